@@ -1,0 +1,109 @@
+//! What a loop may spend, what it has spent, and which limit it has reached.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::outcome::{Ending, Outcome};
+use super::units::format_duration;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Limits {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rounds: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<Duration>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tokens: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dollars: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Spent {
+    pub rounds: u32,
+    pub time: Duration,
+    pub tokens: u64,
+    pub dollars: f64,
+}
+
+/// Sums of prices carry rounding error, which must not buy one more call.
+const NEGLIGIBLE_DOLLARS: f64 = 1e-9;
+
+impl Limits {
+    /// The limit that forbids another round, if any does.
+    pub fn reached(&self, spent: &Spent) -> Option<Ending> {
+        self.budget_reached(spent).or_else(|| {
+            let cap = self.rounds.filter(|&cap| spent.rounds >= cap)?;
+            Some(Outcome::MaxIterationsReached.because(format!("the round limit of {cap} was reached")))
+        })
+    }
+
+    /// Like [`Self::reached`], for the limits that also run out within a round.
+    pub fn budget_reached(&self, spent: &Spent) -> Option<Ending> {
+        if let Some(time) = self.time.filter(|&time| spent.time >= time) {
+            return Some(Outcome::TimedOut.because(format!("the time limit of {} was reached", format_duration(time))));
+        }
+        if let Some(tokens) = self.tokens.filter(|&tokens| spent.tokens >= tokens) {
+            return Some(Outcome::OverBudget.because(format!("{} tokens were used, of {tokens}", spent.tokens)));
+        }
+        let dollars = self.dollars.filter(|&dollars| dollars - spent.dollars < NEGLIGIBLE_DOLLARS)?;
+        Some(Outcome::OverBudget.because(format!("${:.4} was spent, of ${dollars}", spent.dollars)))
+    }
+
+    pub fn time_left(&self, spent: &Spent) -> Option<Duration> {
+        self.time.map(|time| time.saturating_sub(spent.time))
+    }
+
+    pub fn dollars_left(&self, spent: &Spent) -> Option<f64> {
+        self.dollars.map(|dollars| (dollars - spent.dollars).max(0.0))
+    }
+
+    /// The limits for going on: those `asked` for, and a fresh `allowance` on top of any other that is used up.
+    pub fn renewed(&self, asked: &Self, allowance: &Self, spent: &Spent) -> Self {
+        fn pick<T: PartialOrd + Copy>(asked: Option<T>, old: Option<T>, spent: T, fresh: Option<T>) -> Option<T> {
+            asked.or(if old.is_some_and(|old| spent >= old) { fresh } else { old })
+        }
+        let rounds = allowance.rounds.or(self.rounds).map(|more| spent.rounds.saturating_add(more));
+        let time = allowance.time.or(self.time).map(|more| spent.time.saturating_add(more));
+        let tokens = allowance.tokens.or(self.tokens).map(|more| spent.tokens.saturating_add(more));
+        Self {
+            rounds: pick(asked.rounds, self.rounds, spent.rounds, rounds),
+            time: pick(asked.time, self.time, spent.time, time),
+            tokens: pick(asked.tokens, self.tokens, spent.tokens, tokens),
+            dollars: self.dollars,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const MINUTE: Duration = Duration::from_mins(1);
+    const LIMITS: Limits = Limits { rounds: Some(3), time: Some(MINUTE), tokens: Some(100), dollars: Some(0.8) };
+
+    #[test]
+    fn each_limit_ends_a_loop_when_it_is_reached_and_not_before() {
+        let nothing = Spent::default();
+        let cases = [
+            (Spent { rounds: 2, time: MINUTE / 2, tokens: 99, dollars: 0.79 }, None),
+            (Spent { rounds: 3, ..nothing }, Some(Outcome::MaxIterationsReached)),
+            (Spent { time: MINUTE, ..nothing }, Some(Outcome::TimedOut)),
+            (Spent { tokens: 100, ..nothing }, Some(Outcome::OverBudget)),
+            (Spent { dollars: 0.7 + 0.1, ..nothing }, Some(Outcome::OverBudget)),
+        ];
+        for (spent, expected) in cases {
+            assert_eq!(LIMITS.reached(&spent).map(|ending| ending.outcome), expected, "{spent:?}");
+        }
+    }
+
+    #[test]
+    fn renewal_raises_only_what_is_used_up_or_asked_for() {
+        let spent = Spent { rounds: 3, tokens: 50, ..Spent::default() };
+        let asked = Limits { time: Some(MINUTE * 5), ..Limits::default() };
+        assert_eq!(LIMITS.renewed(&asked, &LIMITS, &spent), Limits { rounds: Some(6), time: asked.time, ..LIMITS });
+    }
+}

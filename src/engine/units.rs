@@ -1,0 +1,82 @@
+//! Durations and counts, as people type and read them.
+
+use std::time::Duration;
+
+const LONGEST_SECONDS: u64 = 365 * 24 * 3600;
+
+/// Reads `2h`, `30m`, `90s` or `1h30m`. Wider grammars read `1M` as a month, which is no safe slip for a limit.
+pub fn parse_duration(text: &str) -> Result<Duration, String> {
+    let malformed = || format!("`{text}` is not a duration; write it like 90s, 30m, 2h or 1h30m");
+    let mut rest = text;
+    let mut seconds = 0_u64;
+    for (unit, size) in [('h', 3600), ('m', 60), ('s', 1)] {
+        let Some((digits, after)) = rest.split_once(unit) else { continue };
+        if !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+            return Err(malformed());
+        }
+        seconds = seconds.saturating_add(digits.parse::<u64>().map_err(|_| malformed())?.saturating_mul(size));
+        rest = after;
+    }
+    match seconds {
+        _ if !rest.is_empty() || text.is_empty() => Err(malformed()),
+        1..=LONGEST_SECONDS => Ok(Duration::from_secs(seconds)),
+        _ => Err(format!("`{text}` is out of range; a duration is at least 1s and at most a year")),
+    }
+}
+
+/// Whole seconds, in the form that [`parse_duration`] reads.
+pub fn format_duration(duration: Duration) -> String {
+    let seconds = duration.as_secs();
+    let parts = [(seconds / 3600, 'h'), (seconds / 60 % 60, 'm'), (seconds % 60, 's')];
+    let parts: Vec<_> =
+        parts.iter().filter(|(count, _)| *count > 0).map(|(count, unit)| format!("{count}{unit}")).collect();
+    if parts.is_empty() { "0s".into() } else { parts.concat() }
+}
+
+/// Reads `50000`, `500k` or `2M`.
+pub fn parse_tokens(text: &str) -> Result<u64, String> {
+    let (digits, size) = match (text.strip_suffix(['k', 'K']), text.strip_suffix(['m', 'M'])) {
+        (Some(digits), _) => (digits, 1_000),
+        (_, Some(digits)) => (digits, 1_000_000),
+        _ => (text, 1),
+    };
+    let count = digits.parse::<u64>().ok().and_then(|count| count.checked_mul(size)).filter(|&count| count > 0);
+    count.ok_or_else(|| format!("`{text}` is not a number of tokens; write it like 50000, 500k or 2M"))
+}
+
+pub fn parse_dollars(text: &str) -> Result<f64, String> {
+    let dollars = text.parse::<f64>().ok().filter(|dollars| dollars.is_finite() && *dollars > 0.0);
+    dollars.ok_or_else(|| format!("`{text}` is not an amount of dollars above zero; write it like 5 or 0.50"))
+}
+
+/// `1 round`, `2 rounds`.
+pub fn counted<N: std::fmt::Display + PartialEq + From<u8> + Copy>(count: N, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == N::from(1) { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn durations_survive_a_round_trip() {
+        for (text, seconds) in [("2h", 7200), ("30m", 1800), ("1h30m", 5400), ("1h2m3s", 3723), ("59s", 59)] {
+            assert_eq!(parse_duration(text), Ok(Duration::from_secs(seconds)));
+            assert_eq!(format_duration(Duration::from_secs(seconds)), text);
+        }
+    }
+
+    #[test]
+    fn doubtful_durations_are_refused() {
+        for text in ["", "90", "0s", "1M", "30m1h", "1.5h", "+1h", "-1s", "h", "2d", "99999999999999999h"] {
+            assert!(parse_duration(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn amounts_are_positive_and_finite() {
+        assert_eq!(["7", "500k", "2M"].map(parse_tokens), [Ok(7), Ok(500_000), Ok(2_000_000)]);
+        assert!(["0", "k", "1.5M", "-1"].iter().all(|text| parse_tokens(text).is_err()));
+        assert!(["0", "-1", "NaN", "inf", "$5"].iter().all(|text| parse_dollars(text).is_err()));
+    }
+}

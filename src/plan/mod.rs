@@ -1,0 +1,4 @@
+//! Task lists and plans, read from Markdown. Pure: text in, values out.
+
+pub mod steps;
+pub mod task_list;

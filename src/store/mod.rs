@@ -1,0 +1,13 @@
+//! Everything that shipkit keeps on disk.
+
+pub mod caw;
+pub mod files;
+pub mod home;
+pub mod inbox;
+pub mod journal;
+pub mod plugin;
+pub mod project_files;
+pub mod protected;
+pub mod pulls;
+pub mod run_record;
+pub mod tasks;

@@ -1,0 +1,159 @@
+//! Everything that differs between operating systems.
+
+#[cfg(unix)]
+pub use unix::*;
+#[cfg(windows)]
+pub use windows::*;
+
+/// How firmly to end a process tree.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Force {
+    /// As Ctrl-C would: claude answers this with a last result that holds its cost.
+    Interrupt,
+    Terminate,
+    Kill,
+}
+
+#[cfg(unix)]
+mod unix {
+    use std::ffi::OsString;
+    use std::os::unix::ffi::OsStringExt;
+    use std::os::unix::fs::DirBuilderExt;
+    use std::os::unix::process::CommandExt;
+    use std::path::PathBuf;
+    use std::process::Command;
+
+    use rustix::process::{self, Pid, Signal};
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+    use super::Force;
+
+    pub const ENDING_SIGNALS: &[i32] = &[SIGINT, SIGTERM, SIGHUP];
+    pub const SHELL: [&str; 2] = ["sh", "-c"];
+
+    pub fn user_state_folder() -> Option<PathBuf> {
+        let chosen = std::env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+        let usual = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".local/state" };
+        chosen.or_else(|| Some(std::env::home_dir()?.join(usual)))
+    }
+
+    pub fn private_folder_builder() -> std::fs::DirBuilder {
+        let mut builder = std::fs::DirBuilder::new();
+        builder.recursive(true).mode(0o700);
+        builder
+    }
+
+    pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
+        OsString::from_vec(bytes.to_vec()).into()
+    }
+
+    fn pid(id: u32) -> Option<Pid> {
+        Pid::from_raw(id.try_into().ok()?)
+    }
+
+    pub fn is_alive(id: u32) -> bool {
+        pid(id).is_some_and(|pid| process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH))
+    }
+
+    /// Gives the child a session of its own: no terminal to read, and one group to signal.
+    #[expect(unsafe_code, reason = "std has no safe way to call setsid in the child")]
+    pub fn detach(command: &mut Command) {
+        // Orphans then become our children, where `kill_orphans` finds them.
+        #[cfg(target_os = "linux")]
+        let _ = process::set_child_subreaper(Some(process::getpid()));
+        // SAFETY: the closure makes only system calls, which are safe between fork and exec.
+        unsafe {
+            command.pre_exec(|| {
+                process::setsid()?;
+                // After `kill -9` of shipkit, no agent may go on editing unwatched.
+                #[cfg(target_os = "linux")]
+                process::set_parent_process_death_signal(Some(Signal::TERM))?;
+                Ok(())
+            });
+        }
+    }
+
+    /// Signals the group that `leader` leads.
+    pub fn end_tree(leader: u32, force: Force) {
+        let signal = match force {
+            Force::Interrupt => Signal::INT,
+            Force::Terminate => Signal::TERM,
+            Force::Kill => Signal::KILL,
+        };
+        // It may be gone already, which is all that is wanted.
+        let _ = pid(leader).map(|group| process::kill_process_group(group, signal));
+    }
+
+    /// Our children at this moment, adopted orphans included. Empty where there is no `/proc`.
+    pub fn children() -> Vec<u32> {
+        let threads = std::fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
+        let lists = threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok());
+        lists.flat_map(|list| list.split_whitespace().filter_map(|id| id.parse().ok()).collect::<Vec<_>>()).collect()
+    }
+
+    /// Kills every adopted orphan but those `spared`. Each death hands us the next generation.
+    pub fn kill_orphans(spared: &[u32]) {
+        const GENERATIONS: usize = 64;
+        for _ in 0..GENERATIONS {
+            let orphans = children().into_iter().filter(|id| !spared.contains(id)).filter_map(pid);
+            let killed: Vec<_> =
+                orphans.filter(|&orphan| process::kill_process(orphan, Signal::KILL).is_ok()).collect();
+            if killed.is_empty() {
+                return;
+            }
+            for orphan in killed {
+                let _ = process::waitpid(Some(orphan), process::WaitOptions::empty());
+            }
+        }
+    }
+}
+
+#[cfg(windows)]
+mod windows {
+    use std::os::windows::process::CommandExt;
+    use std::path::PathBuf;
+    use std::process::Command;
+
+    use signal_hook::consts::{SIGINT, SIGTERM};
+
+    use super::Force;
+
+    pub const ENDING_SIGNALS: &[i32] = &[SIGINT, SIGTERM];
+    /// Git for Windows provides it, and a check then means the same on every system.
+    pub const SHELL: [&str; 2] = ["sh", "-c"];
+
+    pub fn user_state_folder() -> Option<PathBuf> {
+        std::env::var_os("LOCALAPPDATA").map(PathBuf::from)
+    }
+
+    pub fn private_folder_builder() -> std::fs::DirBuilder {
+        let mut builder = std::fs::DirBuilder::new();
+        builder.recursive(true);
+        builder
+    }
+
+    pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
+        String::from_utf8_lossy(bytes).into_owned().into()
+    }
+
+    pub fn is_alive(id: u32) -> bool {
+        let listing = Command::new("tasklist").args(["/NH", "/FO", "CSV", "/FI", &format!("PID eq {id}")]).output();
+        listing.map_or(true, |listing| String::from_utf8_lossy(&listing.stdout).contains(&format!("\"{id}\"")))
+    }
+
+    pub fn detach(command: &mut Command) {
+        const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+        command.creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW);
+    }
+
+    pub fn end_tree(leader: u32, _: Force) {
+        let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &leader.to_string()]).output();
+    }
+
+    pub fn children() -> Vec<u32> {
+        Vec::new()
+    }
+
+    pub fn kill_orphans(_: &[u32]) {}
+}

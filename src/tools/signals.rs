@@ -1,0 +1,24 @@
+//! Ctrl-C and its kin, turned into a flag so that children can be ended and state saved.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use super::platform::ENDING_SIGNALS;
+
+static RECEIVED: OnceLock<Arc<AtomicBool>> = OnceLock::new();
+
+/// From now on a signal only sets the flag, and the caller must look at [`interrupted`].
+pub fn catch() {
+    RECEIVED.get_or_init(|| {
+        let received = Arc::new(AtomicBool::new(false));
+        for &signal in ENDING_SIGNALS {
+            // If this fails the signal keeps its default, which also ends the run.
+            let _ = signal_hook::flag::register(signal, Arc::clone(&received));
+        }
+        received
+    });
+}
+
+pub fn interrupted() -> bool {
+    RECEIVED.get().is_some_and(|received| received.load(Ordering::Relaxed))
+}

@@ -1,0 +1,1 @@
+//! A stand-in GitHub on loopback.

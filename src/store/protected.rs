@@ -1,1 +1,166 @@
-//! Not built yet.
+//! Remembers the protected files as they were when a loop started, and names those that have changed since.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail};
+use serde::{Deserialize, Serialize};
+
+use super::files::{if_present, read_limited};
+use crate::engine::digest::Digest;
+use crate::engine::protect::{Guard, Part, Pattern, is_test_file};
+use crate::engine::text::{decode, one_line};
+use crate::tools::{platform, tree};
+
+const LARGEST_MANIFEST_MEGABYTES: u64 = 16;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Baseline {
+    items: Vec<Item>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Item {
+    file: Name,
+    part: Part,
+    /// `None` for what was missing, and must stay so.
+    digest: Option<Digest>,
+}
+
+/// A path from the project's top. JSON cannot hold one that is not UTF-8 as text.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(untagged)]
+enum Name {
+    Text(String),
+    Bytes(Vec<u8>),
+}
+
+impl Name {
+    fn of(path: &Path) -> Self {
+        match path.to_str() {
+            Some(_) => Self::Text(slashed(path)),
+            None => Self::Bytes(path.as_os_str().as_encoded_bytes().into()),
+        }
+    }
+
+    fn path(&self) -> PathBuf {
+        match self {
+            Self::Text(text) => text.into(),
+            Self::Bytes(bytes) => platform::path_from_bytes(bytes),
+        }
+    }
+}
+
+impl Baseline {
+    /// Fails if one of the user's own patterns matches nothing, since that is a slip that would protect nothing.
+    pub fn take(root: &Path, guards: &[Guard]) -> Result<Self> {
+        let needs_listing = guards.iter().any(|guard| !matches!(guard, Guard::Exact { .. }));
+        let sources = if needs_listing { tree::sources(root)? } else { Vec::new() };
+        let sources: Vec<_> = sources.into_iter().map(|path| (slashed(&path), path)).collect();
+        let mut wanted = BTreeMap::<Name, BTreeSet<&Part>>::new();
+        for guard in guards {
+            let (files, part) = covered(root, guard, &sources)?;
+            for file in files {
+                wanted.entry(Name::of(&file)).or_default().insert(part);
+            }
+        }
+        let mut items = Vec::new();
+        for (file, parts) in wanted {
+            for part in parts {
+                match digest(&root.join(file.path()), part) {
+                    Ok(digest) => items.push(Item { file: file.clone(), part: part.clone(), digest }),
+                    Err(error) if *part == Part::Whole => {
+                        return Err(error).with_context(|| format!("cannot protect {}", file.path().display()));
+                    }
+                    // A manifest that cannot be parsed defines nothing yet, and mending it may be the task.
+                    Err(_) => {}
+                }
+            }
+        }
+        Ok(Self { items })
+    }
+
+    /// How many existing files are protected, wholly or in part.
+    pub fn len(&self) -> usize {
+        self.items.iter().filter(|item| item.digest.is_some()).map(|item| &item.file).collect::<BTreeSet<_>>().len()
+    }
+
+    /// Whether there is nothing to watch, not even a file that must not appear.
+    pub fn is_empty(&self) -> bool {
+        self.items.is_empty()
+    }
+
+    /// One short entry for each item that differs below `root`, such as `tests/a.rs (deleted)`.
+    pub fn changed(&self, root: &Path) -> Vec<String> {
+        let mut changes: Vec<_> = self.items.iter().filter_map(|item| item.change(root)).collect();
+        changes.dedup();
+        changes
+    }
+}
+
+impl Item {
+    fn change(&self, root: &Path) -> Option<String> {
+        let file = self.file.path();
+        let label = || self.part.label().map(|label| format!("{label} ")).unwrap_or_default();
+        let how = match (self.digest, digest(&root.join(&file), &self.part)) {
+            (before, Ok(now)) if before == now => return None,
+            (_, Err(_)) => "unreadable".into(),
+            (_, Ok(None)) if !root.join(&file).exists() => "deleted".into(),
+            (_, Ok(None)) => format!("{}deleted", label()),
+            (None, Ok(_)) => format!("{}added", label()),
+            (Some(_), Ok(_)) => format!("{}changed", label()),
+        };
+        Some(one_line(&format!("{} ({how})", file.display()), 300))
+    }
+}
+
+fn covered<'a>(root: &Path, guard: &'a Guard, sources: &[(String, PathBuf)]) -> Result<(Vec<PathBuf>, &'a Part)> {
+    let matching = |matches: &dyn Fn(&str) -> bool| -> Vec<_> {
+        sources.iter().filter(|(name, _)| matches(name)).map(|(_, path)| path.clone()).collect()
+    };
+    let parse = |pattern| Pattern::parse(pattern).map_err(|error| anyhow!(error));
+    Ok(match guard {
+        Guard::Exact { file, part } => (vec![file.into()], part),
+        Guard::TestFiles => (matching(&is_test_file), &Part::Whole),
+        Guard::Each { pattern, part } => {
+            let pattern = parse(pattern)?;
+            (matching(&|name| pattern.matches(name)), part)
+        }
+        Guard::Glob(typed) => {
+            let inside = Path::new(typed).strip_prefix(root).map(|inside| format!("/{}", slashed(inside)));
+            let pattern = Pattern::parse(inside.as_ref().unwrap_or(typed)).map_err(|error| anyhow!(error))?;
+            let mut files = matching(&|name| pattern.matches(name));
+            // A pattern that matches no source file is aimed at ignored ones, such as `.env`.
+            if files.is_empty() {
+                files = tree::walk(root, &|name| name.to_str().is_some_and(|name| pattern.names(name)))?;
+                files.retain(|path| pattern.matches(&slashed(path)));
+            }
+            if files.is_empty() {
+                bail!("--protect `{typed}` matches no file in {}; check its spelling", root.display());
+            }
+            (files, &Part::Whole)
+        }
+    })
+}
+
+/// `None` if the file, or that part of it, is missing.
+fn digest(path: &Path, part: &Part) -> Result<Option<Digest>> {
+    if *part != Part::Whole {
+        let Some(bytes) = read_limited(path, LARGEST_MANIFEST_MEGABYTES)? else { return Ok(None) };
+        let found = part.read(&path.to_string_lossy(), &decode(&bytes)).map_err(|error| anyhow!(error))?;
+        Ok(found.map(Digest::of))
+    } else if path.is_file() {
+        Ok(Some(tree::content_digest(path)?))
+    } else {
+        // A link that leads to no file is known by where it points. A pipe is never opened.
+        let target = || path.read_link().unwrap_or_default().into_os_string().into_encoded_bytes();
+        Ok(if_present(path.symlink_metadata())?.map(|_| Digest::of([b"\0", &target()[..]].concat())))
+    }
+}
+
+fn slashed(path: &Path) -> String {
+    path.iter().map(|name| name.to_string_lossy()).collect::<Vec<_>>().join("/")
+}
+
+#[cfg(test)]
+mod tests;

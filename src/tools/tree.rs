@@ -1,1 +1,96 @@
-//! Not built yet.
+//! What is in a working tree, and whether it changed. git is used where it can be, and is never needed.
+
+mod sources;
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use self::sources::{Generated, is_own};
+pub use self::sources::{sources, walk};
+use super::git::{git, tree_root};
+use super::platform::path_from_bytes;
+use crate::engine::digest::{Digest, Digester};
+
+/// Larger files, and all files once the budget is spent, are compared by size and time rather than read.
+const LARGEST_READ: u64 = 16 * 1024 * 1024;
+const READING_BUDGET: u64 = 512 * 1024 * 1024;
+
+/// Changes when HEAD or the content of the working tree does. Staging and shipkit's own files do not count.
+pub fn fingerprint(folder: &Path) -> Result<Digest> {
+    let (root, head, mut paths) = match Status::around(folder) {
+        Some(status) => (status.root, status.head, status.dirty),
+        None => (folder, Vec::new(), walk(folder, &|_| false)?),
+    };
+    paths.sort_unstable();
+    paths.dedup();
+    let (mut digester, mut budget) = (Digester::default(), READING_BUDGET);
+    digester.add(head);
+    for path in paths {
+        digester.add(path.as_os_str().as_encoded_bytes());
+        // A file that is gone or unreadable is a state like any other.
+        let state = describe(&root.join(path), &mut budget).unwrap_or_else(|error| error.kind().to_string());
+        digester.add(format!("\0{state}\0"));
+    }
+    Ok(digester.finish())
+}
+
+fn describe(path: &Path, budget: &mut u64) -> io::Result<String> {
+    let metadata = path.symlink_metadata()?;
+    Ok(if metadata.is_symlink() {
+        path.read_link()?.display().to_string()
+    } else if metadata.is_dir() && path.join(".git").exists() {
+        fingerprint(path).map_err(io::Error::other)?.to_string()
+    } else if !metadata.is_file() {
+        String::new()
+    } else if metadata.len() > LARGEST_READ.min(*budget) {
+        format!("{} {:?}", metadata.len(), metadata.modified()?)
+    } else {
+        *budget -= metadata.len();
+        format!("{} {:?}", content_digest(path)?, metadata.permissions())
+    })
+}
+
+/// Reads a regular file of any size in constant memory.
+pub fn content_digest(path: &Path) -> io::Result<Digest> {
+    let mut digester = Digester::default();
+    io::copy(&mut File::open(path)?, &mut digester)?;
+    Ok(digester.finish())
+}
+
+struct Status<'a> {
+    root: &'a Path,
+    head: Vec<u8>,
+    /// Relative to `root`.
+    dirty: Vec<PathBuf>,
+}
+
+impl<'a> Status<'a> {
+    /// `None` if git cannot tell: it is missing, refuses the repository, or ignores the whole of `folder`.
+    fn around(folder: &'a Path) -> Option<Self> {
+        let root = tree_root(folder)?;
+        let status = git(root)
+            .args(["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"])
+            .args(["--untracked-files=all", "--ignore-submodules=none"])
+            .args((root != folder).then_some("--ignored=matching"));
+        let (mut head, mut dirty, mut generated) = (Vec::new(), Vec::new(), Generated::below(root));
+        for entry in status.bytes().ok()?.split(|&byte| byte == 0) {
+            let path_after = |fields: usize| entry.splitn(fields + 1, |&byte| byte == b' ').last().map(path_from_bytes);
+            match entry.first() {
+                Some(b'#') if entry.starts_with(b"# branch.oid ") => head = entry.to_vec(),
+                Some(b'1') => dirty.extend(path_after(8)),
+                Some(b'u') => dirty.extend(path_after(10)),
+                Some(b'?') => dirty.extend(path_after(1).filter(|path| !generated.holds(path))),
+                Some(b'!') if folder.starts_with(root.join(path_after(1)?)) => return None,
+                _ => {}
+            }
+        }
+        dirty.retain(|path| !path.iter().any(is_own));
+        Some(Self { root, head, dirty })
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,1 +1,32 @@
-//! Not built yet.
+//! What the model may not change if a passing check is to mean anything.
+
+mod part;
+mod pattern;
+pub mod scripts;
+mod test_files;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::part::{Part, parse, values_at};
+pub use self::pattern::{Pattern, alternatives};
+pub use self::test_files::is_test_file;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Guard {
+    /// The existing files that a user's pattern matches.
+    Glob(String),
+    /// The existing test files, fixtures and snapshots.
+    TestFiles,
+    /// A part of one file. If it is missing it must stay so, since it would take the command over.
+    Exact { file: String, part: Part },
+    /// A part of each existing source file that the pattern matches.
+    Each { pattern: String, part: Part },
+}
+
+impl Guard {
+    /// Reads a pattern as a line of `.gitignore` is read.
+    pub fn glob(pattern: &str) -> Result<Self, String> {
+        Pattern::parse(pattern).map(|_| Self::Glob(pattern.trim().into()))
+    }
+}

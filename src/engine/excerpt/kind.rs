@@ -1,0 +1,125 @@
+//! What one line of a compiler's, linter's or test runner's output is.
+//!
+//! Every line of the output comes through here, so the tests are plain comparisons of bytes, cheapest first.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Blank,
+    /// Progress, or a stack frame outside the project.
+    Noise,
+    /// A test that passed, which ends whatever failure came before it.
+    Passed,
+    Plain,
+    Sign(Weight),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Weight {
+    /// A word such as "failed", which a passing test may print too.
+    Word,
+    /// An exception, or the bare name of a test that failed.
+    Error,
+    /// A tool's own account of a failure.
+    Report,
+}
+
+impl Weight {
+    pub const STRONGEST_FIRST: [Self; 3] = [Self::Report, Self::Error, Self::Word];
+}
+
+pub fn of(line: &[u8]) -> Kind {
+    let line = line.trim_ascii_start();
+    if line.is_empty() {
+        Kind::Blank
+    } else if is_pass(line) {
+        Kind::Passed
+    } else if is_noise(line) {
+        Kind::Noise
+    } else if starts_report(line) {
+        Kind::Sign(Weight::Report)
+    } else {
+        weigh_words(line).map_or(Kind::Plain, Kind::Sign)
+    }
+}
+
+/// Expands to one comparison for each literal, which the compiler turns into a few instructions.
+macro_rules! starts {
+    ($line:expr, $($start:literal)|+) => { ($($line.starts_with($start.as_bytes()))||+) };
+}
+
+fn has(line: &[u8], part: &str) -> bool {
+    let part = part.as_bytes();
+    let rare = part.len() / 2;
+    memchr::memchr_iter(part[rare], line).any(|at| at >= rare && line[at - rare..].starts_with(part))
+}
+
+fn is_pass(line: &[u8]) -> bool {
+    starts!(line, "✓" | "✔" | "√" | "PASS " | "ok " | "ok\t" | "--- PASS" | "--- SKIP" | "Passed " | "test result: ok")
+        || line.ends_with(b" ... ok")
+        || line.ends_with(b" ... ignored")
+        || line.ends_with(b" PASSED")
+        || (line.ends_with(b"%]") && (has(line, " PASSED") || has(line, " SKIPPED")))
+        || (line.starts_with(b"[gw") && has(line, "] PASSED"))
+}
+
+fn is_noise(line: &[u8]) -> bool {
+    starts!(line, "Compiling " | "Checking " | "Downloading " | "Downloaded " | "Blocking waiting" | "Fresh ")
+        || starts!(
+            line,
+            "Finished `" | "Updating crates" | "Locking " | "Building [" | "Progress (" | "[INFO] Download"
+        )
+        || starts!(line, "=== RUN" | "=== PAUSE" | "=== CONT" | "go: downloading" | "# Subtest:" | "duration_ms:")
+        || starts!(line, "##[group]" | "##[endgroup]" | "note: run with `RUST_BACKTRACE")
+        || matches!(line, b"---" | b"..." | b"type: 'test'")
+        || is_progress(line)
+        || is_foreign_frame(line)
+}
+
+/// Rows of dots, with or without a file before them and a count after, and drawn bars.
+fn is_progress(line: &[u8]) -> bool {
+    let is_dots = |word: &[u8]| word.iter().all(|byte| b".FEsxXi".contains(byte));
+    let mut words = line.split(|&byte| byte == b' ');
+    let first = words.next().unwrap_or_default();
+    (first.len() > 3 && is_dots(first) && first.windows(2).any(|pair| pair == b"..") && words.nth(1).is_none())
+        || (line.ends_with(b"%]") && !has(line, " FAILED") && !has(line, " ERROR"))
+        || (memchr::memchr(b'%', line).is_some() && ["██", "━━", "=>  ", "####"].iter().any(|bar| has(line, bar)))
+}
+
+fn is_foreign_frame(line: &[u8]) -> bool {
+    (line.starts_with(b"at ") && ["node_modules", "node:", "/rustc/", "(<anonymous>)"].iter().any(|at| has(line, at)))
+        || starts!(line, "at org.junit." | "at java.base/")
+        || (line.ends_with(b")") && has(line, " (node:"))
+}
+
+fn starts_report(line: &[u8]) -> bool {
+    starts!(line, "error:" | "error[" | "E   " | ">   " | "not ok " | "--- FAIL" | "panic: " | "FAIL: " | "FAIL  ")
+        || starts!(line, "✖ failing tests" | "[ERROR] " | "* What went wrong" | "Error Message:")
+        || (starts!(line, "● ") && !starts!(line, "● Console"))
+        || (starts!(line, "---- ") && line.ends_with(b" stdout ----"))
+        || (starts!(line, "___") && line.ends_with(b"___") && line.contains(&b' '))
+        || (starts!(line, "thread '") && has(line, " panicked at "))
+        || (line[0].is_ascii_digit() && line.ends_with(b" failing"))
+}
+
+/// Looks only where a telling word could be: at each `rr` of "error" and each `il` of "fail".
+fn weigh_words(line: &[u8]) -> Option<Weight> {
+    if starts!(line, "Traceback (most" | "✕" | "✖" | "×" | "##[error]") {
+        return Some(Weight::Error);
+    }
+    let lower = memchr::memchr3_iter(b'r', b'f', b'x', line);
+    let upper = memchr::memchr2_iter(b'E', b'F', line);
+    lower.chain(upper).filter_map(|at| weigh_at(&line[..at], &line[at..])).max()
+}
+
+fn weigh_at(before: &[u8], rest: &[u8]) -> Option<Weight> {
+    if starts!(rest, "rror") && before.ends_with(b"e") {
+        // `a.c:1:2: error: …`, `a.ts(1,2): error TS2322`, and eslint's `1:2  error  …`.
+        let from_compiler = before.ends_with(b": e") && starts!(rest, "rror:" | "rror[" | "rror TS" | "rror CS");
+        let from_linter = before.ends_with(b"  e") && starts!(rest, "rror  ");
+        Some(if from_compiler || from_linter { Weight::Report } else { Weight::Word })
+    } else if starts!(rest, "Error:" | "Error [" | "xception:" | "FAIL") {
+        Some(Weight::Error)
+    } else {
+        starts!(rest, "fail" | "Fail" | "Error" | "ERROR" | "fatal" | "FATAL" | "fault (core").then_some(Weight::Word)
+    }
+}

@@ -101,6 +101,10 @@ fn command(row: &Row, source: &str, listing: &Listing) -> String {
     let wrapper =
         |script: &str, program: &str| if listing.has(script) { format!("./{script}") } else { program.into() };
     match row.tool {
+        // `bun test` is a runner of its own, not the script.
+        Tool::Node if row.job == Job::Test && listing.package_manager() != "bun" => {
+            format!("{} test", listing.package_manager())
+        }
         Tool::Node => format!("{} {}", listing.package_manager(), row.command),
         Tool::Maven => format!("{} {}", wrapper("mvnw", "mvn"), row.command),
         Tool::Gradle => format!("{} {}", wrapper("gradlew", "gradle"), row.command),

@@ -1,1 +1,64 @@
+use super::Job::{Build, Lint, Test};
+use super::*;
 
+const SCRIPTS: &str = r#"package.json={"scripts": {"build": "tsc", "test": "jest", "lint": "eslint"}}"#;
+
+/// Each file is `name` or `name=text`; `../name` lies above the project.
+fn chosen(job: Job, files: &[&str]) -> Result<Option<String>, String> {
+    let mut listing = Listing::default();
+    for file in files {
+        let (name, text) = file.split_once('=').unwrap_or((file, ""));
+        match name.strip_prefix("../") {
+            Some(name) => listing.names_above.push(name.into()),
+            None => listing.names.push(name.into()),
+        }
+        listing.texts.extend(needs_text(name).then(|| (name.into(), text.into())));
+    }
+    Ok(choose(job, &listing)?.map(|detected| detected.command))
+}
+
+#[test]
+fn the_files_decide_the_command() {
+    let cases: &[(Job, &[&str], &str)] = &[
+        (Test, &["Cargo.toml"], "cargo test"),
+        (Test, &["Cargo.toml=[workspace]"], "cargo test --workspace"),
+        (Lint, &["Cargo.toml"], "cargo clippy --all-targets -- -D warnings"),
+        (Build, &["go.mod"], "go build ./..."),
+        (Lint, &["go.mod"], "go vet ./..."),
+        (Lint, &["go.mod", ".golangci.yml"], "golangci-lint run"),
+        (Test, &[SCRIPTS], "npm test"),
+        (Build, &[SCRIPTS, "pnpm-lock.yaml"], "pnpm run build"),
+        (Lint, &[SCRIPTS, "../yarn.lock"], "yarn run lint"),
+        (Test, &[SCRIPTS, "bun.lock", "../yarn.lock"], "bun run test"),
+        (Test, &[r#"package.json={"packageManager": "pnpm@9", "scripts": {"test": "x"}}"#], "pnpm test"),
+        (Test, &["tests/test_a.py"], "pytest"),
+        (Test, &["pyproject.toml", "uv.lock"], "uv run pytest"),
+        (Test, &["pyproject.toml=[tool.poetry]"], "poetry run pytest"),
+        (Test, &["setup.py", ".venv/bin/pytest"], ".venv/bin/pytest"),
+        (Test, &["package.json={}", "pytest.ini"], "pytest"),
+        (Lint, &["ruff.toml"], "ruff check ."),
+        (Build, &["pyproject.toml", "uv.lock"], "uv build"),
+        (Test, &["pom.xml", "mvnw"], "./mvnw -B test"),
+        (Test, &["build.gradle.kts"], "gradle test"),
+        (Test, &["A.csproj", "Bob's $(app).sln"], r"dotnet test './Bob'\''s $(app).sln'"),
+        (Test, &["Cargo.toml", "Makefile=.PHONY: all\nunit test: all\r\n\tx"], "make test"),
+        (Test, &["Cargo.toml", "Makefile=.PHONY: test\ntest := 1\n# test:\nretest:\n\ttest: x"], "cargo test"),
+        (Test, &["Makefile=test:", "GNUmakefile=check:"], "make check"),
+        (Build, &["Makefile=app: app.c"], "make"),
+        (Test, &["Makefile=test:", "justfile=@test *args: build"], "just test"),
+        (Test, &["Justfile=alias test := unit"], "just test"),
+        (Test, &["go.mod", "justfile=test name:\ntest := 'a'"], "go test ./..."),
+    ];
+    for &(job, files, command) in cases {
+        assert_eq!(chosen(job, files), Ok(Some(command.into())), "{files:?}");
+    }
+}
+
+#[test]
+fn nothing_is_guessed() {
+    let placeholder = r#"package.json={"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}"#;
+    for files in [&[][..], &["README.md"], &[placeholder], &["package.json=[]"], &["Makefile=all:"]] {
+        assert_eq!(chosen(Test, files), Ok(None), "{files:?}");
+    }
+    assert!(chosen(Test, &["package.json={,"]).unwrap_err().starts_with("package.json is not valid JSON"));
+}

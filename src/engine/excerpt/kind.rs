@@ -27,13 +27,13 @@ impl Weight {
     pub const STRONGEST_FIRST: [Self; 3] = [Self::Report, Self::Error, Self::Word];
 }
 
-pub fn of(line: &[u8]) -> Kind {
-    let line = line.trim_ascii_start();
+pub fn of(whole: &[u8]) -> Kind {
+    let line = whole.trim_ascii_start();
     if line.is_empty() {
         Kind::Blank
     } else if is_pass(line) {
         Kind::Passed
-    } else if is_noise(line) {
+    } else if is_cargo_status(whole) || is_noise(line) {
         Kind::Noise
     } else if starts_report(line) {
         Kind::Sign(Weight::Report)
@@ -54,22 +54,26 @@ fn has(line: &[u8], part: &str) -> bool {
 }
 
 fn is_pass(line: &[u8]) -> bool {
-    starts!(line, "✓" | "✔" | "√" | "PASS " | "ok " | "ok\t" | "--- PASS" | "--- SKIP" | "Passed " | "test result: ok")
+    starts!(line, "✓" | "✔" | "√" | "PASS " | "ok  " | "--- PASS" | "--- SKIP" | "test result: ok")
+        || matches!(line, [b'o', b'k', b' ', b'0'..=b'9', ..])
         || line.ends_with(b" ... ok")
         || line.ends_with(b" ... ignored")
-        || line.ends_with(b" PASSED")
+        || (line.starts_with(b"Passed ") && line.ends_with(b"s]"))
+        || (line.ends_with(b" PASSED") && has(line, "::"))
         || (line.ends_with(b"%]") && (has(line, " PASSED") || has(line, " SKIPPED")))
         || (line.starts_with(b"[gw") && has(line, "] PASSED"))
 }
 
+/// Cargo indents these, unlike a script that prints `Checking links: 3 broken`.
+fn is_cargo_status(line: &[u8]) -> bool {
+    starts!(line, "   Compiling " | "    Checking " | " Downloading " | "  Downloaded " | "    Blocking waiting")
+        || starts!(line, "    Finished `" | "    Updating " | "     Locking " | "    Building [" | "       Fresh ")
+}
+
 fn is_noise(line: &[u8]) -> bool {
-    starts!(line, "Compiling " | "Checking " | "Downloading " | "Downloaded " | "Blocking waiting" | "Fresh ")
-        || starts!(
-            line,
-            "Finished `" | "Updating crates" | "Locking " | "Building [" | "Progress (" | "[INFO] Download"
-        )
-        || starts!(line, "=== RUN" | "=== PAUSE" | "=== CONT" | "go: downloading" | "# Subtest:" | "duration_ms:")
-        || starts!(line, "##[group]" | "##[endgroup]" | "note: run with `RUST_BACKTRACE")
+    starts!(line, "Progress (" | "[INFO] Download" | "go: downloading" | "=== RUN" | "=== PAUSE" | "=== CONT")
+        || starts!(line, "# Subtest:" | "duration_ms:" | "##[group]" | "##[endgroup]")
+        || starts!(line, "note: run with `RUST_BACKTRACE" | "note: Some details are omitted")
         || matches!(line, b"---" | b"..." | b"type: 'test'")
         || is_progress(line)
         || is_foreign_frame(line)
@@ -89,6 +93,8 @@ fn is_foreign_frame(line: &[u8]) -> bool {
     (line.starts_with(b"at ") && ["node_modules", "node:", "/rustc/", "(<anonymous>)"].iter().any(|at| has(line, at)))
         || starts!(line, "at org.junit." | "at java.base/")
         || (line.ends_with(b")") && has(line, " (node:"))
+        || (line[0].is_ascii_digit()
+            && [": core::", ": std::", ": __rustc::", " as core::"].iter().any(|at| has(line, at)))
 }
 
 fn starts_report(line: &[u8]) -> bool {

@@ -44,6 +44,7 @@ impl Excerpt {
             Kind::Blank => {}
             Kind::Noise => std::mem::swap(&mut self.last_noise, &mut text),
             Kind::Passed => {
+                self.signature.add_pass();
                 self.passages.iter_mut().for_each(Passages::close);
                 std::mem::swap(&mut self.last_noise, &mut text);
             }

@@ -5,6 +5,9 @@
 
 use crate::engine::digest::Digest;
 
+/// On a line that starts so, `3s` is a value under test and no timing.
+const COMPARED: [&str; 4] = ["left:", "right:", "Expected:", "Received:"];
+
 #[derive(Default)]
 pub struct Signature {
     sum: u64,
@@ -18,6 +21,11 @@ impl Signature {
         hash
     }
 
+    /// Which tests passed says no more than how many did, and costs far more to compare.
+    pub fn add_pass(&mut self) {
+        self.sum = self.sum.wrapping_add(1);
+    }
+
     pub fn finish(&self) -> Digest {
         Digest::of(self.sum.to_le_bytes())
     }
@@ -25,20 +33,27 @@ impl Signature {
 
 fn hash_line(line: &[u8]) -> u64 {
     let mut hash = 0xcbf2_9ce4_8422_2325_u64;
+    let start = line.trim_ascii_start();
+    // jest adds an estimate to this line once it has run before.
+    let line = if start.starts_with(b"Time:  ") { b"Time" } else { line };
+    let is_compared = COMPARED.iter().any(|label| start.starts_with(label.as_bytes()));
     let mut at = 0;
     while let Some(&byte) = line.get(at) {
         let (before, rest) = line.split_at(at);
         let word = rest.iter().position(|byte| !byte.is_ascii_alphanumeric()).unwrap_or(rest.len());
         let skipped = match byte {
-            // Padding and rules grow and shrink with the timing that they frame.
-            b' ' | b'\t' | b'=' => Some(1),
+            // Padding, rules and brackets come and go with the timing that they frame.
+            b' ' | b'\t' | b'=' | b'(' | b')' => Some(1),
             b'/' | b'\\' => temporary_path(rest),
-            _ if rest[..word].iter().any(u8::is_ascii_digit) => by_chance(before, rest, word),
+            _ if rest[..word].iter().any(u8::is_ascii_digit) => by_chance(before, rest, word, is_compared),
             _ => None,
         };
         at += skipped.unwrap_or_else(|| {
             let kept = &rest[..word.max(1)];
-            hash = kept.iter().fold(hash, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3));
+            hash = kept
+                .iter()
+                .chain(b" ")
+                .fold(hash, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3));
             kept.len()
         });
     }
@@ -58,7 +73,7 @@ fn temporary_path(text: &[u8]) -> Option<usize> {
 }
 
 /// The length of the chance value at the start of `text`, whose first word has a digit and is `word` long.
-fn by_chance(before: &[u8], text: &[u8], word: usize) -> Option<usize> {
+fn by_chance(before: &[u8], text: &[u8], word: usize, is_compared: bool) -> Option<usize> {
     let hex = |text| span(text, |byte| byte.is_ascii_hexdigit());
     let is_address = text.starts_with(b"0x") && word >= 11;
     let is_hash = word >= 12 && hex(text) == word && text[..word].iter().any(u8::is_ascii_alphabetic);
@@ -66,7 +81,7 @@ fn by_chance(before: &[u8], text: &[u8], word: usize) -> Option<usize> {
         Some(word)
     } else if has_shape(text, b"ffffffff-ffff-ffff-ffff-ffffffffffff") {
         Some(36)
-    } else if !text[0].is_ascii_digit() {
+    } else if is_compared || !text[0].is_ascii_digit() {
         None
     } else if has_shape(text, b"0000-00-00T00:00") || has_shape(text, b"00:00:00") || has_shape(text, b"0:00:00") {
         Some(span(text, |byte| byte.is_ascii_digit() || b"-T:.,".contains(&byte)))

@@ -16,7 +16,8 @@ const MOST_FILES: usize = 500_000;
 const CACHES: &str = ".git .jj .hg .svn node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis \
     .tox .nox .venv .gradle .next .nuxt .turbo .svelte-kit .parcel-cache .cache .nyc_output .eslintcache .coverage \
     htmlcov TestResults .DS_Store";
-const CACHE_EXTENSIONS: [&str; 8] = ["pyc", "o", "class", "log", "tsbuildinfo", "egg-info", "profraw", "swp"];
+const CACHE_ENDINGS: &str = ".pyc .o .class .log .tsbuildinfo .egg-info .profraw .swp .snap.new .pending-snap \
+    proptest-regressions";
 /// Names that people use too, as in `tests/build/`. They are output only at the top of a package.
 const OUTPUT_FOLDERS: [&str; 7] = ["target", "build", "dist", "out", "coverage", "test-results", "venv"];
 const MANIFESTS: [&str; 6] =
@@ -33,7 +34,7 @@ fn is_generated(root: &Path, relative: &Path) -> bool {
     };
     let beside = |other: &str| root.join(parent).join(other).exists();
     CACHES.split(' ').any(|cache| cache == name)
-        || name.rsplit_once('.').is_some_and(|(_, extension)| CACHE_EXTENSIONS.contains(&extension))
+        || CACHE_ENDINGS.split(' ').any(|ending| name.ends_with(ending))
         || (OUTPUT_FOLDERS.contains(&name)
             && root.join(relative).is_dir()
             && (parent.as_os_str().is_empty() || MANIFESTS.into_iter().any(beside)))

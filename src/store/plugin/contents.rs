@@ -1,0 +1,52 @@
+//! The plugin's files as they are to be installed.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use include_dir::{Dir, DirEntry, include_dir};
+use serde_json::Value;
+
+const MANIFEST: &[u8] = include_bytes!("../../../.claude-plugin/plugin.json");
+const HOOKS: &[u8] = include_bytes!("../../../hooks/hooks.json");
+const FOLDERS: [(&str, Dir<'_>); 2] =
+    [("skills", include_dir!("$CARGO_MANIFEST_DIR/skills")), ("agents", include_dir!("$CARGO_MANIFEST_DIR/agents"))];
+
+/// Each file by its path in the plugin. The hooks name `program`, so that they do not depend on PATH.
+pub fn files(program: &Path) -> Result<BTreeMap<String, Vec<u8>>> {
+    let program = program.to_str().with_context(|| {
+        format!("{} cannot be named in JSON; move shipkit to a folder whose name is UTF-8", program.display())
+    })?;
+    let mut hooks: Value = serde_json::from_slice(HOOKS)?;
+    point_at(program, &mut hooks);
+    let mut files = BTreeMap::from([
+        (".claude-plugin/plugin.json".into(), MANIFEST.into()),
+        ("hooks/hooks.json".into(), format!("{hooks:#}\n").into()),
+    ]);
+    for (name, folder) in &FOLDERS {
+        collect(name, folder, &mut files);
+    }
+    Ok(files)
+}
+
+fn point_at(program: &str, value: &mut Value) {
+    if value.get("command").is_some_and(|command| command == "shipkit") {
+        value["command"] = program.into();
+    }
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| point_at(program, item)),
+        Value::Object(entries) => entries.values_mut().for_each(|item| point_at(program, item)),
+        _ => {}
+    }
+}
+
+fn collect(top: &str, folder: &Dir<'_>, files: &mut BTreeMap<String, Vec<u8>>) {
+    for entry in folder.entries() {
+        match entry {
+            DirEntry::Dir(inner) => collect(top, inner, files),
+            DirEntry::File(file) => {
+                files.insert(format!("{top}/{}", file.path().display()), file.contents().into());
+            }
+        }
+    }
+}

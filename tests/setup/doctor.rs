@@ -1,0 +1,63 @@
+use rig::{Sandbox, assert_has, sandbox};
+
+use crate::{HOOK_BY_HAND, PLUGIN, USER_SETTINGS, record_marketplace_install};
+
+fn healthy() -> Sandbox {
+    let sandbox = sandbox!();
+    sandbox.script("claude", "echo '2.10.0 (Claude Code)'");
+    sandbox.shipkit(&["install"]).exits(0);
+    sandbox
+}
+
+#[track_caller]
+fn assert_finds(cause: &str, cure: &str, harm: impl FnOnce(&mut Sandbox)) {
+    let mut sandbox = healthy();
+    harm(&mut sandbox);
+    let report = sandbox.shipkit(&["doctor"]).exits(1).stdout;
+    for part in [cause, cure, "1 problem found"] {
+        assert_has(&report, part);
+    }
+}
+
+#[test]
+fn a_healthy_setup_passes_and_nothing_is_created() {
+    let mut sandbox = healthy();
+    sandbox.set("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", "0");
+    sandbox.write(USER_SETTINGS, r#"{"disableAllHooks": true}"#);
+    sandbox.write(".claude/settings.json", r#"{"disableAllHooks": false}"#);
+    let before = sandbox.sh("find .. | sort");
+    assert_has(sandbox.shipkit(&["doctor"]).exits(0).stdout, "No problems found");
+    assert_eq!(sandbox.sh("find .. | sort"), before);
+}
+
+#[test]
+fn a_plugin_that_is_missing_stale_disabled_or_doubled_is_named() {
+    assert_finds("not installed", "fix: shipkit install", |sandbox| drop(sandbox.shipkit(&["uninstall"])));
+    assert_finds("stale", "fix: shipkit install", |sandbox| sandbox.write(format!("{PLUGIN}/hooks/hooks.json"), "{}"));
+    assert_finds("stale", "fix: shipkit install", |sandbox| drop(sandbox.sh("cp ../bin/shipkit .; ./shipkit install")));
+    assert_finds("it is 0.0.1", "claude plugin uninstall", |sandbox| record_marketplace_install(sandbox, "0.0.1"));
+    assert_finds("registered twice", "delete the", |sandbox| sandbox.write(USER_SETTINGS, HOOK_BY_HAND));
+    assert_finds("is disabled", "claude plugin enable shipkit@skills-dir", |sandbox| {
+        sandbox.write(USER_SETTINGS, r#"{"enabledPlugins": {"shipkit@skills-dir": false}}"#);
+    });
+}
+
+#[test]
+fn what_keeps_claude_code_from_heeding_the_hook_is_named() {
+    assert_finds("2.1.99 is too old", "claude update", |sandbox| sandbox.script("claude", "echo 2.1.99"));
+    assert_finds("settings.json is not valid JSON", "mend", |sandbox| sandbox.write(USER_SETTINGS, "{,}"));
+    assert_finds("disableAllHooks in", "delete that key", |sandbox| {
+        sandbox.write(".claude/settings.local.json", r#"{"disableAllHooks": true}"#);
+    });
+    assert_finds("to 2 in the environment", "unset it", |sandbox| sandbox.set("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", "2"));
+    assert_finds("to 3 in /", "unset it", |sandbox| {
+        sandbox.write(USER_SETTINGS, r#"{"env": {"CLAUDE_CODE_STOP_HOOK_BLOCK_CAP": "3"}}"#);
+    });
+}
+
+/// A file stands in for the folder, since permissions do not stop root.
+#[test]
+fn a_folder_that_cannot_be_written_is_named() {
+    assert_finds("State files cannot be written", "make it a folder", |sandbox| sandbox.write(".shipkit", ""));
+    assert_finds("Records cannot be written", "SHIPKIT_HOME", |sandbox| sandbox.write("../state", ""));
+}

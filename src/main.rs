@@ -17,6 +17,11 @@ use report::terminal::{BAD, PLAIN, Styled, warn};
 
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().collect();
+    // The hook goes first and never meets clap, whose usage error would be taken for a blocked stop.
+    if arguments.get(1).is_some_and(|word| word == "hook") && !arguments.iter().any(|word| word == "--help") {
+        hook::main(&arguments[2..]);
+        return ExitCode::SUCCESS;
+    }
     cli::main(arguments).unwrap_or_else(|error| {
         warn(Styled::new(BAD, "error: ").and(PLAIN, format!("{error:#}")));
         ExitCode::FAILURE

@@ -1,8 +1,13 @@
 //! The command line: one file for each command, which turns flags into settings.
 
+mod control;
+mod demo;
 mod doctor;
+mod history;
 mod install;
+mod prune;
 mod run;
+mod status;
 mod tasks;
 mod uninstall;
 mod update;
@@ -12,11 +17,22 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-/// Keeps Claude Code working on a task until it is provably done
+use crate::hook::control::Order;
+use crate::store::home::Project;
+
+const IN_CLAUDE_CODE: &str = "\
+In Claude Code, after `shipkit install`:
+  /any-skill --loop 3                    Repeat a skill or command
+  /shipkit:loop TASK --check \"CMD\"       Work until the check passes
+  /shipkit:test, :build, :lint           The same, with the project's own command
+  /shipkit:plan-loop TASK                Plan, then build step by step
+  /shipkit:standby                       Wait for `shipkit send`";
+
+/// Keeps Claude Code working on a task until it is provably done, and stops it when it is not going to be
 #[derive(Parser)]
-#[command(name = "shipkit", version)]
+#[command(name = "shipkit", version, after_help = IN_CLAUDE_CODE)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -26,12 +42,30 @@ struct Cli {
 enum Command {
     /// Add the plugin to Claude Code
     Install(install::Flags),
-    /// Remove the plugin from Claude Code
-    Uninstall(uninstall::Flags),
+    /// Show a whole loop, with no account
+    Demo,
+    /// Show this project's live loops
+    Status(status::Flags),
+    /// Show this project's ended loops, or the rounds of one
+    History(history::Flags),
+    /// Pause a loop at its next stop
+    Pause(control::Target),
+    /// Enable a paused, orphaned or ended loop again
+    Resume(control::ResumeFlags),
+    /// End a loop or a run
+    Cancel(control::Target),
+    /// Wake a standby, or reach a running loop's next round
+    Send(control::SendFlags),
     /// Find out why a loop does not run
     Doctor(doctor::Flags),
+    /// Delete the records of loops that ended long ago
+    Prune(prune::Flags),
     /// Install the latest release
     Update(update::Flags),
+    /// Remove the plugin from Claude Code
+    Uninstall(uninstall::Flags),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 pub fn main(mut arguments: Vec<OsString>) -> Result<ExitCode> {
@@ -44,17 +78,49 @@ pub fn main(mut arguments: Vec<OsString>) -> Result<ExitCode> {
         (_, Some("run")) => return run::main(arguments.split_off(2)),
         _ => {}
     }
-    match Cli::try_parse_from(arguments).map(|cli| cli.command) {
-        Ok(Command::Install(flags)) => install::main(&flags),
-        Ok(Command::Uninstall(flags)) => uninstall::main(&flags),
-        Ok(Command::Doctor(flags)) => doctor::main(&flags),
-        Ok(Command::Update(flags)) => update::main(&flags),
-        Err(error) => Ok(usage(&error)),
+    let cli = match whole_command().try_get_matches_from(arguments).and_then(|matches| Cli::from_arg_matches(&matches))
+    {
+        Ok(cli) => cli,
+        Err(error) => return Ok(usage(&error)),
+    };
+    match cli.command {
+        Command::Install(flags) => return install::main(&flags),
+        Command::Uninstall(flags) => return uninstall::main(&flags),
+        Command::Doctor(flags) => return doctor::main(&flags),
+        Command::Update(flags) => return update::main(&flags),
+        Command::Status(flags) => return status::main(&flags),
+        Command::Demo => demo::main()?,
+        Command::History(flags) => history::main(&flags)?,
+        Command::Pause(target) => control::order(Order::Pause, &target)?,
+        Command::Cancel(target) => control::order(Order::Cancel, &target)?,
+        Command::Resume(flags) => control::resume(&flags)?,
+        Command::Send(flags) => control::send(&flags)?,
+        Command::Prune(flags) => prune::main(&flags)?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut whole_command(), "shipkit", &mut script);
+            crate::report::terminal::say(String::from_utf8(script)?);
+        }
     }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// With the commands that are dispatched before clap sees them, for help and completions.
+fn whole_command() -> clap::Command {
+    let feedback = Arg::new("feedback").long("feedback").value_parser(["block", "context"]).default_value("block");
+    let hook = clap::Command::new("hook")
+        .about("Answer one Claude Code hook event on stdin")
+        .arg(feedback.help("How a stop is blocked; `context` sends the feedback once rather than twice"));
+    Cli::command().subcommand(hook)
 }
 
 /// Prints help or a usage error. Bad arguments exit 1, like every other error.
 fn usage(error: &clap::Error) -> ExitCode {
     let _ = error.print();
     if error.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+}
+
+/// The project that the current folder is in.
+fn project() -> Result<Project> {
+    Project::around(&std::env::current_dir()?)
 }

@@ -5,16 +5,20 @@ pub mod detect;
 pub mod digest;
 pub mod excerpt;
 pub mod fence;
+pub mod goal;
 pub mod limits;
 pub mod outcome;
 pub mod promise;
 pub mod protect;
 pub mod pulls;
 pub mod record;
+pub mod slash;
 pub mod stall;
+pub mod state_file;
 pub mod steps;
 pub mod tasks;
 pub mod text;
+pub mod transcript;
 pub mod units;
 
 /// Settings for property tests that give the same cases on every run. `PROPTEST_CASES` asks for more.

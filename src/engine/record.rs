@@ -2,10 +2,16 @@
 //!
 //! These types are a stored format. A new field needs a default, and none may be renamed.
 
+use std::ffi::OsString;
+
 use serde::{Deserialize, Serialize};
 
+use super::digest::Digest;
+use super::goal::Goal;
 use super::limits::{Limits, Spent};
 use super::outcome::Ending;
+use super::stall::Stall;
+use super::transcript::{Cursor, Meter};
 
 /// What the user asked for. It never changes, and it is the only source of commands to run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,10 +25,47 @@ pub struct Request {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
+    /// A state file that someone else wrote.
+    File,
+    /// `/any-skill --loop N`.
+    Skill(Goal),
+    /// `/shipkit:loop`.
+    Loop(Goal),
+    /// `/shipkit:build`, `/shipkit:test` and `/shipkit:lint`.
+    Relentless(Goal),
+    Standby,
+    /// A command that started nothing. It is recorded so that CI cannot pass on an older result.
+    Refused,
     /// `shipkit tasks`.
     Tasks,
     /// `shipkit run`.
     Run,
+}
+
+impl Kind {
+    pub fn goal(&self) -> Option<&Goal> {
+        match self {
+            Self::Skill(goal) | Self::Loop(goal) | Self::Relentless(goal) => Some(goal),
+            Self::File | Self::Standby | Self::Refused | Self::Tasks | Self::Run => None,
+        }
+    }
+
+    pub fn is_runner(&self) -> bool {
+        matches!(self, Self::Tasks | Self::Run)
+    }
+
+    pub fn word(&self) -> &'static str {
+        match self {
+            Self::File => "file",
+            Self::Skill(_) => "skill",
+            Self::Loop(_) => "loop",
+            Self::Relentless(_) => "relentless",
+            Self::Standby => "standby",
+            Self::Refused => "refused",
+            Self::Tasks => "tasks",
+            Self::Run => "run",
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,11 +82,60 @@ pub struct Standing {
     /// What is being worked on, in a few words.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub activity: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub seat: Seat,
+}
+
+/// A loop's place in a Claude Code session. A runner's is empty.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Seat {
+    /// The state file's name.
+    pub file: String,
+    /// The folder that holds its `.shipkit/`, if that is in another work tree than the project.
+    #[serde(skip_serializing_if = "is_default")]
+    pub tree: Option<OsString>,
+    /// `None` until a session takes the loop.
+    pub session: Option<String>,
+    /// That session has ended.
+    #[serde(skip_serializing_if = "is_default")]
+    pub left: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub cursor: Option<Cursor>,
+    /// Kept only under a token limit.
+    #[serde(skip_serializing_if = "is_default")]
+    pub meter: Option<Meter>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub stall: Stall,
+    /// Stops in a row that were let through for a background subagent.
+    #[serde(skip_serializing_if = "is_default")]
+    pub parked_stops: u32,
+    /// While the skill may still write a state file of its own: the files that were there before it started.
+    #[serde(skip_serializing_if = "is_default")]
+    pub bystanders: Option<Vec<Digest>>,
+    /// How many loops led to this one with no person in between.
+    #[serde(skip_serializing_if = "is_default")]
+    pub ancestors: u32,
+    /// It was paused from outside in the middle of a turn, and that turn has yet to stop.
+    #[serde(skip_serializing_if = "is_default")]
+    pub halting: bool,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 impl Standing {
     pub fn running(limits: Limits, pid: Option<u32>) -> Self {
-        Self { phase: Phase::Running, limits, spent: Spent::default(), pid, last_check: None, activity: None }
+        Self {
+            phase: Phase::Running,
+            limits,
+            spent: Spent::default(),
+            pid,
+            last_check: None,
+            activity: None,
+            seat: Seat::default(),
+        }
     }
 
     pub fn ending(&self) -> Option<&Ending> {
@@ -54,8 +146,21 @@ impl Standing {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Phase {
+    /// Armed or blocked: the model is at work.
     Running,
+    /// A stop was let through, and the loop goes on at the next.
+    Parked,
+    /// A standby, waiting for a message.
+    Waiting,
+    Paused(String),
     Ended(Ending),
+}
+
+impl Phase {
+    /// Whether the loop's clock runs.
+    pub fn is_active(&self) -> bool {
+        matches!(self, Self::Running | Self::Parked | Self::Waiting)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,6 +175,7 @@ pub enum CheckMark {
 pub enum Event {
     Started,
     Round(Round),
+    Paused,
     Resumed,
     /// Only the standing changed.
     Updated,

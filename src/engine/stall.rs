@@ -36,6 +36,11 @@ impl Stall {
         changed
     }
 
+    /// Takes in the tree as the check left it, so that what the check wrote is not the next round's progress.
+    pub fn rebase(&mut self, tree: Digest) {
+        self.tree = Some(tree);
+    }
+
     /// Counts a round. A `patience` of zero never gives up.
     pub fn count(&mut self, progressed: bool, patience: u32) -> Motion {
         self.idle_rounds = if progressed { 0 } else { self.idle_rounds.saturating_add(1) };

@@ -44,6 +44,15 @@ pub fn tail(text: &str, limit: usize) -> &str {
     first_beyond(text.char_indices().rev(), limit).map_or(text, |(index, c)| &text[index + c.len_utf8()..])
 }
 
+/// `text` in at most `limit` UTF-16 units, with `gap` in place of its middle if it is longer.
+pub fn abridged<'a>(text: &'a str, limit: usize, gap: &str) -> Cow<'a, str> {
+    if head(text, limit).len() == text.len() {
+        return text.into();
+    }
+    let half = limit.saturating_sub(units(gap)) / 2;
+    format!("{}{}{}", head(text, half), head(gap, limit), tail(text, half)).into()
+}
+
 fn first_beyond(mut chars: impl Iterator<Item = (usize, char)>, limit: usize) -> Option<(usize, char)> {
     let mut used = 0;
     chars.find(|(_, c)| {

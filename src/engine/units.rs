@@ -33,6 +33,11 @@ pub fn format_duration(duration: Duration) -> String {
     if parts.is_empty() { "0s".into() } else { parts.concat() }
 }
 
+pub fn parse_rounds(text: &str) -> Result<u32, String> {
+    let rounds = text.parse().ok().filter(|&rounds| rounds > 0);
+    rounds.ok_or_else(|| format!("`{text}` is not a number of rounds from 1 up; no loop runs without a limit"))
+}
+
 /// Reads `50000`, `500k` or `2M`.
 pub fn parse_tokens(text: &str) -> Result<u64, String> {
     let (digits, size) = match (text.strip_suffix(['k', 'K']), text.strip_suffix(['m', 'M'])) {

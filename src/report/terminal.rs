@@ -1,6 +1,6 @@
 //! The only way to the terminal. Control characters never pass, and a closed pipe is not an error.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
@@ -61,6 +61,12 @@ impl<T: AsRef<str>> From<T> for Styled {
 /// Prints a line. Colour is dropped off a terminal and under `NO_COLOR`.
 pub fn say(text: impl Into<Styled>) {
     let _ = writeln!(anstream::stdout().lock(), "{}", text.into().0);
+}
+
+/// Clears a terminal and prints `text`; elsewhere it only prints. False once nobody reads any more.
+pub fn show_afresh(text: &Styled) -> bool {
+    let clear = if std::io::stdout().is_terminal() { "\x1b[H\x1b[2J" } else { "" };
+    write!(std::io::stdout(), "{clear}").and_then(|()| writeln!(anstream::stdout(), "{}", text.0)).is_ok()
 }
 
 /// Like [`say`], on stderr.

@@ -3,6 +3,7 @@
 //! ```text
 //! sessions/SESSION              the loops that a session owns
 //! projects/DIGEST/lock
+//!                 root          the project's path
 //!                 latest        the id of the loop that was started or resumed last
 //!                 live/ID       one empty file for each loop that has not ended
 //!                 mentioned/    marks for what the user has been told once
@@ -69,9 +70,21 @@ pub struct Project {
 
 impl Project {
     pub fn at(root: &Path) -> Result<Self> {
-        let root = fs::canonicalize(root)?;
+        Self::known(&fs::canonicalize(root)?)
+    }
+
+    /// For a root that is canonical already, and may no longer exist.
+    pub fn known(root: &Path) -> Result<Self> {
         let key = Digest::of(root.as_os_str().as_encoded_bytes());
-        Ok(Self { folder: home()?.join("projects").join(key.to_string()), root })
+        Ok(Self { folder: home()?.join("projects").join(key.to_string()), root: root.into() })
+    }
+
+    /// Every project that has had a loop.
+    pub fn all() -> Result<Vec<Self>> {
+        let folder = home()?.join("projects");
+        let roots =
+            files::names_in(&folder)?.into_iter().filter_map(|key| fs::read(folder.join(key).join("root")).ok());
+        roots.map(|root| Self::known(&platform::path_from_bytes(&root))).collect()
     }
 
     /// The project that a command typed in `folder` is about: the nearest with state files or records,
@@ -79,7 +92,7 @@ impl Project {
     pub fn around(folder: &Path) -> Result<Self> {
         let folder = fs::canonicalize(folder)?;
         for ancestor in folder.ancestors() {
-            let project = Self::at(ancestor)?;
+            let project = Self::known(ancestor)?;
             if project.folder.exists() || ancestor.join(".shipkit").is_dir() {
                 return Ok(project);
             }
@@ -87,7 +100,7 @@ impl Project {
                 break;
             }
         }
-        Self::at(&folder)
+        Self::known(&folder)
     }
 
     pub fn folder(&self) -> &Path {
@@ -125,6 +138,9 @@ impl Project {
 
     /// Lists the loop as live, and as the project's latest.
     pub(super) fn mark_started(&self, id: &LoopId) -> Result<()> {
+        if !self.folder.join("root").exists() {
+            files::replace(&self.folder.join("root"), self.root.as_os_str().as_encoded_bytes(), Survive::Crash)?;
+        }
         files::replace(&self.folder.join("latest"), id.0.as_bytes(), Survive::Crash)?;
         self.mark("live", &id.0).map(drop)
     }

@@ -72,7 +72,8 @@ impl Record {
         lines.push(b'\n');
         self.write_entry(&mut lines, Event::Started)?;
         files::replace(&self.folder.join(FILE_NAME), &lines, files::Survive::Crash)?;
-        self.project.mark_started(&self.id)
+        self.project.mark_started(&self.id)?;
+        self.standing.ending().map_or(Ok(()), |_| self.project.mark_ended(&self.id))
     }
 
     /// `None` if there is no such record.
@@ -99,6 +100,11 @@ impl Record {
     /// Where the loop's logs, inbox and kept files go.
     pub fn folder(&self) -> &Path {
         &self.folder
+    }
+
+    /// The project's root.
+    pub fn root(&self) -> &Path {
+        &self.project.root
     }
 
     /// Adds the time since the last entry to what the loop has spent.

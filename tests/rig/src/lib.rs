@@ -9,6 +9,7 @@
 
 pub mod bench;
 pub mod github;
+pub mod hook;
 pub mod model;
 pub mod sandbox;
 pub mod terminal;

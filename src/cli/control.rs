@@ -1,0 +1,69 @@
+//! `shipkit pause`, `resume`, `cancel` and `send`.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use chrono::Utc;
+
+use crate::engine::limits::Limits;
+use crate::engine::units::{parse_duration, parse_rounds, parse_tokens};
+use crate::hook::control::{Controls, Order};
+use crate::report::terminal::say;
+use crate::store::{state_files, survey};
+
+#[derive(clap::Args)]
+pub struct Target {
+    /// The loop; not needed if there is only one
+    name: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct ResumeFlags {
+    #[command(flatten)]
+    target: Target,
+    /// The new limit on rounds, counting those already run
+    #[arg(long, visible_alias = "max", value_name = "N", value_parser = parse_rounds)]
+    max_iterations: Option<u32>,
+    /// The new limit on time, such as 2h
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+    max_duration: Option<Duration>,
+    /// The new limit on tokens, such as 2M
+    #[arg(long, value_name = "N", value_parser = parse_tokens)]
+    max_tokens: Option<u64>,
+}
+
+#[derive(clap::Args)]
+pub struct SendFlags {
+    /// What the model is to be told
+    #[arg(allow_hyphen_values = true)]
+    text: String,
+    /// The loop; not needed if there is only one
+    #[arg(long, visible_alias = "name", value_name = "NAME")]
+    to: Option<String>,
+}
+
+pub fn order(order: Order, target: &Target) -> Result<()> {
+    act(|controls| controls.order(order, target.name.as_deref()))
+}
+
+pub fn resume(flags: &ResumeFlags) -> Result<()> {
+    let asked =
+        Limits { rounds: flags.max_iterations, time: flags.max_duration, tokens: flags.max_tokens, dollars: None };
+    // Claude Code sets both in its Bash tool, where the model could otherwise raise its own limits.
+    let calling_session = std::env::var("CLAUDECODE").and_then(|_| std::env::var("CLAUDE_CODE_SESSION_ID")).ok();
+    act(|controls| controls.enable(flags.target.name.as_deref(), &asked, calling_session.as_deref()))
+}
+
+pub fn send(flags: &SendFlags) -> Result<()> {
+    act(|controls| controls.send(flags.to.as_deref(), &flags.text))
+}
+
+fn act(action: impl FnOnce(&mut Controls) -> Result<String>) -> Result<()> {
+    let project = super::project()?;
+    // Taking the lock makes the project's folder, which would then pass for a project in `Project::around`.
+    let is_known = project.folder().exists() || !state_files::names(&project.root).is_empty();
+    let _lock = is_known.then(|| state_files::lock(&project));
+    let mut loops = survey::of_project(&project, &[])?;
+    say(action(&mut Controls { project: &project, loops: &mut loops, session: None, now: Utc::now() })?);
+    Ok(())
+}

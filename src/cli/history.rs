@@ -1,0 +1,27 @@
+//! `shipkit history`.
+
+use anyhow::Result;
+use chrono::Utc;
+
+use crate::report::history::{self, Story};
+use crate::report::terminal::{say, say_json};
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// Show the rounds and notes of the newest loop with this name or id
+    name: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn main(flags: &Flags) -> Result<()> {
+    let (project, now) = (super::project()?, Utc::now());
+    match (&flags.name, flags.json) {
+        (None, true) => say_json(&history::ended(&project, now)?)?,
+        (None, false) => say(history::list(&history::ended(&project, now)?, usize::MAX)),
+        (Some(name), true) => say_json(&Story::of(&project, name, now)?)?,
+        (Some(name), false) => say(Story::of(&project, name, now)?.text()),
+    }
+    Ok(())
+}

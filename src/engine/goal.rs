@@ -1,0 +1,178 @@
+//! When a session loop is done, and the verdict on each of its rounds.
+
+use serde::{Deserialize, Serialize};
+
+use super::check::{Checked, Checks};
+use super::digest::Digest;
+use super::outcome::{Ending, Outcome};
+use super::promise;
+use super::stall::{Motion, Stall};
+use super::text::one_line;
+
+pub const DEFAULT_PROMISE: &str = "DONE";
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Goal {
+    pub finish: Finish,
+    /// Rounds without progress before giving up; zero is never.
+    pub patience: u32,
+    /// Whether a baseline of protected files lies beside the journal.
+    pub protects: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Finish {
+    Promise(String),
+    Checks(Checks),
+    Both(String, Checks),
+}
+
+impl Finish {
+    /// With neither, the default promise.
+    pub fn new(promise: Option<String>, checks: Option<Checks>) -> Self {
+        match (promise, checks) {
+            (Some(promise), Some(checks)) => Self::Both(promise, checks),
+            (None, Some(checks)) => Self::Checks(checks),
+            (promise, None) => Self::Promise(promise.unwrap_or_else(|| DEFAULT_PROMISE.into())),
+        }
+    }
+
+    pub fn promise(&self) -> Option<&str> {
+        if let Self::Promise(promise) | Self::Both(promise, _) = self { Some(promise) } else { None }
+    }
+
+    pub fn checks(&self) -> Option<&Checks> {
+        if let Self::Checks(checks) | Self::Both(_, checks) = self { Some(checks) } else { None }
+    }
+}
+
+/// What shipkit saw for itself after a round.
+#[derive(Debug, Default)]
+pub struct Evidence {
+    pub checked: Option<Checked>,
+    /// Protected files that were changed or deleted.
+    pub tampered: Vec<String>,
+    /// The tree as the model left it, and as the check left it.
+    pub trees: Option<(Digest, Digest)>,
+}
+
+impl Evidence {
+    /// Whether the tree or the way that the check fails has changed. What could not be seen counts as changed.
+    pub fn shows_progress(&self, stall: &mut Stall) -> bool {
+        let Some((worked, checked)) = self.trees else { return true };
+        let failure = if let Some(Checked::Failed(failure)) = &self.checked { Some(failure.signature) } else { None };
+        let changed = stall.changed(worked, failure);
+        stall.rebase(checked);
+        changed
+    }
+
+    /// The ending for a check that could not be started.
+    pub fn mistake(&self) -> Option<Ending> {
+        let Some(Checked::CannotStart { command, cause }) = &self.checked else { return None };
+        let (command, cause) = (one_line(command, 200), one_line(cause, 300));
+        Some(
+            Outcome::Failed
+                .because(format!("the check `{command}` cannot start ({cause}); correct it and start again")),
+        )
+    }
+
+    /// How the round went, in one line.
+    pub fn summary(&self) -> String {
+        let check = self.checked.as_ref().map(|checked| match checked {
+            Checked::Passed => "the check passed".into(),
+            Checked::Failed(failure) => failure.headline(),
+            Checked::CannotStart { .. } | Checked::Interrupted => "the check did not run".into(),
+        });
+        let tampered =
+            (!self.tampered.is_empty()).then(|| format!("protected: {}", one_line(&self.tampered.join(", "), 200)));
+        check.into_iter().chain(tampered).collect::<Vec<_>>().join("; ")
+    }
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Verdict {
+    End(Ending),
+    Again { last_chance: bool },
+}
+
+impl Goal {
+    /// The goal of a state file that someone else wrote.
+    pub fn of_file(promise: Option<&str>) -> Self {
+        Self { finish: Finish::new(promise.map(Into::into), None), patience: 0, protects: false }
+    }
+
+    /// Judges a round. Success comes first, so it counts even when `limit` has been reached.
+    pub fn judge(&self, reply: &str, evidence: &Evidence, stall: &mut Stall, limit: Option<Ending>) -> Verdict {
+        let promised = self.finish.promise().is_none_or(|promise| promise::is_given(reply, promise));
+        let passed = self.finish.checks().is_none() || evidence.checked == Some(Checked::Passed);
+        if promised && passed && evidence.tampered.is_empty() {
+            return Verdict::End(match self.finish.checks() {
+                Some(checks) => {
+                    Outcome::Verified.because(format!("`{}` passed", one_line(&checks.commands.join("` and `"), 300)))
+                }
+                None => Outcome::Claimed.because("the model says it is done; no check was run"),
+            });
+        }
+        let blocked = || promise::blocked_reason(reply).map(|why| Outcome::Blocked.because(one_line(why, 500)));
+        let progressed = evidence.shows_progress(stall);
+        match (evidence.mistake().or_else(blocked), stall.count(progressed, self.patience), limit) {
+            (Some(ending), ..) => Verdict::End(ending),
+            (_, _, Some(mut ending)) | (_, Motion::Stalled(mut ending), _) => {
+                if !passed || !evidence.tampered.is_empty() {
+                    ending.reason = format!("{}; {}", ending.reason, evidence.summary());
+                }
+                Verdict::End(ending)
+            }
+            (_, motion, _) => Verdict::Again { last_chance: motion == Motion::LastChance },
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::check::{DEFAULT_TIMEOUT, FailedExit, Failure};
+
+    #[test]
+    fn only_a_passing_check_with_nothing_tampered_is_verified() {
+        let checks = || Checks::new(vec!["t".into()], DEFAULT_TIMEOUT);
+        let failed = Checked::Failed(Failure {
+            command: "t".into(),
+            exit: FailedExit::Code(1),
+            excerpt: String::new(),
+            signature: Digest::of(""),
+            log: "log".into(),
+        });
+        let unstartable = Checked::CannotStart { command: "t".into(), cause: "not found".into() };
+        let (word, both, check) =
+            (Finish::new(None, None), Finish::new(Some("DONE".into()), checks()), Finish::new(None, checks()));
+        let (done, stuck) = ("<promise>DONE</promise>", "<blocked>no key</blocked>");
+        // The finish, the reply, the check, whether a protected file changed, whether it is the last round.
+        let cases = [
+            (&word, done, None, false, true, Some(Outcome::Claimed)),
+            (&word, done, None, true, false, None),
+            (&word, "DONE", None, false, true, Some(Outcome::MaxIterationsReached)),
+            (&both, done, Some(Checked::Passed), false, true, Some(Outcome::Verified)),
+            (&both, "", Some(Checked::Passed), false, false, None),
+            (&both, done, Some(failed.clone()), false, false, None),
+            (&both, done, None, false, false, None),
+            (&both, done, Some(Checked::Interrupted), false, false, None),
+            (&check, "", Some(Checked::Passed), false, false, Some(Outcome::Verified)),
+            (&check, done, Some(Checked::Passed), true, false, None),
+            (&check, stuck, Some(failed), false, true, Some(Outcome::Blocked)),
+            (&check, done, Some(unstartable), false, false, Some(Outcome::Failed)),
+        ];
+        for (index, (finish, reply, checked, tampered, last, expected)) in cases.into_iter().enumerate() {
+            let goal = Goal { finish: finish.clone(), patience: 3, protects: true };
+            let evidence =
+                Evidence { checked, tampered: tampered.then(|| "a".into()).into_iter().collect(), trees: None };
+            let limit = last.then(|| Outcome::MaxIterationsReached.because(""));
+            let outcome = match goal.judge(reply, &evidence, &mut Stall::default(), limit) {
+                Verdict::End(ending) => Some(ending.outcome),
+                Verdict::Again { .. } => None,
+            };
+            assert_eq!(outcome, expected, "case {index}");
+        }
+    }
+}

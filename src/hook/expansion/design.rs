@@ -1,0 +1,127 @@
+//! From a command's options to the loop that it asks for.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, ensure};
+
+use crate::engine::check::{Checks, DEFAULT_TIMEOUT};
+use crate::engine::detect::{Job, test_file_guards};
+use crate::engine::goal::{DEFAULT_PROMISE, Finish, Goal};
+use crate::engine::limits::Limits;
+use crate::engine::protect::Guard;
+use crate::engine::record::{Kind, Request};
+use crate::engine::slash::{Options, SkillLoop};
+use crate::engine::stall::DEFAULT_PATIENCE;
+use crate::engine::state_file::Family;
+use crate::engine::units::counted;
+use crate::hook::stop::LONGEST_STOP;
+use crate::store::project_files::detect;
+use crate::store::protected::Baseline;
+
+const LOOP_ROUNDS: u32 = 20;
+const RELENTLESS_ROUNDS: u32 = 10;
+const STANDBY_MESSAGES: u32 = 500;
+
+pub struct Design {
+    pub request: Request,
+    pub family: Family,
+    pub baseline: Option<Baseline>,
+    /// What shipkit decided by itself, for the user to see.
+    pub remarks: Vec<String>,
+}
+
+impl Design {
+    fn new(name: &str, kind: Kind, task: String, limits: Limits, family: Family) -> Self {
+        Self { request: Request { name: name.into(), kind, task, limits }, family, baseline: None, remarks: Vec::new() }
+    }
+}
+
+/// With no check the user asked for N passes, which may rightly change nothing, so there is no stall rule.
+pub fn for_skill(command: &str, name: &str, asked: SkillLoop) -> Design {
+    let checks = Checks::new(asked.checks, DEFAULT_TIMEOUT);
+    let patience = if checks.is_some() { DEFAULT_PATIENCE } else { 0 };
+    let goal = Goal { finish: Finish::new(asked.promise, checks), patience, protects: false };
+    let task = format!("Run /{command} {}", asked.rest).trim_end().into();
+    Design::new(name, Kind::Skill(goal), task, Limits { rounds: Some(asked.rounds), ..Limits::default() }, Family::Loop)
+}
+
+pub fn for_standby(options: &Options) -> Result<Design> {
+    ensure!(options.task.is_empty(), "it takes no task; send one with `shipkit send \"text\"` once it waits");
+    let task = "Do what each message from the user asks.".into();
+    let mut design = Design::new("standby", Kind::Standby, task, limits(options, STANDBY_MESSAGES), Family::Standby);
+    design.remarks.push("Wake it from any terminal with: shipkit send \"text\"".into());
+    Ok(design)
+}
+
+pub fn for_loop(name: &str, options: &Options, place: &Path) -> Result<Design> {
+    ensure!(
+        !options.task.is_empty(),
+        "it needs a task, as in /shipkit:{name} fix the login bug --check \"cargo test\""
+    );
+    let promise = options.promise.clone().unwrap_or_else(|| DEFAULT_PROMISE.into());
+    let (goal, baseline) = goal(options, Some(promise), options.checks.clone(), Vec::new(), place)?;
+    let name = options.name.as_deref().unwrap_or(name);
+    let design = Design::new(name, Kind::Loop(goal), options.task.clone(), limits(options, LOOP_ROUNDS), Family::Loop);
+    Ok(protecting(design, baseline))
+}
+
+pub fn for_relentless(job: Job, name: &str, options: &Options, place: &Path) -> Result<Design> {
+    let (commands, mut guards, remark) = if options.checks.is_empty() {
+        let found = detect(place, job)?
+            .with_context(|| format!("no {name} command was found in this project; give one with --check \"CMD\""))?;
+        let remark = format!("The command comes from {}.", found.source);
+        (vec![found.command], found.guards, Some(remark))
+    } else {
+        (options.checks.clone(), Vec::new(), None)
+    };
+    if job == Job::Test {
+        guards.extend(test_file_guards());
+    }
+    if options.has("--no-protect") {
+        guards.clear();
+    }
+    let usual_task = format!("Make `{}` pass. Fix the causes, not the check.", commands.join("` and `"));
+    let (goal, baseline) = goal(options, options.promise.clone(), commands, guards, place)?;
+    let task = if options.task.is_empty() { usual_task } else { options.task.clone() };
+    let name = options.name.as_deref().unwrap_or(name);
+    let mut design =
+        Design::new(name, Kind::Relentless(goal), task, limits(options, RELENTLESS_ROUNDS), Family::Relentless);
+    design.remarks.extend(remark);
+    Ok(protecting(design, baseline))
+}
+
+fn limits(options: &Options, usual_rounds: u32) -> Limits {
+    Limits { rounds: options.limits.rounds.or(Some(usual_rounds)), ..options.limits }
+}
+
+fn goal(
+    options: &Options,
+    promise: Option<String>,
+    commands: Vec<String>,
+    mut guards: Vec<Guard>,
+    place: &Path,
+) -> Result<(Goal, Option<Baseline>)> {
+    let timeout = options.check_timeout.unwrap_or(DEFAULT_TIMEOUT);
+    ensure!(
+        timeout.saturating_mul(u32::try_from(commands.len())?) <= LONGEST_STOP,
+        "the checks could take over 23 hours together, and Claude Code waits no longer; lower `--check-timeout`"
+    );
+    for pattern in &options.protect {
+        let guard = Guard::glob(pattern).map_err(|cause| anyhow!("`--protect`: {cause}"))?;
+        // A slip here would protect nothing, and the loop would still be called verified.
+        ensure!(
+            !Baseline::take(place, std::slice::from_ref(&guard))?.is_empty(),
+            "`--protect {pattern}` matches no file"
+        );
+        guards.push(guard);
+    }
+    let baseline = (!guards.is_empty()).then(|| Baseline::take(place, &guards)).transpose()?;
+    let finish = Finish::new(promise, Checks::new(commands, timeout));
+    Ok((Goal { finish, patience: options.stall.unwrap_or(DEFAULT_PATIENCE), protects: baseline.is_some() }, baseline))
+}
+
+fn protecting(mut design: Design, baseline: Option<Baseline>) -> Design {
+    let count = baseline.as_ref().map(Baseline::len).filter(|&count| count > 0);
+    design.remarks.extend(count.map(|count| format!("Protected: {}.", counted(count, "file"))));
+    Design { baseline, ..design }
+}

@@ -1,0 +1,41 @@
+//! `UserPromptSubmit`. Esc tells no hook, so a new prompt is how an interrupted loop is noticed.
+
+use anyhow::Result;
+
+use super::desk::{Desk, Reach, pause};
+use super::event::Event;
+use super::reply::Reply;
+use super::session::Session;
+use super::settle;
+use crate::engine::record::{self, Phase};
+use crate::store::survey::State;
+
+pub const INTERRUPTED: &str = "it was interrupted";
+
+pub fn handle(session: &Session, event: &Event, reply: &mut Reply) -> Result<()> {
+    // shipkit's own commands answer for themselves, and set no model working that a parked loop could take on.
+    let is_own_command = event.prompt.trim_start().starts_with("/shipkit:");
+    let is_wake = event.prompt.trim_start().starts_with("<task-notification>");
+    Desk::with(session, Reach::Nearby, |desk| {
+        let only_steers = session.prompt_id.is_some() && desk.pointer.turn == session.prompt_id;
+        if only_steers {
+            return Ok(());
+        }
+        desk.note_turn();
+        let (now, mut unheard) = (desk.now, Reply::default());
+        for (state, each) in desk.own_loops() {
+            match state {
+                State::Running | State::Waiting if !is_wake => {
+                    pause(each, INTERRUPTED, now, if is_own_command { &mut unheard } else { reply })?;
+                }
+                State::Parked if !is_own_command => {
+                    each.record.count_time(now);
+                    each.record.standing.phase = Phase::Running;
+                    each.save(record::Event::Updated, now)?;
+                }
+                _ => {}
+            }
+        }
+        if is_own_command { Ok(()) } else { settle::own_loops(desk, reply) }
+    })
+}

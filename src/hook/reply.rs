@@ -1,0 +1,89 @@
+//! What the hook answers.
+
+use std::io::Write;
+
+use serde_json::{Value, json};
+
+use super::event::Name;
+use crate::engine::text::printable;
+use crate::store::inbox::Message;
+
+/// How a stop is blocked.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Channel {
+    /// Understood by every version, but the model gets the text twice and the screen calls it a problem.
+    Block,
+    Context,
+}
+
+#[derive(Default)]
+enum Action {
+    #[default]
+    Nothing,
+    /// At a stop this blocks it.
+    TellModel(String),
+    /// Answers a command in place of the model.
+    Answer(String),
+}
+
+#[derive(Default)]
+pub struct Reply {
+    notices: Vec<String>,
+    action: Action,
+    /// Taken from the inbox only once the reply is out, so that a crash loses none.
+    messages: Vec<Message>,
+}
+
+impl Reply {
+    pub fn tell_user(&mut self, notice: impl std::fmt::Display) {
+        let notice = format!("shipkit: {notice}");
+        if !self.notices.contains(&notice) {
+            self.notices.push(notice);
+        }
+    }
+
+    pub fn tell_model(&mut self, text: String) {
+        self.action = Action::TellModel(text);
+    }
+
+    pub fn deliver(&mut self, messages: Vec<Message>) {
+        self.messages = messages;
+    }
+
+    pub fn answer(&mut self, text: String) {
+        self.action = Action::Answer(text);
+    }
+
+    /// A fault never keeps the model working.
+    pub fn fail(&mut self, error: &anyhow::Error) {
+        (self.action, self.messages) = (Action::Nothing, Vec::new());
+        self.tell_user(format!("{error:#}. No loop goes on from here; `shipkit doctor` may help."));
+    }
+
+    pub fn send(self, event: Name, channel: Channel) {
+        let mut reply = match self.action {
+            Action::Nothing if self.notices.is_empty() => return,
+            Action::Nothing => json!({}),
+            Action::TellModel(text) if event == Name::Stop && channel == Channel::Block => {
+                json!({"decision": "block", "reason": printable(&text)})
+            }
+            Action::TellModel(text) => {
+                json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": printable(&text)}})
+            }
+            Action::Answer(text) => json!({
+                "decision": "block",
+                "reason": printable(&text),
+                "hookSpecificOutput": {"hookEventName": event, "suppressOriginalPrompt": true},
+            }),
+        };
+        if !self.notices.is_empty() {
+            reply["systemMessage"] = Value::from(printable(&self.notices.join("\n")));
+        }
+        if std::io::stdout().lock().write_all(format!("{reply}\n").as_bytes()).is_ok() {
+            for message in self.messages {
+                // The reply is out, so there is no way left to report this; the message then comes again.
+                let _ = message.delivered();
+            }
+        }
+    }
+}

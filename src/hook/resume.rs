@@ -1,0 +1,108 @@
+//! Going on with a paused, orphaned or ended loop, with its notes and its check.
+
+use anyhow::{Result, bail, ensure};
+
+use super::control::Controls;
+use crate::engine::limits::{Limits, Spent};
+use crate::engine::record::{Event, Kind, Phase, Standing};
+use crate::engine::stall::Stall;
+use crate::report::notices;
+use crate::store::session_loop::Loop;
+use crate::store::survey::{self, Found, Hold, State};
+
+impl Controls<'_> {
+    /// A live loop that waits, or else the newest one that has ended, among those that `fits`.
+    pub fn choose_to_resume(&mut self, name: Option<&str>, fits: impl Fn(&Found) -> bool) -> Result<usize> {
+        let can_resume = |found: &Found| {
+            fits(found)
+                && found
+                    .record()
+                    .is_none_or(|record| !record.request.kind.is_runner() && record.request.kind != Kind::Refused)
+        };
+        let waits = |found: &Found, state: &State| match state {
+            State::Ended(_) => false,
+            State::Running | State::Parked | State::Waiting => can_resume(found) && found.is_owned_by(self.session),
+            _ => can_resume(found),
+        };
+        if let Some(index) = self.choose(name, waits)? {
+            return Ok(index);
+        }
+        let mut all = survey::everything(self.project)?.into_iter();
+        let Some(newest) = all.find(|found| can_resume(found) && name.is_none_or(|name| found.answers_to(name))) else {
+            bail!(
+                "there is no loop{} to resume; `shipkit history` lists the ended ones",
+                name.map_or_else(String::new, |name| format!(" named `{name}`"))
+            );
+        };
+        self.loops.retain(|found| found.record().map(|record| &record.id) != newest.record().map(|record| &record.id));
+        self.loops.push(newest);
+        Ok(self.loops.len() - 1)
+    }
+
+    /// Enables the loop at `index` with any limits `asked` for. `seat` says who has it from now on.
+    pub fn resume(&mut self, index: usize, asked: &Limits, seat: impl FnOnce(&mut Standing)) -> Result<&mut Loop> {
+        let (state, now, name) = (self.state(index), self.now, self.loops[index].name().to_owned());
+        let ending = self.loops[index].record().and_then(|record| record.standing.ending());
+        match (&state, ending) {
+            (_, Some(ending)) if ending.outcome.is_success() => {
+                bail!("{name} ended {}, so there is nothing to resume", ending.outcome)
+            }
+            (State::Broken(cause), _) => bail!("the state file of {name} cannot be read; fix {cause}"),
+            (State::Held(hold @ Hold::RecordLost(_)), _) => {
+                bail!("{name} cannot be resumed: {}. {}", notices::why_held(hold), notices::cure_for(&name, hold))
+            }
+            _ => ensure!(
+                !state.is_active() || self.loops[index].is_owned_by(self.session),
+                "{name} is still running; pause it first"
+            ),
+        }
+        let has_ended = ending.is_some() || matches!(state, State::Ended(_));
+        let each = self.recorded(index);
+        each.absorb_edits();
+        let has_entry = each
+            .document()
+            .is_some_and(|document| document.body(&each.record.request.task).entry(each.round()).is_some());
+        // A standby counts the messages that it has had, not the round under way.
+        let is_standby = each.record.request.kind == Kind::Standby;
+        let finished = if has_ended || has_entry || is_standby { each.round() } else { each.round().saturating_sub(1) };
+
+        let standing = &mut each.record.standing;
+        let spent = Spent { rounds: finished, ..standing.spent };
+        standing.limits = standing.limits.renewed(asked, &each.record.request.limits, &spent);
+        if let Some(reached) = standing.limits.reached(&spent) {
+            bail!("{name} cannot go on, since {}; give a higher limit", reached.reason);
+        }
+        standing.spent.rounds = finished + u32::from(!is_standby);
+        standing.seat.stall = Stall::default();
+        standing.phase = Phase::Running;
+        seat(standing);
+        if each.file.is_none() {
+            each.restore_file(now)?;
+        }
+        each.rewrite_file(true)?;
+        each.save(Event::Resumed, now)?;
+        Ok(each)
+    }
+
+    /// From the shell no model can be set working, so the loop goes on at its session's next turn, or the first one's.
+    pub fn enable(&mut self, name: Option<&str>, asked: &Limits, calling_session: Option<&str>) -> Result<String> {
+        let index = self.choose_to_resume(name, |_| true)?;
+        ensure!(
+            !self.loops[index].is_owned_by(calling_session),
+            "a loop cannot be resumed from its own session's Bash tool; type /shipkit:resume"
+        );
+        let each = self.resume(index, asked, |standing| {
+            if standing.seat.left || !standing.pid.is_some_and(crate::tools::platform::is_alive) {
+                (standing.seat.session, standing.pid) = (None, None);
+            }
+            (standing.seat.left, standing.seat.halting) = (false, false);
+            standing.phase = Phase::Paused("it was resumed from the shell".into());
+        })?;
+        let session = if each.seat().session.is_some() { "its session" } else { "any session in this project" };
+        Ok(format!(
+            "{} is enabled at round {}. It goes on with the next prompt in {session}.",
+            each.record.request.name,
+            notices::progress(&each.record)
+        ))
+    }
+}

@@ -1,0 +1,102 @@
+//! Which session an event comes from, and which project and work tree it is in.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::event::Event;
+use crate::engine::record::Standing;
+use crate::engine::transcript::Cursor;
+use crate::store::home::Project;
+use crate::store::sessions::Pointer;
+use crate::store::state_files::{self, FOLDER};
+use crate::store::transcript::Transcript;
+use crate::tools::git;
+
+pub struct Session {
+    pub id: String,
+    /// Claude Code's process.
+    pub pid: Option<u32>,
+    pub prompt_id: Option<String>,
+    pub project: Project,
+    /// The project's root in the work tree being edited. Checks run here.
+    pub place: PathBuf,
+    pub transcript: Transcript,
+}
+
+struct Whereabouts {
+    id: String,
+    root: PathBuf,
+    /// The project's root in another work tree of the same repository.
+    elsewhere: Option<PathBuf>,
+    has_loops: bool,
+}
+
+impl Session {
+    pub fn of(event: &Event) -> Result<Self> {
+        Self::at(Whereabouts::of(event)?, event)
+    }
+
+    /// `None` if there is no loop and no state file. That is nearly every event, so it costs only a few system calls.
+    pub fn if_concerned(event: &Event) -> Result<Option<Self>> {
+        let found = Whereabouts::of(event)?;
+        let has_files = |root: &Path| !state_files::names(root).is_empty();
+        let concerned = found.has_loops || has_files(&found.root) || found.elsewhere.as_deref().is_some_and(has_files);
+        concerned.then(|| Self::at(found, event)).transpose()
+    }
+
+    fn at(found: Whereabouts, event: &Event) -> Result<Self> {
+        let project = Project::at(&found.root)?;
+        Ok(Self {
+            id: found.id,
+            pid: std::env::var("CLAUDE_PID").ok().and_then(|pid| pid.parse().ok()),
+            prompt_id: event.prompt_id.clone(),
+            place: found.elsewhere.unwrap_or_else(|| project.root.clone()),
+            project,
+            transcript: Transcript(event.transcript_path.clone().unwrap_or_default()),
+        })
+    }
+
+    /// Makes a loop this session's, to be watched from this point in the transcript on.
+    pub fn take(&self, standing: &mut Standing) {
+        standing.pid = self.pid;
+        let seat = &mut standing.seat;
+        (seat.session, seat.left, seat.halting, seat.parked_stops) = (Some(self.id.clone()), false, false, 0);
+        seat.cursor = Some(Cursor { offset: self.transcript.length(), streak: 0 });
+        seat.meter = standing.limits.tokens.map(|_| self.transcript.start_meter());
+    }
+}
+
+impl Whereabouts {
+    fn of(event: &Event) -> Result<Self> {
+        let given = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+        let id = event.session_id.clone().filter(|id| !id.is_empty());
+        let id = id.or_else(|| given("CLAUDE_CODE_SESSION_ID")?.into_string().ok()).unwrap_or_else(|| "unnamed".into());
+        // JSON cannot carry a path that is not UTF-8, but the hook is started in the same folder.
+        let cwd =
+            event.cwd.clone().filter(|cwd| cwd.is_dir()).or_else(|| std::env::current_dir().ok()).unwrap_or_default();
+        let pointer = Pointer::load(&id);
+        let nearest = || {
+            let mut known = pointer.loops.iter().map(|(_, root)| Path::new(root));
+            let known = known.rfind(|root| cwd.starts_with(root) || same_place_in_tree_of(&cwd, root).is_some());
+            known.or_else(|| cwd.ancestors().find(|folder| folder.join(FOLDER).is_dir())).unwrap_or(&cwd).into()
+        };
+        let root = given("CLAUDE_PROJECT_DIR").map_or_else(nearest, PathBuf::from);
+        anyhow::ensure!(!root.as_os_str().is_empty(), "the working folder is gone");
+        Ok(Self { id, elsewhere: same_place_in_tree_of(&cwd, &root), root, has_loops: !pointer.is_empty() })
+    }
+}
+
+/// Where `root` lies in the work tree that holds `cwd`, if that is another tree of the same repository.
+fn same_place_in_tree_of(cwd: &Path, root: &Path) -> Option<PathBuf> {
+    if cwd == root {
+        return None;
+    }
+    let (cwd, root) = (cwd.canonicalize().ok()?, root.canonicalize().ok()?);
+    let home_tree = git::tree_root(&root)?;
+    let mut trees =
+        cwd.ancestors().take_while(|folder| *folder != home_tree).filter(|folder| folder.join(".git").exists());
+    let tree = trees
+        .find(|tree| git::common_folder(tree).is_some_and(|common| Some(common) == git::common_folder(home_tree)))?;
+    Some(tree.join(root.strip_prefix(home_tree).ok()?).components().collect())
+}

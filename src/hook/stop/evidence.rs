@@ -1,0 +1,74 @@
+//! Looks for itself at what a round did: the protected files, the tree and the check.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+
+use super::watch::Watch;
+use crate::engine::check::Checked;
+use crate::engine::goal::{Evidence, Goal};
+use crate::hook::session::Session;
+use crate::store::home::LoopId;
+use crate::store::journal::Record;
+use crate::store::protected::Baseline;
+use crate::store::session_loop::{BASELINE, Loop, kept};
+use crate::tools::{check, signals, tree};
+
+/// A check that passes in less than this has built nothing, so the tree is not read a second time.
+const TRIVIAL_CHECK: Duration = Duration::from_millis(50);
+/// Older check logs are deleted.
+const LOGS_KEPT: u32 = 10;
+
+pub struct Job {
+    record: Record,
+    goal: Goal,
+    watch: Watch,
+}
+
+impl Job {
+    /// `None` if the loop needs no evidence, and so no process.
+    pub fn for_round(each: &Loop, transcript_offset: u64) -> Option<Self> {
+        let goal = each.record.request.kind.goal()?;
+        let needed = goal.finish.checks().is_some() || goal.protects || goal.patience > 0;
+        needed.then(|| Self {
+            record: each.record.clone(),
+            goal: goal.clone(),
+            watch: Watch::over(each, transcript_offset),
+        })
+    }
+
+    /// `None` if the user stepped in before the check had finished.
+    pub fn run(mut self, session: &Session) -> Result<Option<(LoopId, Evidence)>> {
+        signals::catch();
+        let baseline: Option<Baseline> = self
+            .goal
+            .protects
+            .then(|| kept(&self.record, BASELINE))
+            .transpose()
+            .context("the loop cannot go on without its list of protected files")?;
+        let tampering = || baseline.as_ref().map(|baseline| baseline.changed(&session.place)).unwrap_or_default();
+        let fingerprint = || (self.goal.patience > 0).then(|| tree::fingerprint(&session.place).ok()).flatten();
+        let (mut tampered, worked) = (tampering(), fingerprint());
+
+        let log = |round: u32| self.record.folder().join(format!("check-{round}.log"));
+        let round = self.record.standing.spent.rounds;
+        let _ = std::fs::remove_file(log(round.saturating_sub(LOGS_KEPT)));
+        let started = Instant::now();
+        let run =
+            |checks| check::run(checks, &session.place, &log(round), &mut || !self.watch.user_stepped_in(session));
+        let checked = self.goal.finish.checks().map(run).transpose()?;
+        let took_long = started.elapsed() > TRIVIAL_CHECK;
+
+        let left = match &checked {
+            Some(Checked::Interrupted) => return Ok(None),
+            Some(Checked::Failed(_)) => fingerprint(),
+            _ if took_long => fingerprint(),
+            _ => worked,
+        };
+        // The check runs the model's code, which could have changed a test on the way.
+        if checked == Some(Checked::Passed) && tampered.is_empty() {
+            tampered = tampering();
+        }
+        Ok(Some((self.record.id, Evidence { checked, tampered, trees: worked.zip(left) })))
+    }
+}

@@ -1,0 +1,185 @@
+//! One round of one loop: observe, decide, record, act.
+
+use anyhow::Result;
+
+use super::{Glance, Next, Stop, evidence, queued};
+use crate::engine::check::Checked;
+use crate::engine::goal::{Evidence, Finish, Goal, Verdict};
+use crate::engine::outcome::Ending;
+use crate::engine::promise;
+use crate::engine::record::{CheckMark, Event, Kind, Phase, Round};
+use crate::engine::text::{abridged, printable, units};
+use crate::hook::control::MAX_MESSAGE_UNITS;
+use crate::hook::desk::{Desk, pause};
+use crate::report::feedback::{Feedback, LAST_CHANCE};
+use crate::report::notices;
+use crate::store::inbox::{Inbox, Message};
+use crate::store::session_loop::Loop;
+
+const NOTE_UNITS: usize = 1_200;
+const JOURNALLED_NOTE_UNITS: usize = 8_000;
+/// Stops let through for a subagent that count as one round, so that such a loop ends too.
+const PARKED_STOPS_IN_A_ROUND: u32 = 5;
+/// Claude Code overrules a hook, without telling it, after this many continuations with no tool call between them.
+const USUAL_BLOCK_CAP: u32 = 8;
+
+impl Stop<'_> {
+    pub(super) fn play(&mut self, desk: &mut Desk, index: usize, glance: &Glance) -> Result<Next> {
+        let (session, now) = (desk.session, desk.now);
+        let each = desk.claim(index);
+        let evidence = self.evidence.take().filter(|(id, _)| *id == each.record.id).map(|(_, evidence)| evidence);
+        if evidence.is_none()
+            && !self.event.awaits_a_subagent()
+            && let Some(job) = evidence::Job::for_round(each, glance.cursor.offset)
+        {
+            return Ok(Next::Observe(job.into()));
+        }
+        each.absorb_edits();
+        each.record.count_time(now);
+        let standing = &mut each.record.standing;
+        (standing.pid, standing.seat.cursor) = (session.pid, Some(glance.cursor));
+        if let Some(meter) = &mut standing.seat.meter {
+            standing.spent.tokens = standing.spent.tokens.saturating_add(session.transcript.new_tokens(meter));
+            if session.transcript.length() == 0 {
+                self.reply.tell_user("this session keeps no transcript, so its tokens cannot be counted");
+            }
+        }
+        match each.record.request.kind {
+            _ if self.event.awaits_a_subagent() => self.park(desk, index),
+            Kind::Standby => self.stand_by(desk, index, glance),
+            _ => self.judge(desk, index, glance, &evidence.unwrap_or_default()),
+        }
+    }
+
+    /// Lets the stop through uncounted. The subagent's end wakes the session, and the loop goes on from there.
+    fn park(&mut self, desk: &mut Desk, index: usize) -> Result<Next> {
+        let now = desk.now;
+        let each = desk.claim(index);
+        let standing = &mut each.record.standing;
+        standing.seat.parked_stops = (standing.seat.parked_stops + 1) % PARKED_STOPS_IN_A_ROUND;
+        let is_a_round = standing.seat.parked_stops == 0;
+        let limit = if is_a_round {
+            standing.limits.reached(&standing.spent)
+        } else {
+            standing.limits.budget_reached(&standing.spent)
+        };
+        if let Some(ending) = limit {
+            return self.end(desk, index, ending, Event::Updated);
+        }
+        standing.spent.rounds += u32::from(is_a_round);
+        standing.phase = Phase::Parked;
+        each.write_file(true)?;
+        each.save(Event::Updated, now)?;
+        self.reply.tell_user(format!(
+            "{} waits for a background subagent in round {}.",
+            each.record.request.name,
+            notices::progress(&each.record)
+        ));
+        Ok(Next::Done)
+    }
+
+    fn judge(&mut self, desk: &mut Desk, index: usize, glance: &Glance, evidence: &Evidence) -> Result<Next> {
+        let each = desk.claim(index);
+        let event = Event::Round(self.close_round(each, evidence));
+        let goal = self.goal_of(each);
+        let standing = &mut each.record.standing;
+        let limit = standing.limits.reached(&standing.spent);
+        match goal.judge(&self.event.last_assistant_message, evidence, &mut standing.seat.stall, limit) {
+            Verdict::End(ending) => self.end(desk, index, ending, event),
+            Verdict::Again { last_chance } => self.go_on(desk, index, glance, event, |feedback, each| {
+                feedback
+                    .evidence(evidence)
+                    .line(if last_chance { LAST_CHANCE } else { "" })
+                    .task_and_notes(each)
+                    .how_to_finish(each)
+            }),
+        }
+    }
+
+    /// Takes the round's notes from the model's final message, unless it wrote them into the file itself.
+    pub(super) fn close_round(&self, each: &mut Loop, evidence: &Evidence) -> Round {
+        let said = printable(&abridged(self.event.last_assistant_message.trim(), NOTE_UNITS, "\n[…]\n"));
+        let notes = each.note_round(if said.is_empty() { "(no final message)" } else { &said });
+        let standing = &mut each.record.standing;
+        standing.seat.parked_stops = 0;
+        standing.last_check = evidence.checked.as_ref().map(|checked| match checked {
+            Checked::Passed if evidence.tampered.is_empty() => CheckMark::Passed,
+            _ => CheckMark::Failed,
+        });
+        let notes = abridged(&notes, JOURNALLED_NOTE_UNITS, "\n[…]\n").into();
+        Round { number: each.round(), summary: evidence.summary(), notes, ..Round::default() }
+    }
+
+    /// Where no check is at stake, the promise in a skill's own file counts too.
+    fn goal_of(&self, each: &Loop) -> Goal {
+        let written = each.document().and_then(|document| document.header().promise.as_deref());
+        let keeps_written =
+            written.is_some_and(|written| promise::is_given(&self.event.last_assistant_message, written));
+        match &each.record.request.kind {
+            Kind::Skill(Goal { finish: Finish::Promise(_), .. }) if keeps_written => Goal::of_file(written),
+            kind => kind.goal().cloned().unwrap_or_else(|| Goal::of_file(written)),
+        }
+    }
+
+    pub(super) fn end(&mut self, desk: &mut Desk, index: usize, ending: Ending, event: Event) -> Result<Next> {
+        self.finished.push(desk.claim(index).path());
+        desk.end(index, ending, event, self.reply)?;
+        Ok(Next::Another)
+    }
+
+    /// Counts the next round and blocks the stop, unless Claude Code would overrule that.
+    pub(super) fn go_on(
+        &mut self,
+        desk: &mut Desk,
+        index: usize,
+        glance: &Glance,
+        event: Event,
+        say: impl FnOnce(Feedback, &Loop) -> Feedback,
+    ) -> Result<Next> {
+        let now = desk.now;
+        let each = desk.claim(index);
+        if self.would_be_overruled(glance) {
+            each.save(event, now)?;
+            let reason = format!(
+                "Claude Code ignores a hook after {} rounds in a row without a tool call",
+                glance.cursor.streak
+            );
+            pause(each, &reason, now, self.reply)?;
+            return Ok(Next::Done);
+        }
+        let messages = next_messages(each);
+        let standing = &mut each.record.standing;
+        standing.spent.rounds += 1;
+        standing.phase = Phase::Running;
+        standing.seat.cursor.get_or_insert_default().streak += 1;
+        each.write_file(true)?;
+        each.save(event, now)?;
+        let feedback = Feedback::on(each).messages(messages.iter().map(|message| message.text.as_str()));
+        self.reply.tell_model(say(feedback, each).finish());
+        self.reply.deliver(messages);
+        queued::answer_questions(desk, glance, self.reply);
+        Ok(Next::Done)
+    }
+
+    fn would_be_overruled(&mut self, glance: &Glance) -> bool {
+        let cap = std::env::var("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP")
+            .ok()
+            .and_then(|cap| cap.parse().ok())
+            .unwrap_or(USUAL_BLOCK_CAP);
+        if cap > 0 && glance.cursor.streak == cap && !self.saw_transcript {
+            self.reply.tell_user("this session keeps no transcript; if the model has used no tool lately, Claude Code ends the loop here");
+        }
+        cap > 0 && glance.cursor.streak >= cap && self.saw_transcript
+    }
+}
+
+/// The waiting messages that fit in one round. A standby takes one at a time.
+fn next_messages(each: &Loop) -> Vec<Message> {
+    let most = if each.record.request.kind == Kind::Standby { 1 } else { 10 };
+    let mut used = 0;
+    let fits = |message: &Message| {
+        used += units(&message.text);
+        used <= MAX_MESSAGE_UNITS
+    };
+    Inbox::of(each.record.folder()).waiting().unwrap_or_default().into_iter().take(most).take_while(fits).collect()
+}

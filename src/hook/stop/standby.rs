@@ -1,0 +1,91 @@
+//! Standby: the hook itself waits for a message, so idle time costs no model call.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::watch::Watch;
+use super::{Glance, Next, Stop};
+use crate::engine::goal::Evidence;
+use crate::engine::record::{Event, Phase};
+use crate::hook::desk::{Desk, pause};
+use crate::hook::session::Session;
+use crate::report::feedback::Feedback;
+use crate::store::inbox::Inbox;
+use crate::tools::{platform, signals};
+
+const POLL: Duration = Duration::from_millis(50);
+const POLLS_BETWEEN_LIFE_SIGNS: u32 = 40;
+/// hooks.json gives the hook a day, and Claude Code would end it in silence.
+pub const LONGEST_STOP: Duration = Duration::from_hours(23);
+
+pub struct Wait {
+    inbox: Inbox,
+    watch: Watch,
+    time_left: Duration,
+}
+
+impl Stop<'_> {
+    pub(super) fn stand_by(&mut self, desk: &mut Desk, index: usize, glance: &Glance) -> Result<Next> {
+        let (session, now) = (desk.session, desk.now);
+        let each = desk.claim(index);
+        let is_answered = each.round() == 0
+            || each.record.standing.phase == Phase::Waiting
+            || each
+                .document()
+                .is_some_and(|document| document.body(&each.record.request.task).entry(each.round()).is_some());
+        let event =
+            if is_answered { Event::Updated } else { Event::Round(self.close_round(each, &Evidence::default())) };
+        let standing = &mut each.record.standing;
+        if let Some(ending) = standing.limits.reached(&standing.spent) {
+            return self.end(desk, index, ending, event);
+        }
+        let patience = LONGEST_STOP.saturating_sub(self.started.elapsed());
+        let time_left = standing.limits.time_left(&standing.spent).map_or(patience, |left| left.min(patience));
+        // Nobody would read the reply, and the message must stay for whoever resumes the loop.
+        if session.pid.is_some_and(|pid| !platform::is_alive(pid)) {
+            return Ok(Next::Done);
+        }
+        let inbox = Inbox::of(each.record.folder());
+        if !inbox.waiting()?.is_empty() {
+            return self.go_on(desk, index, glance, event, Feedback::how_to_finish);
+        }
+        // What the user typed can only be answered once the stop is let through.
+        let user_waits = !glance.activity.queued.is_empty();
+        each.record.standing.phase = if user_waits { Phase::Parked } else { Phase::Waiting };
+        if is_answered {
+            each.write_file(true)?
+        } else {
+            each.rewrite_file(true)?
+        }
+        each.save(event, now)?;
+        if patience.is_zero() {
+            pause(each, "no message came in 23 hours", now, self.reply)?;
+        }
+        if user_waits {
+            self.reply
+                .tell_user("standby steps aside for what you typed, and listens again after Claude's next reply.");
+        }
+        if user_waits || patience.is_zero() {
+            return Ok(Next::Done);
+        }
+        Ok(Next::Wait(Wait { inbox, watch: Watch::afresh(each, glance.cursor.offset), time_left }))
+    }
+}
+
+impl Wait {
+    pub fn until_something_happens(mut self, session: &Session) {
+        signals::catch();
+        let started = Instant::now();
+        for poll in 1.. {
+            let is_deserted =
+                poll % POLLS_BETWEEN_LIFE_SIGNS == 0 && session.pid.is_some_and(|pid| !platform::is_alive(pid));
+            let is_called =
+                !self.inbox.is_empty() || self.watch.file_changed() || !self.watch.typed(session).is_empty();
+            if is_called || is_deserted || signals::interrupted() || started.elapsed() >= self.time_left {
+                return;
+            }
+            std::thread::sleep(POLL);
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! The one-line notices that tell the user what became of a loop.
+
+use std::path::Path;
+
+use crate::engine::limits::Limits;
+use crate::engine::outcome::Ending;
+use crate::engine::record::Request;
+use crate::engine::text::one_line;
+use crate::engine::units::{counted, format_duration};
+use crate::store::inbox::Inbox;
+use crate::store::journal::Record;
+use crate::store::survey::Hold;
+
+/// `path` as short as it can be without being in doubt.
+pub fn shown(path: &Path, root: &Path) -> String {
+    path.strip_prefix(root).unwrap_or(path).display().to_string()
+}
+
+pub fn ended(record: &Record, Ending { outcome, reason }: &Ending) -> String {
+    let rounds = counted(record.standing.spent.rounds, "round");
+    let unread = Inbox::of(record.folder()).waiting().map_or(0, |messages| messages.len());
+    let unread = if unread == 0 { String::new() } else { format!(" Not delivered: {}.", counted(unread, "message")) };
+    format!("{} ended {outcome} after {rounds}: {}.{unread}", record.request.name, reason.trim_end_matches('.'))
+}
+
+pub fn paused(record: &Record, reason: &str) -> String {
+    format!("{} is paused in round {}: {reason}. To go on: /shipkit:resume", record.request.name, progress(record))
+}
+
+/// `2/5`.
+pub fn progress(record: &Record) -> String {
+    let standing = &record.standing;
+    standing
+        .limits
+        .rounds
+        .map_or_else(|| standing.spent.rounds.to_string(), |cap| format!("{}/{cap}", standing.spent.rounds))
+}
+
+pub fn broken(file: &str, cause: &str) -> String {
+    format!("{file} is not being run, and was left as it is: {cause}")
+}
+
+pub fn held(name: &str, file: &str, hold: &Hold) -> String {
+    format!("{file} is not being run: {}. {}", why_held(hold), cure_for(name, hold))
+}
+
+pub fn why_held(hold: &Hold) -> String {
+    match hold {
+        Hold::Orphaned => "its session has ended".into(),
+        Hold::Tracked => "git tracks it, so it may have come with a clone".into(),
+        Hold::Doubtful(cause) => format!("git cannot say whether it tracks the file ({})", one_line(cause, 200)),
+        Hold::Stale => "it has lain untouched for over a day".into(),
+        Hold::Leftover => "its loop has already ended".into(),
+        Hold::RecordLost(cause) => format!("{cause}, and a loop never goes on without its check"),
+    }
+}
+
+pub fn cure_for(name: &str, hold: &Hold) -> String {
+    match hold {
+        Hold::RecordLost(_) => format!("Drop it with /shipkit:cancel {name}, then start the loop again"),
+        _ => format!("Run it with /shipkit:resume {name}, or drop it with /shipkit:cancel {name}"),
+    }
+}
+
+/// The check and limits as they were understood, so that a slip is seen before it costs anything.
+pub fn terms(request: &Request, limits: &Limits) -> String {
+    let finish = request.kind.goal().map(|goal| &goal.finish);
+    let checks = finish.and_then(|finish| finish.checks()).map(|checks| {
+        format!(
+            "`{}` passes (timeout {})",
+            one_line(&checks.commands.join("` and `"), 1_000),
+            format_duration(checks.timeout)
+        )
+    });
+    let promise = finish.and_then(|finish| finish.promise()).map(|promise| format!("the model promises {promise}"));
+    let conditions: Vec<_> = promise.into_iter().chain(checks).collect();
+    let done = if conditions.is_empty() { String::new() } else { format!("Done when {}. ", conditions.join(" and ")) };
+    let patience = request.kind.goal().map(|goal| goal.patience).filter(|&patience| patience > 0);
+    let bounds = [
+        limits.rounds.map(|rounds| counted(rounds, "round")),
+        limits.time.map(format_duration),
+        limits.tokens.map(|tokens| counted(tokens, "token")),
+        patience.map(|patience| format!("{} without progress", counted(patience, "round"))),
+    ];
+    format!("{done}Limits: {}.", bounds.into_iter().flatten().collect::<Vec<_>>().join(", "))
+}

@@ -1,0 +1,64 @@
+//! Why a plan cannot be used, in words that let a person or the model put it right.
+
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum PlanError {
+    Missing,
+    Unreadable(String),
+    NoSteps,
+    /// The names along it, with the first one again at the end.
+    Cycle(Vec<String>),
+    Line(usize, Flaw),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Flaw {
+    Unclosed,
+    NoStatusColumn,
+    ShortRow,
+    UnknownStatus(String),
+    RepeatedNumber(String),
+    UnknownDependency(String),
+}
+
+const LONGEST_CYCLE_SHOWN: usize = 8;
+
+impl fmt::Display for PlanError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Missing => write!(formatter, "the file does not exist"),
+            Self::Unreadable(cause) => write!(formatter, "{cause}"),
+            Self::NoSteps => write!(
+                formatter,
+                "it has no steps; write them as `- [ ] step`, or as rows of a table headed `| # | Step | Status |`"
+            ),
+            Self::Cycle(names) => {
+                let shown = names[..names.len().min(LONGEST_CYCLE_SHOWN)].join(", which waits for ");
+                let rest = if names.len() > LONGEST_CYCLE_SHOWN { ", and so on" } else { "" };
+                write!(formatter, "its dependencies form a cycle: {}{rest}", shown.replacen(", which", "", 1))
+            }
+            Self::Line(line, flaw) => write!(formatter, "line {line}: {flaw}"),
+        }
+    }
+}
+
+impl fmt::Display for Flaw {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unclosed => write!(formatter, "a code fence or comment opens and never closes, hiding the rest"),
+            Self::NoStatusColumn => write!(formatter, "the table of steps needs a Status column"),
+            Self::ShortRow => write!(formatter, "the row has no Status cell"),
+            Self::UnknownStatus(status) => {
+                write!(formatter, "`{status}` is not a status; use pending, in progress, complete, blocked or skipped")
+            }
+            Self::RepeatedNumber(number) => write!(formatter, "a second step is numbered {number}; give it its own"),
+            Self::UnknownDependency(name) => write!(
+                formatter,
+                "the dependency `{name}` is no step or phase of this plan; write them like `2.1, 2.3`, `1.*` or `-`"
+            ),
+        }
+    }
+}
+
+impl std::error::Error for PlanError {}

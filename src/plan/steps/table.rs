@@ -1,0 +1,71 @@
+//! Tables of steps, whose columns are found by their headings.
+//!
+//! Rows are split here, not by the Markdown parser, which would end a table at a stray blank line and lose the rest.
+
+use std::ops::Range;
+
+use super::syntax::plain;
+
+pub struct Columns {
+    pub number: Option<usize>,
+    pub title: usize,
+    pub status: Option<usize>,
+    pub needs: Option<usize>,
+    /// Whether its rows begin with `|`.
+    pub bordered: bool,
+}
+
+impl Columns {
+    /// `None` unless `header` heads a table of steps.
+    pub fn of(header: &str) -> Option<Self> {
+        let mut ranges = Vec::new();
+        split(header, 0..header.len(), &mut ranges);
+        let column = |names: &[&str]| {
+            let is_named = |name: &str, range: &Range<usize>| plain(&header[range.clone()]).eq_ignore_ascii_case(name);
+            names.iter().find_map(|name| ranges.iter().position(|range| is_named(name, range)))
+        };
+        let number = column(&["#", "id", "no", "no.", "step #", "step id"]);
+        let (step, words) = (column(&["step", "task"]), column(&["description", "title", "action"]));
+        let status = column(&["status", "state", "done"]);
+        let (number, title) = match (number, step) {
+            (Some(number), None) if status.is_some() => (Some(number), words.unwrap_or(number + 1)),
+            (_, Some(step)) => (number, step),
+            _ => return None,
+        };
+        let needs = column(&["deps", "dependencies", "depends on", "depends", "after"]);
+        Some(Self { number, title, status, needs, bordered: header.starts_with('|') })
+    }
+}
+
+/// Like `|---|:-:|`.
+pub fn is_rule(line: &str) -> bool {
+    line.bytes().all(|byte| matches!(byte, b'|' | b'-' | b':' | b' ' | b'\t'))
+        && line.contains('|')
+        && line.contains('-')
+}
+
+/// Fills `cells` with the trimmed cells of the row at `line`. A `|` that is escaped or in a code span divides nothing.
+pub fn split(text: &str, line: Range<usize>, cells: &mut Vec<Range<usize>>) {
+    cells.clear();
+    let row = &text.as_bytes()[..line.end];
+    let mut start = line.start + usize::from(row[line.start] == b'|');
+    let mut ticks_left = memchr::memchr_iter(b'`', &row[start..]).count();
+    let mut in_code = false;
+    let mut push = |cell: Range<usize>| {
+        let end = cell.start + text[cell.clone()].trim_end().len();
+        cells.push(end - text[cell.start..end].trim_start().len()..end);
+    };
+    let first = start;
+    for place in memchr::memchr2_iter(b'|', b'`', &row[first..]).map(|offset| first + offset) {
+        if row[place] == b'`' {
+            ticks_left -= 1;
+            in_code = !in_code && ticks_left % 2 == 1;
+        } else if !in_code && row[place - 1] != b'\\' {
+            push(start..place);
+            start = place + 1;
+        }
+    }
+    if start < line.end {
+        push(start..line.end);
+    }
+}

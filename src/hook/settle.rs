@@ -13,7 +13,7 @@ use crate::store::survey::{Found, Hold, State};
 
 /// A skill that keeps a loop file of its own: that file takes the place of the hook's, so the rounds are not doubled.
 pub fn hand_over_to_skill(desk: &mut Desk) -> Result<()> {
-    let waiting = desk.own_loops().filter(|(_, each)| each.record.standing.phase.is_active());
+    let mut waiting = desk.own_loops().filter(|(_, each)| each.record.standing.phase.is_active());
     let Some((id, bystanders)) =
         waiting.filter_map(|(_, each)| Some((each.record.id.clone(), each.seat().bystanders.clone()?))).next()
     else {

@@ -58,7 +58,7 @@ impl<'a> Body<'a> {
     pub fn entries(&self) -> impl Iterator<Item = Entry<'a>> + use<'a> {
         let mut rest = self.progress.unwrap_or_default();
         std::iter::from_fn(move || {
-            let line_starts = memchr::memrchr_iter(b'\n', rest).map(|newline| newline + 1).chain([0]);
+            let mut line_starts = memchr::memrchr_iter(b'\n', rest).map(|newline| newline + 1).chain([0]);
             let found = line_starts.filter_map(|start| Some((start, round_of(heading(&rest[start..])?)?))).next();
             let (before, bytes) = rest.split_at(found.map_or(0, |(start, _)| start));
             rest = before;

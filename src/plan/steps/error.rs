@@ -47,7 +47,7 @@ impl fmt::Display for Flaw {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Unclosed => write!(formatter, "a code fence or comment opens and never closes, hiding the rest"),
-            Self::NoStatusColumn => write!(formatter, "the table of steps needs a Status column"),
+            Self::NoStatusColumn => write!(formatter, "a table of steps needs columns headed Step and Status"),
             Self::ShortRow => write!(formatter, "the row has no Status cell"),
             Self::UnknownStatus(status) => {
                 write!(formatter, "`{status}` is not a status; use pending, in progress, complete, blocked or skipped")

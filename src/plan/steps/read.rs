@@ -26,8 +26,11 @@ struct Reader<'a> {
     text: &'a str,
     document: &'a Document<'a>,
     plan: Plan,
-    /// Beside a table of steps, boxes are things to verify, unless they are numbered and in a phase.
+    /// Beside a table of steps, boxes are things to verify, unless they are in a phase
+    /// and either are numbered or have it to themselves.
     has_table: bool,
+    /// The phase that the last table of steps was in.
+    tabled_phase: Option<usize>,
     columns: Option<Columns>,
     cells: Vec<Range<usize>>,
     heading_level: u8,
@@ -51,6 +54,7 @@ impl<'a> Reader<'a> {
             document,
             plan: Plan { parts: Vec::with_capacity(size), places: HashMap::with_capacity(size) },
             has_table,
+            tabled_phase: None,
             columns: None,
             cells: Vec::new(),
             heading_level: 0,
@@ -90,6 +94,9 @@ impl<'a> Reader<'a> {
         if columns.as_ref().is_some_and(|it| it.status.is_none() && it.number.is_some()) && self.phase.is_some() {
             return Err((line.start, Flaw::NoStatusColumn));
         }
+        if columns.is_some() {
+            self.tabled_phase = self.phase.map(|(phase, _)| phase);
+        }
         self.columns = columns;
         Ok(())
     }
@@ -97,6 +104,9 @@ impl<'a> Reader<'a> {
     fn line(&mut self, line: &Range<usize>) -> Flawed<()> {
         let text = &self.text[line.clone()];
         let is_row = |columns: &Columns| if columns.bordered { text.starts_with('|') } else { text.contains('|') };
+        if self.columns.as_ref().is_none_or(|columns| columns.status.is_none()) && table::looks_like_a_step(text) {
+            return Err((line.start, Flaw::NoStatusColumn));
+        }
         if !self.columns.as_ref().is_some_and(is_row) {
             self.columns.take_if(|columns| !columns.bordered);
             self.phase_needs(line);
@@ -164,7 +174,8 @@ impl<'a> Reader<'a> {
         };
         let (text, needs) = syntax::title_and_needs(&text);
         let (number, title) = syntax::numbered(text).map_or((None, text), |(number, title)| (Some(number), title));
-        if item.whole.is_empty() || (self.has_table && (number.is_none() || self.phase.is_none())) {
+        let counts = self.phase.is_some_and(|(phase, _)| number.is_some() || self.tabled_phase != Some(phase));
+        if item.whole.is_empty() || (self.has_table && !counts) {
             return Ok(None);
         }
         let mark = Mark::Box(checkbox.inside.clone());

@@ -14,7 +14,7 @@ fn after<'a>(word: &str, text: &'a str) -> Option<&'a str> {
 }
 
 /// Like `2`, `2.1` or `2.1a`.
-fn is_number(text: &str) -> bool {
+pub fn is_number(text: &str) -> bool {
     let digits = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
     text.len() - digits.len() <= MOST_SUFFIX_LETTERS
         && digits.split('.').all(|part| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit()))

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::syntax::plain;
+use super::syntax::{is_number, plain};
 
 pub struct Columns {
     pub number: Option<usize>,
@@ -25,16 +25,22 @@ impl Columns {
             names.iter().find_map(|name| ranges.iter().position(|range| is_named(name, range)))
         };
         let number = column(&["#", "id", "no", "no.", "step #", "step id"]);
-        let (step, words) = (column(&["step", "task"]), column(&["description", "title", "action"]));
+        let (step, words) = (column(&["step", "task"]), column(&["description", "title", "action", "name"]));
         let status = column(&["status", "state", "done"]);
         let (number, title) = match (number, step) {
-            (Some(number), None) if status.is_some() => (Some(number), words.unwrap_or(number + 1)),
+            (Some(number), None) if status.is_some() => (Some(number), words?),
             (_, Some(step)) => (number, step),
             _ => return None,
         };
         let needs = column(&["deps", "dependencies", "depends on", "depends", "after"]);
         Some(Self { number, title, status, needs, bordered: header.starts_with('|') })
     }
+}
+
+/// Like `| 2.1 | … | ⏳ |`, which is a step whatever its columns are called.
+pub fn looks_like_a_step(row: &str) -> bool {
+    let first = row.strip_prefix('|').and_then(|cells| cells.split('|').next()).map(plain).unwrap_or_default();
+    first.contains('.') && is_number(first) && row.contains(['⏳', '🔄', '❌'])
 }
 
 /// Like `|---|:-:|`.

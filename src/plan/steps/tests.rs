@@ -111,6 +111,8 @@ fn steps_come_up_in_the_order_that_their_dependencies_allow() {
         ("- [ ] 1.1 a (deps: 2.1)\n- [ ] 1.1a c\n- [ ] 2.1 b", "2.1 1.1a"),
         ("- [x] a\n  - note\n    - [ ] b\n  - [x] c\n- [-] d\n- [~] e\n- [ ]", "b e"),
         ("- [ ] 3 retries\n- [ ] 2FA codes\n- [ ] x (depends on the OS)", "3 retries 2FA codes x (depends on the OS)"),
+        ("- [ ] a\n# Risks\n|#|Risk|Status|\n|-|-|-|\n|1|r|Open|", "a"),
+        ("# Phase 1\n|#|Step|Status|\n|-|-|-|\n|1|a|⏳|\n- [ ] verify\n# Phase 2\n- [ ] b", "1 b"),
         ("Task | Status\n--|--\na | todo\nb | Done\nnote\nc | d", "a"),
         ("|Step|Description|Status|\n|-|-|-|\n|1|a|⏳|\n|-|-|-|\n||||\n|2|b|🌳|", "1 2"),
     ];
@@ -134,7 +136,8 @@ fn a_plan_that_cannot_be_used_names_the_cause() {
         ("|#|Step|Status|\n|-|-|-|\n|1|a|Not done|", "line 3: `Not done` is not a status"),
         ("|#|Step|Status|\n|-|-|-|\n|1|a|✅ Pending|", "line 3: `✅ Pending` is not a status"),
         ("|#|Step|Status|\n|-|-|-|\n|1|a|", "line 3: the row has no Status cell"),
-        ("# Phase 1\n|#|Step|\n|-|-|\n|1|a|\n- [ ] b", "line 2: the table of steps needs a Status column"),
+        ("# Phase 1\n|#|Step|\n|-|-|\n|1|a|\n- [ ] b", "line 2: a table of steps needs columns headed"),
+        ("|#|步骤|状态|\n|-|-|-|\n|1.1|a|⏳|\n- [ ] b", "line 3: a table of steps needs columns headed"),
     ];
     for (text, expected) in cases {
         let error = Plan::parse(text.as_bytes()).unwrap_err().to_string();

@@ -1,3 +1,70 @@
-//! Benchmarks.
+//! What `shipkit tasks` adds to the calls that it makes: `cargo bench --bench tasks [-- FILTER]`.
 
-fn main() {}
+use rig::bench::{compare, figure, is_selected, peak_mib, time, under_gnu_time};
+use rig::model::{call, say};
+use rig::{Model, Ran, Sandbox};
+use serde_json::json;
+
+const TASKS: usize = 20;
+const RUNS: usize = 7;
+/// The same calls as the runner makes: one session, forked for each task.
+const BARE_LOOP: &str = r#"
+    for n in $(seq 20); do
+        echo "JOB $n" | claude -p --output-format stream-json --verbose --model opus --permission-mode auto \
+            ${id:+--resume $id --fork-session} > ~/bare.log
+        read -r first < ~/bare.log; id=${first#*'"session_id":"'}; id=${id%%'"'*}
+    done"#;
+
+fn main() {
+    against_a_bare_loop("20 tasks, no isolation / bare loop", 1.15, "none", 0);
+    against_a_bare_loop("20 tasks, git snapshots of 5,000 files / bare loop", 1.35, "git", 5_000);
+    memory("peak memory, 200 MB stream of 2 kB events", 2_000);
+    memory("peak memory, 200 MB stream of 50 MB events", 50_000_000);
+}
+
+fn against_a_bare_loop(name: &str, target: f64, vcs: &str, files: usize) {
+    if !is_selected(name) {
+        return;
+    }
+    // Each task writes a new file, so that each snapshot has something to store.
+    let sandbox = rig::sandbox!();
+    let made = sandbox.project.join("made");
+    let model = Model::answering(move |request| {
+        let write = json!({"file_path": made.join(fastrand::u64(..).to_string()), "content": "work"});
+        if request.newest_input().contains("JOB") { call("Write", &write) } else { say("<promise>DONE</promise>") }
+    });
+    let sandbox = sandbox.with_claude(&model);
+    sandbox.write("tasks.md", "- JOB\n".repeat(TASKS));
+    for number in 0..files {
+        sandbox.write(format!("src/{}/{number}.txt", number / 50), number.to_string());
+    }
+    if files > 0 {
+        sandbox.commit_all();
+    }
+    let timed = |line: &str| {
+        sandbox.sh("rm -rf made ~/.claude/projects");
+        let taken = time(|| sandbox.sh(line));
+        assert_eq!(std::fs::read_dir(sandbox.project.join("made")).unwrap().count(), TASKS);
+        taken
+    };
+    let runner = format!("shipkit tasks --reset --vcs {vcs} tasks.md");
+    compare(name, Some(target), RUNS, || timed(BARE_LOOP), || timed(&runner));
+}
+
+fn memory(name: &str, event_bytes: usize) {
+    if !is_selected(name) {
+        return;
+    }
+    let sandbox: Sandbox = rig::sandbox!();
+    let event =
+        json!({"type": "assistant", "message": {"content": [{"type": "text", "text": "x".repeat(event_bytes)}]}});
+    sandbox.write("stream", format!("{event}\n").repeat(200_000_000 / event_bytes));
+    sandbox.script("claude", r#"cat stream; echo '{"type":"result","subtype":"success","result":"ok"}'"#);
+    sandbox.write("tasks.md", "- job\n");
+    let report = sandbox.root.join("memory");
+    let mut command = sandbox.command("/usr/bin/time");
+    command.args(under_gnu_time(&report)).args(["shipkit", "tasks", "--vcs", "none", "tasks.md"]);
+    Ran::wait_for(command.spawn().unwrap()).exits(0);
+    assert!(sandbox.project.join(".agent-loop/logs/001-tasks--job.log").metadata().unwrap().len() > 200_000_000);
+    figure(name, peak_mib(&report), "MiB", Some(20.0));
+}

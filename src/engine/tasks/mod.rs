@@ -1,1 +1,5 @@
-//! Not built yet.
+//! The decisions of `shipkit tasks`.
+
+pub mod change;
+pub mod state;
+pub mod verdict;

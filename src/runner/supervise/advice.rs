@@ -16,5 +16,9 @@ pub fn denial_advice(denials: &[Denial], lead: &str) -> Option<String> {
         subject => format!(" (first `{subject}`)"),
     };
     let (named, listed) = (tools.join(", "), tools.join(","));
-    Some(format!("claude was denied {named}{example}; to allow that, add `{lead}--allowedTools {listed}`"))
+    // The mode `auto` ignores a rule that allows a whole tool.
+    Some(format!(
+        "claude was denied {named}{example}; to allow that, add `{lead}--allowedTools {listed}` \
+         and then `--permission-mode acceptEdits`"
+    ))
 }

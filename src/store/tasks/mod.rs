@@ -1,1 +1,119 @@
-//! Not built yet.
+//! `.agent-loop/`, where a task list's state and logs are kept, and the task file itself.
+
+mod log_name;
+mod task_file;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use fs_err as fs;
+use serde::Deserialize;
+
+pub use self::task_file::TaskFile;
+use super::files::{self, Lock, Survive};
+use super::home::Project;
+use crate::engine::tasks::state::{Progress, State, VERSION};
+use crate::engine::text::decode;
+use crate::tools::isolation;
+
+const FOLDER: &str = ".agent-loop";
+const LARGEST_STATE_MEGABYTES: u64 = 256;
+
+pub struct Store {
+    folder: PathBuf,
+}
+
+impl Store {
+    /// Creates nothing.
+    pub fn of(target: &Path) -> Self {
+        Self { folder: target.join(FOLDER) }
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn load(&self) -> Result<Option<State>> {
+        let path = self.state_file();
+        let Some(bytes) = files::read_limited(&path, LARGEST_STATE_MEGABYTES)? else { return Ok(None) };
+        let advice = || format!("{} cannot be read (`--reset` sets it aside and starts again)", path.display());
+        parse(&decode(&bytes)).map(Some).with_context(advice)
+    }
+
+    /// Also puts the folder back, since an agent's `git clean -x` removes it.
+    pub fn save(&self, state: &State) -> Result<()> {
+        files::create_private_folder(&self.logs())?;
+        let ignore = self.folder.join(".gitignore");
+        if !fs::read(&ignore).is_ok_and(|rules| rules == b"*\n") {
+            files::replace(&ignore, b"*\n", Survive::Crash)?;
+        }
+        let mut json = serde_json::to_vec_pretty(state)?;
+        json.push(b'\n');
+        files::replace(&self.state_file(), &json, Survive::PowerLoss)
+    }
+
+    /// Moves the state out of the way, and says whether there was one.
+    pub fn set_aside(&self) -> Result<bool> {
+        Ok(files::if_present(fs::rename(self.state_file(), self.folder.join("state.previous.json")))?.is_some())
+    }
+
+    pub fn log(&self, index: usize, task: &Progress) -> PathBuf {
+        self.logs().join(log_name::of(index + 1, &task.group, &task.task))
+    }
+
+    pub fn logs(&self) -> PathBuf {
+        self.folder.join("logs")
+    }
+
+    fn state_file(&self) -> PathBuf {
+        self.folder.join("state.json")
+    }
+}
+
+fn parse(json: &str) -> Result<State> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: Option<u32>,
+    }
+    match serde_json::from_str::<Versioned>(json)?.version {
+        Some(VERSION) => Ok(serde_json::from_str(json)?),
+        Some(version) => bail!("it has format version {version}; update shipkit to read it"),
+        None => bail!("shipkit did not write it"),
+    }
+}
+
+/// The right to change the tree that holds `target`, or `None` if a run has it.
+///
+/// It covers the whole repository, as a rollback does, and lies outside it, where no agent cleans up.
+pub fn claim(target: &Path) -> Result<Option<Lock>> {
+    let project = Project::at(isolation::top_of(target))?;
+    let folder = project.folder().with_extension("tasks");
+    files::create_private_folder(&folder)?;
+    Lock::attempt(&folder.join("lock"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::tasks::state::Status;
+
+    const SAMPLE: &str = include_str!("state-v1.json");
+
+    #[test]
+    fn a_state_of_version_1_opens() {
+        let state = parse(SAMPLE).unwrap();
+        assert_eq!(
+            state.tasks.iter().map(|task| task.status).collect::<Vec<_>>(),
+            [Status::Completed, Status::Running]
+        );
+        assert_eq!(state.tasks[0].change.as_ref().unwrap().id.short(), "kxqpzmnlrstu");
+        assert!(state.tasks[1].open.is_some() && state.tasks[1].rolled_back.len() == 1);
+    }
+
+    #[test]
+    fn a_later_version_and_an_id_that_is_a_flag_are_refused() {
+        for (old, new) in [(r#""version": 1"#, r#""version": 2"#), ("kxqpzmnlrstu", "--output=file")] {
+            assert!(parse(&SAMPLE.replace(old, new)).is_err(), "{new}");
+        }
+    }
+}

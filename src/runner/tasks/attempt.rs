@@ -1,0 +1,236 @@
+//! One task, from its first attempt to its last.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use chrono::Utc;
+use serde_json::json;
+
+use super::Run;
+use crate::engine::outcome::Outcome;
+use crate::engine::record::Round;
+use crate::engine::tasks::state::{Progress, Status};
+use crate::engine::tasks::verdict::{self, Denied, MOST_ATTEMPTS, Observed, Verdict};
+use crate::engine::text::{head, one_line, tail};
+use crate::plan::task_list::same_work;
+use crate::report::tasks::progress::Screen;
+use crate::report::tasks::prompt::{self, Triage};
+use crate::report::tasks::{summary, title};
+use crate::report::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, Styled};
+use crate::runner::supervise::{Halt, Job, Live, Worked, denial_advice};
+use crate::tools::claude::{Log, Session};
+
+const TRIAGE_MODEL: &str = "haiku";
+const HINT_UNITS: usize = 4_000;
+const NOTES_UNITS: usize = 2_000;
+
+struct Failure {
+    headline: String,
+    /// All that a model is told.
+    explanation: String,
+}
+
+impl Failure {
+    fn plain(cause: &str) -> Self {
+        Self { headline: one_line(cause, 400), explanation: head(cause, HINT_UNITS).into() }
+    }
+}
+
+impl Run {
+    /// Makes attempts until the task has completed or failed. A halt leaves it pending, with its edits in the tree.
+    pub(super) fn see_through(&mut self, index: usize) -> Result<(), Halt> {
+        let mut denied_before = false;
+        while self.state.tasks[index].is_due() {
+            self.supervisor.may_spend()?;
+            let resumed = self.state.tasks[index].unfinished;
+            let prompt = self.begin(index)?;
+            let judged = self.charged(index, |run| run.work_and_judge(index, &prompt, denied_before));
+            let (worked, failure) = judged.inspect_err(|_| self.pause(index, resumed))?;
+            denied_before = !worked.denials.is_empty();
+            match failure {
+                None => self.complete(index, &worked)?,
+                Some(failure) => self.fail(index, &worked, &failure)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Opens an attempt, and gives its prompt.
+    fn begin(&mut self, index: usize) -> Result<String> {
+        let (count, task) = (self.state.tasks.len(), &mut self.state.tasks[index]);
+        let rolls_back = self.isolation.vcs().is_some();
+        let prompt = prompt::for_attempt(&self.file.tasks[index], task, self.checks.as_ref(), rolls_back);
+        let (name, number) = (title(&task.group, &task.task, 100), format!("[{}/{count}]", index + 1));
+        let attempt = format!("attempt {} of {MOST_ATTEMPTS}", task.attempts + 1);
+        let aside = if task.attempts > 0 { format!(" ({attempt})") } else { String::new() };
+        self.screen.line(Styled::new(BOLD, &number).and(PLAIN, format!(" {name}")).and(DIM, aside));
+        self.screen.working_on(format!("{number} {attempt}"), name.clone());
+
+        let begun = self.isolation.begin(&format!("agent-loop: {name}"), task.open.as_ref())?;
+        if begun.leftovers {
+            self.screen.notice(summary::LEFTOVERS);
+        }
+        task.leftovers |= begun.leftovers;
+        (task.status, task.unfinished, task.open) = (Status::Running, true, begun.open);
+        self.save()?;
+        self.supervisor.record.doing(format!("{number} {name}"))?;
+        Ok(prompt)
+    }
+
+    fn work_and_judge(&mut self, index: usize, prompt: &str, again: bool) -> Result<(Worked, Option<Failure>), Halt> {
+        let earlier = self.state.predecessor(&self.file.tasks, index);
+        let from = earlier.and_then(|task| Session::new(task.session_id.as_ref()?, task.session_total_usd));
+        let job = Job { prompt, from: from.as_ref(), log: &self.log(index), takes_messages: true };
+        let worked = self.supervisor.work(job, &mut |live| show(&mut self.screen, live))?;
+        let task = &mut self.state.tasks[index];
+        task.messages.push_str(&worked.messages);
+
+        let advice = denial_advice(&worked.denials, "-- ");
+        let tree_changed = advice.as_ref().map(|_| self.isolation.changed(task.open.as_ref())).transpose()?;
+        let denied = tree_changed.map(|tree_changed| Denied { tree_changed, again });
+        let said = worked.said.as_deref().map_err(String::as_str);
+        let failure = match verdict::judge(Observed { said, denied, has_check: self.checks.is_some() }) {
+            Verdict::Stuck => {
+                let last_words = one_line(tail(said.unwrap_or(""), 300), 300);
+                self.screen.line(Styled::new(DIM, format!("  the model ended with: {last_words}")));
+                return Err(Outcome::Blocked.because(advice.unwrap_or_default()).into());
+            }
+            Verdict::Failed(cause) => Some(Failure::plain(&cause)),
+            Verdict::Plausible => self.verify(index)?,
+        };
+        if let Some(advice) = advice {
+            self.screen.notice(&advice);
+        }
+        Ok((worked, failure))
+    }
+
+    fn verify(&mut self, index: usize) -> Result<Option<Failure>, Halt> {
+        let changed = self.protected.changed(&self.supervisor.folder);
+        if !changed.is_empty() {
+            return Ok(Some(Failure::plain(&format!(
+                "protected files must stay as they were: {}",
+                changed.join(", ")
+            ))));
+        }
+        let Some(checks) = &self.checks else { return Ok(None) };
+        let log = self.supervisor.record.folder().join(format!("check-{:03}.log", index + 1));
+        self.screen.doing("checking", "");
+        let failure = self.supervisor.check(checks, &log, &mut |live| show(&mut self.screen, live))?;
+        Ok(failure.map(|failure| Failure { headline: failure.headline(), explanation: failure.explanation() }))
+    }
+
+    fn complete(&mut self, index: usize, worked: &Worked) -> Result<()> {
+        // The work is done even if it cannot be recorded as a change, and must not be done twice.
+        let kept = self.isolation.keep();
+        let outcome = Outcome::of_success(self.checks.is_some());
+        let task = self.conclude(index, Status::Completed);
+        (task.outcome, task.completed_at, task.error, task.hint) = (Some(outcome), Some(Utc::now()), None, None);
+        task.session_id = worked.session.as_ref().map(|session| session.id().into());
+        task.session_total_usd = worked.session.as_ref().map_or(0.0, Session::total_dollars);
+        task.change = kept.as_ref().ok().cloned().flatten();
+        let change = task.change.as_ref().map(|change| format!(", {}", summary::name_of(change))).unwrap_or_default();
+        let detail = format!(" ({outcome}), ${:.2}{change}", task.cost_usd);
+        self.save()?;
+        self.screen.line(Styled::new(GOOD, "  completed").and(DIM, detail));
+        self.record(index, worked, &format!("completed ({outcome})"))?;
+        kept.map(drop)
+    }
+
+    fn fail(&mut self, index: usize, worked: &Worked, failure: &Failure) -> Result<(), Halt> {
+        self.screen.line(Styled::new(BAD, "  failed").and(PLAIN, format!(": {}", failure.headline)));
+        // People add to the list while it runs, and that is no part of the attempt.
+        let edited_list = self.file.newer().filter(|newer| !same_work(&newer.tasks, &self.file.tasks));
+        let taken_out = self.isolation.roll_back()?;
+        edited_list.map_or(Ok(()), |list| list.put_back())?;
+        for change in &taken_out {
+            self.screen.line(Styled::new(DIM, format!("  rolled back, and kept as {}", summary::name_of(change))));
+        }
+        let last = self.state.tasks[index].attempts + 1 >= MOST_ATTEMPTS;
+        let task = self.conclude(index, if last { Status::Failed } else { Status::Pending });
+        let question = Triage::question(task, &failure.explanation, worked.said.as_deref().unwrap_or(""));
+        task.rolled_back.extend(taken_out);
+        (task.error, task.hint) = (Some(failure.headline.clone()), Some(failure.explanation.clone()));
+        self.save()?;
+        self.record(index, worked, &format!("failed: {}", failure.explanation))?;
+        if last { Ok(()) } else { self.triage(index, &question) }
+    }
+
+    /// Asks whether to retry. With no answer, the error stays as the hint.
+    fn triage(&mut self, index: usize, question: &str) -> Result<(), Halt> {
+        let log = self.log(index);
+        self.screen.doing("looking at the failure", "");
+        let answer = self.charged(index, |run| {
+            let show = &mut |live: Live<'_>| show(&mut run.screen, live);
+            run.supervisor.ask::<Triage>(TRIAGE_MODEL, question, &Triage::schema(), &log, show)
+        });
+        let task = &mut self.state.tasks[index];
+        if let Ok(Some(Triage { retry, hint })) = &answer {
+            let advice = format!("{}: {}", if *retry { "hint" } else { "no retry" }, one_line(hint, 300));
+            self.screen.line(Styled::new(DIM, format!("  {advice}")));
+            if !retry {
+                task.status = Status::Failed;
+                task.error = task.error.take().map(|error| format!("{error}; {advice}"));
+            } else if !hint.trim().is_empty() {
+                task.hint = Some(head(hint, HINT_UNITS).into());
+            }
+        }
+        self.save()?;
+        answer.map(drop)
+    }
+
+    /// The halt is what the user must hear of, so a fault in here is only a notice.
+    fn pause(&mut self, index: usize, resumed: bool) {
+        let task = &mut self.state.tasks[index];
+        task.status = Status::Pending;
+        task.unfinished = resumed || self.isolation.changed(task.open.as_ref()).unwrap_or(true);
+        let paused = self.isolation.pause().map(|left_at| {
+            task.open = task.open.take().filter(|_| task.unfinished).map(|open| open.left(left_at));
+        });
+        if let Err(error) = self.save().and(paused) {
+            self.screen.notice(&format!("{error:#}"));
+        }
+    }
+
+    fn conclude(&mut self, index: usize, status: Status) -> &mut Progress {
+        let task = &mut self.state.tasks[index];
+        (task.status, task.attempts, task.unfinished, task.open) = (status, task.attempts + 1, false, None);
+        task
+    }
+
+    /// Puts an attempt's result in the task's log and in the journal.
+    fn record(&mut self, index: usize, worked: &Worked, result: &str) -> Result<()> {
+        let task = &self.state.tasks[index];
+        Log::open(&self.log(index))?.note("attempt", json!({"number": task.attempts, "result": result}));
+        let name = title(&task.group, &task.task, 60);
+        let record = &mut self.supervisor.record;
+        record.count_round();
+        record.round(Round {
+            number: record.spent().rounds,
+            summary: one_line(&format!("task {}, {name}: {result}", index + 1), 240),
+            notes: tail(worked.said.as_deref().unwrap_or(""), NOTES_UNITS).into(),
+            ..Round::default()
+        })
+    }
+
+    /// Adds what `step` spends to the task's cost, however it ends.
+    fn charged<T>(&mut self, index: usize, step: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.supervisor.record.spent().dollars;
+        let result = step(self);
+        self.state.tasks[index].cost_usd += self.supervisor.record.spent().dollars - before;
+        result
+    }
+
+    fn log(&self, index: usize) -> PathBuf {
+        self.store.log(index, &self.state.tasks[index])
+    }
+}
+
+fn show(screen: &mut Screen, live: Live<'_>) {
+    match live {
+        Live::Text(_) => screen.doing("writing", ""),
+        Live::Tool { name, subject } => screen.doing(name, subject),
+        Live::Notice(text) => screen.notice(text),
+        Live::Waiting { cause, left } => screen.count_down(cause, left),
+        Live::Tick(spent) => screen.tick(&spent),
+    }
+}

@@ -1,0 +1,82 @@
+//! The user's HEAD and index, which an agent changes when it stages, commits or switches branch.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use anyhow::Result;
+use fs_err as fs;
+
+use crate::engine::tasks::change::Id;
+use crate::tools::git::git;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Head {
+    /// `None` if it is detached.
+    pub branch: Option<String>,
+    /// `None` before the first commit.
+    pub commit: Option<Id>,
+}
+
+pub struct Checkout {
+    pub head: Head,
+    index_path: PathBuf,
+    index: Option<IndexFile>,
+}
+
+pub struct IndexFile {
+    bytes: Vec<u8>,
+    /// git trusts an entry only if it is older than the index, so a copy must keep this.
+    modified: SystemTime,
+}
+
+impl IndexFile {
+    /// `None` in a repository where nothing was ever added.
+    pub fn read(path: &Path) -> Result<Option<Self>> {
+        match fs::metadata(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            metadata => Ok(Some(Self { modified: metadata?.modified()?, bytes: fs::read(path)? })),
+        }
+    }
+
+    /// Writes it as git does, through a lock file that keeps other writers out.
+    pub fn write(&self, path: &Path) -> Result<()> {
+        let lock = path.with_extension("lock");
+        let mut file = fs::OpenOptions::new().write(true).create_new(true).open(&lock)?;
+        let written = file.write_all(&self.bytes).and_then(|()| file.file().set_modified(self.modified));
+        written.and_then(|()| fs::rename(&lock, path)).inspect_err(|_| drop(fs::remove_file(&lock)))?;
+        Ok(())
+    }
+}
+
+impl Checkout {
+    pub fn note(head: Head, index_path: &Path) -> Result<Self> {
+        Ok(Self { head, index_path: index_path.into(), index: IndexFile::read(index_path)? })
+    }
+
+    pub fn restore(&self, top: &Path, now: &Head) -> Result<()> {
+        if *now != self.head {
+            self.head.point_at(top)?;
+        }
+        match (&self.index, IndexFile::read(&self.index_path)?) {
+            (Some(then), now) if now.as_ref().is_none_or(|now| now.bytes != then.bytes) => then.write(&self.index_path),
+            (None, Some(_)) => Ok(fs::remove_file(&self.index_path)?),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Head {
+    fn point_at(&self, top: &Path) -> Result<()> {
+        let run = |words: &[&str]| git(top).args(words).bytes().map(drop);
+        let branch = self.branch.as_ref().map(|name| format!("refs/heads/{name}"));
+        if let Some(branch) = &branch {
+            run(&["symbolic-ref", "HEAD", branch])?;
+        }
+        let name = branch.as_deref().unwrap_or("HEAD");
+        match &self.commit {
+            Some(commit) => run(&["update-ref", "--no-deref", "-m", "shipkit: roll back", name, commit.as_str()]),
+            None => run(&["update-ref", "-d", name]),
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! `shipkit tasks`, through the real binary.
+
+mod command_line;
+mod events;
+mod interruption;
+mod isolation;
+mod limits;
+mod permissions;
+mod sessions;
+mod support;

@@ -1,1 +1,4 @@
-//! Not built yet.
+//! What `shipkit run` tells the model and the user.
+
+pub mod progress;
+pub mod prompts;

@@ -1,1 +1,11 @@
-//! Not built yet.
+//! GitHub through gh, and the git operations that lead to a pull request.
+//!
+//! Everything here works with gh 2.23 as well as the current one. Text goes to gh and git on stdin, never as an argument.
+
+mod checks;
+pub mod gh;
+pub mod local;
+pub mod pulls;
+pub mod releases;
+pub mod remote;
+pub mod worktree;

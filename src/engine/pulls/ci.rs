@@ -1,0 +1,157 @@
+//! The checks that GitHub reports on one commit.
+
+use std::collections::BTreeMap;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Check {
+    pub name: String,
+    pub source: Source,
+    /// What made it: the app, workflow and event. A later check of the same origin and name replaces an earlier one.
+    pub origin: String,
+    /// GitHub's number for it, which only rises.
+    pub id: u64,
+    pub state: State,
+    pub url: String,
+    /// What it says of itself. For a service outside GitHub, this stands in for a log.
+    pub summary: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Source {
+    /// A job of GitHub Actions, whose log can be fetched.
+    Job,
+    Outside,
+    /// A whole workflow run. It is known before its jobs are, and can fail without starting one.
+    Workflow,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    Running,
+    Passed,
+    Failed,
+    /// Cancelled, stale or waiting for approval: not green, and nothing that a change to the code would cure.
+    Halted,
+}
+
+impl State {
+    /// From a conclusion or a commit status. A word that GitHub adds later is not green.
+    pub fn from_github(word: Option<&str>) -> Self {
+        match word {
+            None | Some("PENDING" | "EXPECTED") => Self::Running,
+            Some("SUCCESS" | "NEUTRAL" | "SKIPPED") => Self::Passed,
+            Some("FAILURE" | "ERROR" | "TIMED_OUT" | "STARTUP_FAILURE") => Self::Failed,
+            Some(_) => Self::Halted,
+        }
+    }
+}
+
+/// The newest run of each check.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Rollup(Vec<Check>);
+
+impl Rollup {
+    pub fn new(mut checks: Vec<Check>) -> Self {
+        checks.sort_by_key(|check| check.id);
+        let keyed = checks.into_iter().map(|check| ((check.source, check.name.clone(), check.origin.clone()), check));
+        let mut newest = BTreeMap::new();
+        newest.extend(keyed);
+        Self(newest.into_values().collect())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// A workflow is named only where none of its jobs explains its state.
+    pub fn in_state(&self, state: State) -> Vec<&Check> {
+        let all: Vec<_> = self.0.iter().filter(|check| check.state == state).collect();
+        let has_job =
+            |workflow: &Check| all.iter().any(|job| job.source == Source::Job && job.origin == workflow.origin);
+        all.iter().copied().filter(|check| check.source != Source::Workflow || !has_job(check)).collect()
+    }
+
+    pub fn missing<'a>(&self, required: &'a [String]) -> Vec<&'a str> {
+        let reported = |name: &str| self.0.iter().any(|check| check.source != Source::Workflow && check.name == name);
+        required.iter().map(String::as_str).filter(|name| !reported(name)).collect()
+    }
+
+    /// For example: `2 running, 5 passed`.
+    pub fn counts(&self) -> String {
+        let words = [
+            (State::Running, "running"),
+            (State::Passed, "passed"),
+            (State::Failed, "failed"),
+            (State::Halted, "halted"),
+        ];
+        let counts = words.map(|(state, word)| (self.in_state(state).len(), word));
+        let parts: Vec<_> =
+            counts.iter().filter(|(count, _)| *count > 0).map(|(count, word)| format!("{count} {word}")).collect();
+        if parts.is_empty() { "none yet".into() } else { parts.join(", ") }
+    }
+}
+
+/// Whether a file at `path`, from the top of a repository, sets up a CI service.
+pub fn configures_ci(path: &str) -> bool {
+    let yaml = [".yml", ".yaml"].iter().any(|ending| path.ends_with(ending));
+    CONFIGURATION.iter().any(|known| path == *known || (yaml && path.starts_with(known)))
+}
+
+/// Files and folders in which CI services are set up.
+pub const CONFIGURATION: &[&str] = &[
+    ".github/workflows/",
+    ".circleci/",
+    ".buildkite/",
+    ".semaphore/",
+    ".woodpecker/",
+    ".woodpecker.yml",
+    ".travis.yml",
+    ".cirrus.yml",
+    ".drone.yml",
+    ".appveyor.yml",
+    "appveyor.yml",
+    "azure-pipelines.yml",
+    "Jenkinsfile",
+];
+
+#[cfg(test)]
+pub fn job(name: &str, id: u64, state: State) -> Check {
+    let (url, summary) = (String::new(), String::new());
+    Check { name: name.into(), source: Source::Job, origin: "CI".into(), id, state, url, summary }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_success_neutral_and_skipped_are_green() {
+        let words =
+            ["SUCCESS", "NEUTRAL", "SKIPPED", "CANCELLED", "STALE", "ACTION_REQUIRED", "STARTUP_FAILURE", "NEW"];
+        let green: Vec<_> = words.into_iter().filter(|word| State::from_github(Some(word)) == State::Passed).collect();
+        assert_eq!(green, ["SUCCESS", "NEUTRAL", "SKIPPED"]);
+    }
+
+    #[test]
+    fn a_run_again_replaces_the_earlier_run_of_the_same_workflow_only() {
+        let elsewhere = Check { origin: "Nightly".into(), ..job("test", 1, State::Failed) };
+        let rollup = Rollup::new(vec![job("test", 3, State::Passed), job("test", 2, State::Failed), elsewhere.clone()]);
+        assert_eq!(rollup.in_state(State::Failed), [&elsewhere]);
+        assert_eq!(rollup.counts(), "1 passed, 1 failed");
+    }
+
+    #[test]
+    fn a_workflow_is_named_only_when_no_job_explains_it() {
+        let workflow = Check { source: Source::Workflow, ..job("CI", 1, State::Running) };
+        let with = |state| Rollup::new(vec![workflow.clone(), job("test", 2, state)]);
+        assert_eq!(with(State::Running).counts(), "1 running");
+        assert_eq!(with(State::Passed).in_state(State::Running), [&workflow]);
+        assert_eq!(with(State::Passed).missing(&["CI".into(), "test".into()]), ["CI"]);
+    }
+
+    #[test]
+    fn ci_is_known_by_its_files() {
+        assert!([".github/workflows/a.yaml", ".circleci/config.yml", "Jenkinsfile"].into_iter().all(configures_ci));
+        assert!(![".github/workflows/README.md", ".github/dependabot.yml"].into_iter().any(configures_ci));
+    }
+}

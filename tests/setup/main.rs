@@ -4,6 +4,8 @@
 
 mod doctor;
 mod install;
+mod packaging;
+mod workflows;
 
 const PLUGIN: &str = "../home/.claude/skills/shipkit";
 const USER_SETTINGS: &str = "../home/.claude/settings.json";

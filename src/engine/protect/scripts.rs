@@ -33,7 +33,7 @@ pub fn reached_from<'a>(package: &'a Value, name: &str) -> BTreeMap<&'a str, &'a
 /// The words of each simple command in a script. Near enough to a shell's reading to find names in it.
 pub fn commands(body: &str) -> impl Iterator<Item = Vec<&str>> {
     body.split(['&', '|', ';', '\n', '(', ')'])
-        .map(|command| command.split([' ', '\t', '"', '\'']).filter(|word| !word.is_empty()).collect())
+        .map(|command| command.split([' ', '\t', '\r', '"', '\'']).filter(|word| !word.is_empty()).collect())
 }
 
 fn calls(words: Vec<&str>) -> impl Iterator<Item = String> {

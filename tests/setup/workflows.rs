@@ -1,0 +1,31 @@
+use std::path::Path;
+
+use rig::{Ran, sandbox};
+
+#[test]
+#[ignore = "needs actionlint and shellcheck"]
+fn every_workflow_passes_actionlint() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let folders = [".github/workflows", "docs/workflows"].map(|folder| root.join(folder).read_dir().unwrap());
+    let workflows: Vec<_> = folders.into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
+    assert!(workflows.len() >= 3, "{workflows:?}");
+    let sandbox = sandbox!();
+    let mut actionlint = sandbox.command(rig::tool("actionlint"));
+    actionlint.arg("-shellcheck").arg(rig::tool("shellcheck")).args(workflows);
+    Ran::wait_for(actionlint.spawn().unwrap()).exits(0);
+}
+
+#[test]
+#[ignore = "needs claude"]
+fn the_gate_passes_only_when_the_tests_do() {
+    let workflow: serde_json::Value = serde_yaml::from_str(include_str!("../../docs/workflows/gate.yml")).unwrap();
+    let steps = workflow["jobs"]["gate"]["steps"].as_array().unwrap();
+    let script = steps.iter().filter_map(|step| step["run"].as_str()).find(|run| run.contains("claude -p")).unwrap();
+    for (work, code) in [("touch mended", 0), ("echo 'test:' > Makefile", 1)] {
+        let model = rig::Model::scripted([rig::model::bash(work)]);
+        let sandbox = sandbox!().with_claude(&model);
+        sandbox.write("Makefile", "test:\n\ttest -f mended\n");
+        sandbox.shipkit(&["install"]).exits(0);
+        sandbox.run("bash", &["-ec", script]).exits(code);
+    }
+}

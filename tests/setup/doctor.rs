@@ -61,3 +61,21 @@ fn a_folder_that_cannot_be_written_is_named() {
     assert_finds("State files cannot be written", "make it a folder", |sandbox| sandbox.write(".shipkit", ""));
     assert_finds("Records cannot be written", "SHIPKIT_HOME", |sandbox| sandbox.write("../state", ""));
 }
+
+#[test]
+fn a_state_file_that_is_broken_tracked_or_orphaned_is_named() {
+    let file = ".shipkit/x-loop.local.md";
+    assert_finds("x-loop.local.md is broken", "mend the file", |sandbox| {
+        sandbox.write(file, "---\nmax_iterations: five\n---\nTask\n");
+    });
+    assert_finds("x-loop.local.md is tracked", "git rm --cached", |sandbox| {
+        sandbox.write(file, "---\nmax_iterations: 5\n---\nTask\n");
+        sandbox.commit_all();
+    });
+    assert_finds("is orphaned", "/shipkit:resume x", |sandbox| {
+        let mut session = sandbox.session("one");
+        session.enter("/shipkit:loop work --name x");
+        assert_has(sandbox.shipkit(&["doctor"]).exits(0).stdout, "1 state file in order");
+        session.send("SessionEnd", &serde_json::json!({"reason": "other"}));
+    });
+}

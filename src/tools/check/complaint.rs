@@ -6,6 +6,7 @@
 use std::path::Path;
 
 use crate::engine::text::one_line;
+use crate::tools::git;
 use crate::tools::platform::SHELL;
 use crate::tools::process::Process;
 
@@ -27,12 +28,14 @@ impl Complaint {
         let program = self.0.rsplit(": ").nth(1).unwrap_or(command);
         // `pytset | tail` exits 0 and proves nothing; `nextest || cargo test` expects the first to be missing.
         let hidden_by_a_later_command = self.0.ends_with("not found") && !command.contains("||");
+        // A file in the project may be the very thing that the task is to write or build.
+        let file = Some(folder.join(program)).filter(|file| program.contains('/') && file.starts_with(folder));
         if code == NOT_FOUND || hidden_by_a_later_command {
-            // A file in the project may be the very thing that the task is to write or build.
-            let in_project = program.contains('/') && folder.join(program).starts_with(folder);
-            (!in_project || code == 0).then(|| format!("`{program}` was not found"))
+            (file.is_none() || code == 0).then(|| format!("`{program}` was not found"))
         } else if code == NOT_EXECUTABLE {
-            Some(format!("`{program}` is not executable"))
+            // Claude's Write tool sets no execute bit.
+            let is_new = file.is_some_and(|file| git::tree_root(folder).is_some() && git::tracks(&file).is_ok_and(|is| !is));
+            (!is_new).then(|| format!("`{program}` is not executable"))
         } else {
             syntax_error(command, folder)
         }

@@ -112,6 +112,10 @@ fn weigh_words(line: &[u8]) -> Option<Weight> {
     if starts!(line, "Traceback (most" | "✕" | "✖" | "×" | "##[error]") {
         return Some(Weight::Error);
     }
+    // ruff and rustc point at the place on the line after a finding.
+    if starts!(line, "--> ") {
+        return Some(Weight::Word);
+    }
     let lower = memchr::memchr3_iter(b'r', b'f', b'x', line);
     let upper = memchr::memchr2_iter(b'E', b'F', line);
     lower.chain(upper).filter_map(|at| weigh_at(&line[..at], &line[at..])).max()

@@ -115,6 +115,14 @@ fn output_with_no_sign_of_failure_is_shown_by_its_end() {
     assert!(text.starts_with(GAP) && text.ends_with("8998\n8999"), "{text}");
 }
 
+#[test]
+fn of_many_lints_the_first_and_the_count_are_shown() {
+    let lints: String =
+        (0..300).flat_map(|n| [format!("F401 `m{n}` is unused\n"), format!(" --> a.py:{n}:8\n")]).collect();
+    let (text, _) = excerpt(lints + "Found 300 errors.");
+    assert!(text.starts_with("F401 `m0`") && text.ends_with("Found 300 errors."), "{text}");
+}
+
 proptest! {
     #![proptest_config(crate::engine::seeded())]
 

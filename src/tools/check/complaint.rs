@@ -34,7 +34,8 @@ impl Complaint {
             (file.is_none() || code == 0).then(|| format!("`{program}` was not found"))
         } else if code == NOT_EXECUTABLE {
             // Claude's Write tool sets no execute bit.
-            let is_new = file.is_some_and(|file| git::tree_root(folder).is_some() && git::tracks(&file).is_ok_and(|is| !is));
+            let is_new =
+                file.is_some_and(|file| git::tree_root(folder).is_some() && git::tracks(&file).is_ok_and(|is| !is));
             (!is_new).then(|| format!("`{program}` is not executable"))
         } else {
             syntax_error(command, folder)

@@ -222,6 +222,39 @@ fn git_copes_with_unusual_repositories() {
 }
 
 #[test]
+fn git_restores_the_state_of_a_merge_and_a_private_files_mode() {
+    let branches = "git checkout -qb side; echo a > file; git commit -qam a
+        git checkout -q main; echo b > file; git commit -qam b";
+    let cases = [
+        (":", "git merge side"),
+        (":", "git rebase side"),
+        (":", "git cherry-pick side"),
+        ("! git merge side", "git commit -am resolved"),
+        ("echo secret > key; chmod 600 key", "rm key"),
+    ];
+    for (user, agent) in cases {
+        let sandbox = stand_in("- a\n", &format!("[ $n = 1 ] && {{ {agent} >&2; block; }}"));
+        sandbox.write("file", "old");
+        sandbox.commit_all();
+        sandbox.sh(&format!("{branches}; {user}"));
+        let repository = || sandbox.sh("git status; ls -l | cut -c-10; cat file");
+        let before = repository();
+        sandbox.tasks(&[]).exits(0);
+        assert_eq!((repository(), sandbox.standing()), (before, "completed 2".into()), "{agent}");
+    }
+}
+
+#[test]
+#[ignore = "needs jj"]
+fn jj_takes_a_failed_attempts_commit_off_the_branch() {
+    let sandbox = stand_in("- a\n", "[ $n = 1 ] && git checkout -q main && git commit -qm bad --allow-empty && block");
+    sandbox.commit_all();
+    sandbox.link("jj", rig::tool("jj"));
+    sandbox.tasks(&["--vcs", "jj"]).exits(0);
+    assert_eq!((sandbox.sh("git log --format=%s main"), sandbox.standing()), ("work".into(), "completed 2".into()));
+}
+
+#[test]
 fn a_folder_that_the_repository_ignores_is_said_to_have_no_rollback() {
     let sandbox = stand_in("- a\n", "");
     sandbox.sh("git init -q; mkdir scratch; echo scratch > .gitignore");

@@ -13,10 +13,10 @@ fn a_group_shares_a_session_and_nothing_else_does() {
     let sandbox = real(&model, "## Back end\n- ALPHA\n- BETA\n## Front end\n- GAMMA\n");
     sandbox.sh("echo USERS-CHAT | claude -p");
     sandbox.tasks_allowed(&[]).exits(0);
-    let knows = |turn: &rig::Request| {
+    let mentions = |turn: &rig::Request| {
         ["USERS-CHAT", "ALPHA", "BETA", "GAMMA"].map(|word| u8::from(turn.conversation().contains(word)))
     };
-    let known: Vec<_> = model.turns()[2..].iter().map(knows).collect();
+    let known: Vec<_> = model.turns()[2..].iter().map(mentions).collect();
     assert_eq!(known, [[0, 1, 0, 0], [0, 1, 1, 0], [0, 0, 0, 1]]);
     assert_has(model.turns()[1].0["model"].to_string(), "opus");
     assert_eq!(model.requests().len(), 5);

@@ -58,8 +58,6 @@ pub struct Worked {
     pub said: Result<String, String>,
     pub session: Option<Session>,
     pub denials: Vec<Denial>,
-    /// Already added to the record.
-    pub dollars: f64,
     /// The messages from `shipkit send` that went with the prompt, as they were worded there.
     pub messages: String,
 }
@@ -127,10 +125,9 @@ impl Supervisor {
         let messages: String = worded.collect();
         let whole = format!("{}{messages}", job.prompt);
         let (mut prompt, mut from) = (whole.as_str(), job.from.cloned());
-        let (mut outage, mut dollars) = (Outage::default(), 0.0);
+        let mut outage = Outage::default();
         loop {
             let reply = self.call_agent(prompt, from.as_ref(), job.log, show)?;
-            dollars += reply.dollars;
             let hindered = self.fall_back(&reply, show);
             let said = match &reply.end {
                 End::Stopped => return Err(self.heed().err().unwrap_or(Halt::Interrupted)),
@@ -156,7 +153,7 @@ impl Supervisor {
                     message.delivered()?;
                 }
                 let messages = if reply.session.is_some() { messages } else { String::new() };
-                return Ok(Worked { said, session: reply.session, denials: reply.denials, dollars, messages });
+                return Ok(Worked { said, session: reply.session, denials: reply.denials, messages });
             }
             if reply.session.is_some() {
                 (prompt, from) = (if hindered { GO_ON_PERMITTED } else { GO_ON }, reply.session);

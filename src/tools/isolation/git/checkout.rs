@@ -1,5 +1,6 @@
-//! The user's HEAD and index, which an agent changes when it stages, commits or switches branch.
+//! What a snapshot does not hold: the user's HEAD and index, a merge under way, and who may read each file.
 
+use std::fs::Permissions;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -9,6 +10,10 @@ use fs_err as fs;
 
 use crate::engine::tasks::change::Id;
 use crate::tools::git::git;
+
+/// Beside the index, these say that a merge or its kin is under way. One left behind would change the next commit.
+const MARKS: [&str; 6] = ["MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD"];
+const SEQUENCES: [&str; 3] = ["rebase-merge", "rebase-apply", "sequencer"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Head {
@@ -22,6 +27,10 @@ pub struct Checkout {
     pub head: Head,
     index_path: PathBuf,
     index: Option<IndexFile>,
+    marks: [(PathBuf, Option<Vec<u8>>); MARKS.len()],
+    absent_sequences: Vec<PathBuf>,
+    /// git would bring a private key back readable by all.
+    modes: Vec<(PathBuf, Permissions)>,
 }
 
 pub struct IndexFile {
@@ -50,13 +59,35 @@ impl IndexFile {
 }
 
 impl Checkout {
-    pub fn note(head: Head, index_path: &Path) -> Result<Self> {
-        Ok(Self { head, index_path: index_path.into(), index: IndexFile::read(index_path)? })
+    pub fn note(head: Head, index_path: &Path, uncommitted: impl Iterator<Item = PathBuf>) -> Result<Self> {
+        let beside = |name| index_path.with_file_name(name);
+        Ok(Self {
+            head,
+            index_path: index_path.into(),
+            index: IndexFile::read(index_path)?,
+            marks: MARKS.map(|name| (beside(name), fs::read(beside(name)).ok())),
+            absent_sequences: SEQUENCES.into_iter().map(beside).filter(|folder| !folder.exists()).collect(),
+            modes: uncommitted.filter_map(|path| mode_of(&path).map(|mode| (path, mode))).collect(),
+        })
+    }
+
+    /// Once the files are back.
+    pub fn restore_modes(&self) -> Result<()> {
+        for (path, mode) in self.modes.iter().filter(|(path, then)| mode_of(path).is_some_and(|now| now != *then)) {
+            fs::set_permissions(path, mode.clone())?;
+        }
+        Ok(())
     }
 
     pub fn restore(&self, top: &Path, now: &Head) -> Result<()> {
         if *now != self.head {
             self.head.point_at(top)?;
+        }
+        for (path, then) in self.marks.iter().filter(|(path, then)| fs::read(path).ok() != *then) {
+            then.as_ref().map_or_else(|| fs::remove_file(path), |bytes| fs::write(path, bytes))?;
+        }
+        for folder in self.absent_sequences.iter().filter(|folder| folder.exists()) {
+            fs::remove_dir_all(folder)?;
         }
         match (&self.index, IndexFile::read(&self.index_path)?) {
             (Some(then), now) if now.as_ref().is_none_or(|now| now.bytes != then.bytes) => then.write(&self.index_path),
@@ -64,6 +95,10 @@ impl Checkout {
             _ => Ok(()),
         }
     }
+}
+
+fn mode_of(file: &Path) -> Option<Permissions> {
+    file.symlink_metadata().ok().filter(std::fs::Metadata::is_file).map(|metadata| metadata.permissions())
 }
 
 impl Head {

@@ -1,5 +1,6 @@
 //! An index of our own that follows the working tree.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -25,6 +26,7 @@ const SETTINGS: [&str; 5] = [
 pub struct Index {
     top: PathBuf,
     folder: TempDir,
+    taken_in: HashSet<PathBuf>,
 }
 
 pub struct Snapshot {
@@ -36,7 +38,8 @@ pub struct Snapshot {
 impl Index {
     /// Starting from the user's index spares reading every tracked file.
     pub fn copied(top: &Path, users_index: &Path) -> Result<Self> {
-        let index = Self { top: top.into(), folder: tempfile::Builder::new().prefix("shipkit-").tempdir()? };
+        let folder = tempfile::Builder::new().prefix("shipkit-").tempdir()?;
+        let index = Self { top: top.into(), folder, taken_in: HashSet::new() };
         if let Some(file) = IndexFile::read(users_index)? {
             file.write(&index.folder.path().join("index"))?;
         }
@@ -51,7 +54,7 @@ impl Index {
     }
 
     /// One walk gives the edits, the ignored paths and HEAD. `git add -A` would store spared files as objects.
-    pub fn snapshot(&self, spared: &Spared) -> Result<Snapshot> {
+    pub fn snapshot(&mut self, spared: &Spared) -> Result<Snapshot> {
         let status = self
             .git()
             .env("GIT_OPTIONAL_LOCKS", "1")
@@ -75,10 +78,16 @@ impl Index {
                 _ => {}
             }
         }
+        self.taken_in.extend(edited.iter().map(|name| path_from_bytes(name)));
         let not_own = |name: &&[u8]| !spared.is_own(&path_from_bytes(name));
         self.update(&["--force-remove"], gone.into_iter().filter(not_own))?;
         self.update(&["--add", "--remove", "--replace"], edited.into_iter().filter(not_own))?;
         Ok(Snapshot { tree: id(self.git().arg("write-tree").text()?)?, head, ignored })
+    }
+
+    /// The files that any snapshot so far found new or edited.
+    pub fn uncommitted(&self) -> impl Iterator<Item = PathBuf> {
+        self.taken_in.iter().map(|path| self.top.join(path))
     }
 
     /// Rewrites the files that differ between the last snapshot's tree and `to`, and no others.

@@ -48,7 +48,7 @@ impl Git {
 
     fn start(&mut self, label: &str, base: Id, tree: Id, now: Snapshot) -> Result<()> {
         self.spared.add_ignored(now.ignored);
-        let checkout = Checkout::note(now.head, &self.users_index)?;
+        let checkout = Checkout::note(now.head, &self.users_index, self.index.uncommitted())?;
         self.attempt = Some(Attempt { label: label.into(), base, tree, checkout, taken_out: Vec::new() });
         Ok(())
     }
@@ -134,6 +134,7 @@ impl System for Git {
             attempt.taken_out.extend(saved);
             attempt.checkout.restore(&self.top, &now.head)?;
             if untouched {
+                attempt.checkout.restore_modes()?;
                 return Ok(std::mem::take(&mut attempt.taken_out));
             }
             self.index.switch(&now.tree, &attempt.tree)?;

@@ -44,16 +44,16 @@ impl Jj {
         Ok(self.copy.ask(&["diff", "--summary", "--from", commit.as_str(), "--to", "@"])?.is_empty())
     }
 
-    fn go_back(&self, attempt: &Attempt) -> Result<()> {
+    fn go_back(&self, attempt: &Attempt, change: &Id) -> Result<()> {
         let Some(operation) = &attempt.operation else {
             self.copy.run(&["new", attempt.base.as_str()])?;
-            return self.copy.run(&["abandon", &format!("present({}) ~ ::@", attempt.change)]);
+            return self.copy.run(&["abandon", &format!("present({change}) ~ ::@")]);
         };
         self.copy.run(&["op", "restore", "--what", "repo", operation.as_str()])
     }
 
     /// Leaves the attempt's change behind a new empty one, which the user's next edits then go to.
-    fn close(&mut self) -> Result<Change> {
+    fn close(&self) -> Result<Change> {
         let attempt = self.attempt()?;
         let mut now = self.copy.snapshot()?;
         if now.change != attempt.change {
@@ -74,20 +74,17 @@ impl System for Jj {
         let found = self.copy.survey()?;
         let alone = self.copy.ask(&["workspace", "list", "-T", r#""x""#])? == "x";
         let operation = alone.then(|| self.operation()).transpose()?;
-        let base = if let Some(parent) = found.blank_above {
-            self.copy.run(&["describe", "-m", label])?;
-            parent
-        } else {
-            self.copy.run(&["new", "-m", label])?;
-            found.commit
-        };
+        // jj drops a blank change once it is left.
+        let base = if found.blank { found.parent } else { found.commit };
+        self.copy.run(&["new", "-m", label, base.as_str()])?;
         let change = self.copy.current()?.change;
         self.attempt = Some(Attempt { label: label.into(), base: base.clone(), change, operation });
         Ok(base)
     }
 
     fn resume(&mut self, label: &str, base: &Id, left_at: &Id) -> Result<bool> {
-        if self.copy.survey()?.blank_above.as_ref() != Some(left_at) {
+        let found = self.copy.survey()?;
+        if !found.blank || found.parent != *left_at {
             return Ok(false);
         }
         self.copy.run(&["edit", left_at.as_str()])?;
@@ -114,11 +111,7 @@ impl System for Jj {
             } else if pass > 0 {
                 return Ok(taken_out);
             }
-            if pass > 0 && attempt.operation.is_none() {
-                self.copy.run(&["restore"])?;
-            } else {
-                self.go_back(&attempt)?;
-            }
+            self.go_back(&attempt, if pass == 0 { &attempt.change } else { &now.change })?;
         }
         bail!("the tree keeps changing during the rollback; is something still writing to it?")
     }
@@ -127,8 +120,8 @@ impl System for Jj {
         let attempt = self.attempt()?;
         let now = self.copy.snapshot()?;
         let own = now.change == attempt.change;
-        if own && now.empty {
-            return self.copy.run(&["describe", "-m", ""]).map(|()| None);
+        if own && now.empty && now.parent == attempt.base {
+            return self.go_back(&Attempt { operation: None, ..attempt }, &now.change).map(|()| None);
         }
         self.close().map(|change| own.then_some(change.to))
     }

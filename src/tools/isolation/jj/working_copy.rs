@@ -35,14 +35,17 @@ pub struct WorkingCopy {
 }
 
 /// The working-copy commit.
+#[expect(clippy::struct_excessive_bools, reason = "independent facts, as jj reports them")]
 pub struct Current {
     pub commit: Id,
     pub change: Id,
+    /// The first, if it is a merge.
+    pub parent: Id,
     pub empty: bool,
     pub conflicted: bool,
     pub described: bool,
-    /// Its parent, if it has no edits, description or bookmark of its own.
-    pub blank_above: Option<Id>,
+    /// It has one parent, and no edits, description or bookmark.
+    pub blank: bool,
 }
 
 impl WorkingCopy {
@@ -87,8 +90,16 @@ impl WorkingCopy {
             bail!("jj described the working copy as {said:?}, which shipkit does not understand");
         };
         let [empty, conflicted, described, plain] = [empty, conflicted, described, plain].map(|word| word == "true");
-        let blank_above = (empty && plain && !described).then(|| id(parent)).transpose()?;
-        Ok(Current { commit: id(commit)?, change: id(change)?, empty, conflicted, described, blank_above })
+        let blank = empty && plain && !described;
+        Ok(Current {
+            commit: id(commit)?,
+            change: id(change)?,
+            parent: id(parent)?,
+            empty,
+            conflicted,
+            described,
+            blank,
+        })
     }
 
     pub fn run(&self, words: &[&str]) -> Result<()> {
@@ -129,7 +140,7 @@ fn tracked_files(command: Process) -> Result<HashSet<PathBuf>> {
     Ok(String::from_utf8_lossy(&listing).split_terminator('\0').map(PathBuf::from).collect())
 }
 
-/// `None` for a name that is not UTF-8, which jj never tracks.
+/// `None` for a name that is not UTF-8, which jj cannot track.
 fn fileset(path: &Path) -> Option<String> {
     Some(format!("root:\"{}\"", path.to_str()?.replace('\\', r"\\").replace('"', "\\\"")))
 }

@@ -8,14 +8,15 @@ use crate::engine::outcome::Outcome;
 use crate::engine::record::{Event, Phase};
 use crate::engine::state_file::Family;
 use crate::report::notices;
+use crate::store::session_loop::Loop;
 use crate::store::state_files::StateFile;
 use crate::store::survey::{Found, Hold, State};
 
 /// A skill that keeps a loop file of its own: that file takes the place of the hook's, so the rounds are not doubled.
 pub fn hand_over_to_skill(desk: &mut Desk) -> Result<()> {
-    let mut waiting = desk.own_loops().filter(|(_, each)| each.record.standing.phase.is_active());
+    let waiting = |each: &mut Loop| Some((each.record.id.clone(), each.seat().bystanders.clone()?));
     let Some((id, bystanders)) =
-        waiting.filter_map(|(_, each)| Some((each.record.id.clone(), each.seat().bystanders.clone()?))).next()
+        desk.own_loops().filter(|(_, each)| each.record.standing.phase.is_active()).find_map(|(_, each)| waiting(each))
     else {
         return Ok(());
     };

@@ -158,7 +158,8 @@ impl Loop {
             let kept = self.record.folder().join(KEPT_FILE);
             match &file.content {
                 Ok(document) => files::replace(&kept, document.bytes(), Survive::Crash)?,
-                Err(_) => drop(fs::copy(&file.path, kept)?),
+                Err(_) if file.path.is_file() => drop(fs::copy(&file.path, kept)?),
+Err(_) => {}
             }
         }
         self.record.standing.phase = Phase::Ended(ending);

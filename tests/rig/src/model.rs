@@ -11,11 +11,20 @@ use tiny_http::{Header, Response, Server};
 pub enum Reply {
     /// Content blocks. Every reply uses 1,000 input and 100 output tokens.
     Content(Vec<Value>),
+    /// A reply with that many input tokens.
+    Sized(u64, Box<Self>),
     Error {
         status: u16,
         kind: String,
         headers: Vec<(String, String)>,
     },
+}
+
+impl Reply {
+    /// The same reply, as if the conversation had grown to `tokens`.
+    pub fn using_tokens(self, tokens: u64) -> Self {
+        Self::Sized(tokens, self.into())
+    }
 }
 
 fn unique(prefix: &str) -> String {
@@ -132,7 +141,7 @@ fn serve(mut http: tiny_http::Request, requests: &Mutex<Vec<Request>>, answer: &
     let response = match parsed.map(Request).filter(|_| is_message) {
         Some(request) => {
             requests.lock().unwrap().push(request.clone());
-            render(&request, answer(&request))
+            render(&request, answer(&request), 1000)
         }
         None => typed("application/json", json!({"input_tokens": 1}).to_string()),
     };
@@ -146,9 +155,10 @@ fn typed(content_type: &str, body: String) -> TextResponse {
     Response::from_string(body).with_header(Header::from_bytes("content-type", content_type).unwrap())
 }
 
-fn render(request: &Request, reply: Reply) -> TextResponse {
+fn render(request: &Request, reply: Reply, input_tokens: u64) -> TextResponse {
     let blocks = match reply {
         Reply::Content(blocks) => blocks,
+Reply::Sized(tokens, reply) => return render(request, *reply, tokens),
         Reply::Error { status, kind, headers } => {
             let body = json!({"type": "error", "error": {"type": kind, "message": "scripted failure"}});
             let response = typed("application/json", body.to_string()).with_status_code(status);
@@ -157,7 +167,7 @@ fn render(request: &Request, reply: Reply) -> TextResponse {
         }
     };
     let stop_reason = if blocks.iter().any(|block| block["type"] == "tool_use") { "tool_use" } else { "end_turn" };
-    let usage = json!({"input_tokens": 1000, "output_tokens": 100});
+    let usage = json!({"input_tokens": input_tokens, "output_tokens": 100});
     let message = |content: &[Value], stop_reason: Option<&str>| {
         json!({"id": unique("msg"), "type": "message", "role": "assistant", "model": request.0["model"],
                "content": content, "stop_reason": stop_reason, "usage": usage})

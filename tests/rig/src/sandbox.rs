@@ -135,6 +135,26 @@ impl Sandbox {
         command
     }
 
+    /// `command`, unable to write a byte to any file, as on a full disk.
+    pub fn with_full_disk(&self, command: &Command) -> Command {
+        self.wrapped(command, "trap '' XFSZ; ulimit -f 0; exec \"$@\"")
+    }
+
+    /// `command`, unable to change `folder`. Root gives up the capability that would let it anyway.
+    pub fn with_read_only(&self, command: &Command, folder: &Path) -> Command {
+        let humble = "[ $(id -u) != 0 ] || set -- setpriv --bounding-set=-dac_override --inh-caps=-dac_override \"$@\"";
+        let mut wrapped = self.wrapped(command, &format!("chmod a-w \"$READ_ONLY\"; {humble}; exec \"$@\""));
+        wrapped.env("READ_ONLY", folder);
+        wrapped
+    }
+
+    fn wrapped(&self, command: &Command, script: &str) -> Command {
+        let mut wrapped = self.command("sh");
+        wrapped.args(["-c", script, "sh"]).arg(command.get_program()).args(command.get_args());
+        wrapped.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        wrapped
+    }
+
     pub fn run(&self, program: &str, arguments: &[&str]) -> Ran {
         Ran::wait_for(self.command(program).args(arguments).spawn().unwrap())
     }

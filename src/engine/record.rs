@@ -11,6 +11,7 @@ use super::goal::Goal;
 use super::limits::{Limits, Spent};
 use super::outcome::Ending;
 use super::stall::Stall;
+use super::steps::{self, Progress, RoundRecord};
 use super::transcript::{Cursor, Meter};
 
 /// What the user asked for. It never changes, and it is the only source of commands to run.
@@ -34,6 +35,8 @@ pub enum Kind {
     /// `/shipkit:build`, `/shipkit:test` and `/shipkit:lint`.
     Relentless(Goal),
     Standby,
+    /// `/shipkit:plan-loop`.
+    Plan(Goal, steps::Options),
     /// A command that started nothing. It is recorded so that CI cannot pass on an older result.
     Refused,
     /// `shipkit tasks`.
@@ -45,9 +48,19 @@ pub enum Kind {
 impl Kind {
     pub fn goal(&self) -> Option<&Goal> {
         match self {
-            Self::Skill(goal) | Self::Loop(goal) | Self::Relentless(goal) => Some(goal),
+            Self::Skill(goal) | Self::Loop(goal) | Self::Relentless(goal) | Self::Plan(goal, _) => Some(goal),
             Self::File | Self::Standby | Self::Refused | Self::Tasks | Self::Run => None,
         }
+    }
+
+    /// Whether its rounds are judged by what they change in the tree.
+    pub fn watches_tree(&self) -> bool {
+        matches!(self, Self::Plan(..)) || self.goal().is_some_and(|goal| goal.patience > 0)
+    }
+
+    /// A plan that lies among the project's own files. Ticking it is not work.
+    pub fn plan_file(&self) -> Option<&std::path::Path> {
+        if let Self::Plan(_, options) = self { options.plan.as_deref() } else { None }
     }
 
     pub fn is_runner(&self) -> bool {
@@ -61,6 +74,7 @@ impl Kind {
             Self::Loop(_) => "loop",
             Self::Relentless(_) => "relentless",
             Self::Standby => "standby",
+            Self::Plan(..) => "plan",
             Self::Refused => "refused",
             Self::Tasks => "tasks",
             Self::Run => "run",
@@ -84,6 +98,8 @@ pub struct Standing {
     pub activity: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub seat: Seat,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plan: Option<Box<Progress>>,
 }
 
 /// A loop's place in a Claude Code session. A runner's is empty.
@@ -135,7 +151,13 @@ impl Standing {
             last_check: None,
             activity: None,
             seat: Seat::default(),
+            plan: None,
         }
+    }
+
+    /// The ending that a plan loop has reached, while its turn of reflection runs. Nothing can change it.
+    pub fn foregone_ending(&self) -> Option<&Ending> {
+        self.plan.as_ref()?.ending.as_ref()
     }
 
     pub fn ending(&self) -> Option<&Ending> {
@@ -193,4 +215,6 @@ pub struct Round {
     pub notes: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pull_request: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan: Option<Box<RoundRecord>>,
 }

@@ -117,13 +117,13 @@ impl Controls<'_> {
             (Order::Pause, state) => {
                 each.seat().halting = is_from_outside && state.is_active();
                 each.pause("you paused it", now)?;
-                Ok(notices::paused(&each.record, "you paused it"))
+                Ok(notices::halted(&each.record))
             }
             (Order::Cancel, _) => {
                 let ending =
                     each.record.standing.ending().cloned().unwrap_or(Outcome::Cancelled.because("you cancelled it"));
-                each.end(ending.clone(), Event::Updated, now)?;
-                Ok(notices::ended(&each.record, &ending))
+                each.end(ending, Event::Updated, now)?;
+                Ok(notices::halted(&each.record))
             }
         }
     }

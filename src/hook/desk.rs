@@ -146,11 +146,11 @@ impl<'a> Desk<'a> {
     pub fn end(&mut self, index: usize, ending: Ending, event: Event, reply: &mut Reply) -> Result<()> {
         let now = self.now;
         let each = self.claim(index);
-        let (notice, id) = (notices::ended(&each.record, &ending), each.record.id.clone());
         if each.record.standing.ending().is_none() {
             each.end(ending, event, now)?;
         }
-        reply.tell_user(notice);
+        reply.tell_user(notices::halted(&each.record));
+        let id = each.record.id.clone();
         self.told.push(id);
         Ok(())
     }
@@ -168,7 +168,9 @@ impl<'a> Desk<'a> {
         each.absorb_edits();
         session.take(&mut each.record.standing);
         each.record.standing.phase = Phase::Running;
-        each.save(Event::Resumed, now)
+        each.save(Event::Resumed, now)?;
+        each.refresh_views();
+        Ok(())
     }
 
     pub fn is_own_standby(&self, index: usize) -> bool {
@@ -178,6 +180,6 @@ impl<'a> Desk<'a> {
 
 pub fn pause(each: &mut Loop, reason: &str, now: DateTime<Utc>, reply: &mut Reply) -> Result<()> {
     each.pause(reason, now)?;
-    reply.tell_user(notices::paused(&each.record, reason));
+    reply.tell_user(notices::halted(&each.record));
     Ok(())
 }

@@ -32,7 +32,12 @@ pub fn ended(session: &Session, _: &Event, reply: &mut Reply) -> Result<()> {
         let now = desk.now;
         for (_, each) in desk.own_loops().filter(|(_, each)| each.record.standing.ending().is_none()) {
             each.seat().left = true;
-            each.save(record::Event::Updated, now)?;
+            if let Some(ending) = each.record.standing.foregone_ending() {
+                each.end(ending.clone(), record::Event::Updated, now)?;
+            } else {
+                each.save(record::Event::Updated, now)?;
+                each.refresh_views();
+            }
         }
         Ok(())
     })

@@ -36,7 +36,10 @@ pub struct Reply {
 
 impl Reply {
     pub fn tell_user(&mut self, notice: impl std::fmt::Display) {
-        let notice = format!("shipkit: {notice}");
+        self.show_user(format!("shipkit: {notice}"));
+    }
+
+    pub fn show_user(&mut self, notice: String) {
         if !self.notices.contains(&notice) {
             self.notices.push(notice);
         }

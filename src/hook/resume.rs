@@ -6,7 +6,11 @@ use super::control::Controls;
 use crate::engine::limits::{Limits, Spent};
 use crate::engine::record::{Event, Kind, Phase, Standing};
 use crate::engine::stall::Stall;
+use crate::engine::steps::{self, Changes, Ledger};
 use crate::report::notices;
+use crate::report::steps::activity;
+use crate::store::journal::Record;
+use crate::store::plan_loop::PlanLoop;
 use crate::store::session_loop::Loop;
 use crate::store::survey::{self, Found, Hold, State};
 
@@ -42,7 +46,15 @@ impl Controls<'_> {
     /// Enables the loop at `index` with any limits `asked` for. `seat` says who has it from now on.
     pub fn resume(&mut self, index: usize, asked: &Limits, seat: impl FnOnce(&mut Standing)) -> Result<&mut Loop> {
         let (state, now, name) = (self.state(index), self.now, self.loops[index].name().to_owned());
-        let ending = self.loops[index].record().and_then(|record| record.standing.ending());
+        let record = self.loops[index].record();
+        let ending = record.and_then(|record| record.standing.ending().or(record.standing.foregone_ending()));
+        if let Some(plan) = record.filter(|record| record.standing.plan.is_some()) {
+            let newest = survey::newest_plan(self.project)?;
+            ensure!(
+                newest.as_ref().and_then(Found::record).is_some_and(|newest| newest.id == plan.id),
+                "a later plan has taken the place of this one's; start a new loop with --plan"
+            );
+        }
         match (&state, ending) {
             (_, Some(ending)) if ending.outcome.is_success() => {
                 bail!("{name} ended {}, so there is nothing to resume", ending.outcome)
@@ -79,8 +91,13 @@ impl Controls<'_> {
         if each.file.is_none() {
             each.restore_file(now)?;
         }
+        let plan = pick_up_plan(&mut each.record)?;
         each.rewrite_file(true)?;
         each.save(Event::Resumed, now)?;
+        if let Some((plan, (changes, ledger))) = PlanLoop::of(&each.record).zip(plan) {
+            plan.caw().save(&changes, &ledger)?;
+        }
+        each.refresh_views();
         Ok(each)
     }
 
@@ -105,4 +122,13 @@ impl Controls<'_> {
             notices::progress(&each.record)
         ))
     }
+}
+
+/// For a plan loop, chooses the turn to go on with. What it gives must be saved once the journal has that turn.
+fn pick_up_plan(record: &mut Record) -> Result<Option<(Changes, Ledger)>> {
+    let Some(plan) = PlanLoop::of(record) else { return Ok(None) };
+    let (mut progress, mut ledger) = (plan.progress.clone(), plan.caw().read_ledger()?);
+    let changes = steps::resume(&mut progress, &mut ledger, plan.options, plan.caw().read_plan());
+    (record.standing.activity, record.standing.plan) = (Some(activity(&progress.turn)), Some(progress.into()));
+    Ok(Some((changes, ledger)))
 }

@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::event::Event;
-use crate::engine::record::Standing;
+use crate::engine::digest::Digest;
+use crate::engine::record::{Kind, Standing};
 use crate::engine::transcript::Cursor;
 use crate::store::home::Project;
 use crate::store::sessions::Pointer;
 use crate::store::state_files::{self, FOLDER};
 use crate::store::transcript::Transcript;
-use crate::tools::git;
+use crate::tools::{git, tree};
 
 pub struct Session {
     pub id: String,
@@ -55,6 +56,11 @@ impl Session {
             project,
             transcript: Transcript(event.transcript_path.clone().unwrap_or_default()),
         })
+    }
+
+    /// The tree being edited, for a loop that is judged by it. A tree that cannot be read counts as changed.
+    pub fn fingerprint(&self, kind: &Kind) -> Option<Digest> {
+        kind.watches_tree().then(|| tree::fingerprint_without(&self.place, kind.plan_file()).ok()).flatten()
     }
 
     /// Makes a loop this session's, to be watched from this point in the transcript on.

@@ -31,14 +31,14 @@ pub fn handle(event: &Event, reply: &mut Reply) -> Result<()> {
         let file = shown(&file.path, &session.project.root);
         match desk.state(index) {
             State::Broken(cause) => {
-                reply.tell_model(format!("shipkit cannot read {file}, so its loop will not run. Fix {cause}"))
+                reply.tell_model(format!("shipkit cannot read {file}, so its loop will not run. Fix {cause}"));
             }
             _ if !desk.may_use(index) => {
                 reply.tell_model(format!("{file} belongs to another session, so shipkit will not run it in this one."));
             }
             State::Held(Hold::Tracked | Hold::Doubtful(_)) if &*event.tool_name != "Write" => {}
             State::Pending | State::Running | State::Held(Hold::Tracked | Hold::Doubtful(_)) => {
-                bind(desk, index, reply)?
+                bind(desk, index, reply)?;
             }
             _ => {}
         }

@@ -1,11 +1,14 @@
 //! What the model is told. It is paid for at every later request, so shipkit's own words are few.
 
 use super::notices::{progress, shown};
+use super::steps::{instruction, reflection};
 use crate::engine::check::Checked;
 use crate::engine::goal::{Evidence, Finish};
 use crate::engine::record::Kind;
 use crate::engine::state_file::Body;
+use crate::engine::steps::Ledger;
 use crate::engine::text::{abridged, head, one_line, units};
+use crate::store::plan_loop::PlanLoop;
 use crate::store::session_loop::Loop;
 
 /// Claude Code moves context of over 10,000 UTF-16 units into a file, and shows the model only its start.
@@ -64,6 +67,19 @@ impl Feedback {
         }
     }
 
+    /// For a plan loop, how the last round went and what to do in this one.
+    pub fn plan_step(self, each: &Loop, ledger: &Ledger) -> Self {
+        let Some(plan) = PlanLoop::of(&each.record) else { return self };
+        let rounds_left = each.record.standing.limits.rounds.map(|cap| cap.saturating_sub(each.round()));
+        self.line(instruction(plan.progress, ledger, plan.options, rounds_left))
+    }
+
+    /// All that a model needs which has not seen the loop before.
+    fn briefing(each: &Loop) -> Self {
+        let ledger = PlanLoop::of(&each.record).and_then(|plan| plan.caw().read_ledger().ok());
+        Self::on(each).plan_step(each, &ledger.unwrap_or_default()).task_and_notes(each)
+    }
+
     pub fn messages<'a>(self, texts: impl IntoIterator<Item = &'a str>) -> Self {
         texts.into_iter().fold(self, |feedback, text| feedback.line(format!("Message from the user:\n{text}")))
     }
@@ -94,6 +110,8 @@ impl Feedback {
             (None, _) if *kind == Kind::Standby => {
                 return self.line("End your reply when done; the session then waits for the next message.");
             }
+            // A model that is offered the promise at every step gives it after the first.
+            _ if matches!(kind, Kind::Plan(..)) => String::new(),
             (Some(Finish::Checks(_)), _) => {
                 "shipkit runs the check when you end your reply; the loop is done once it passes.".into()
             }
@@ -110,7 +128,7 @@ impl Feedback {
             }
             (None, _) => format!("When all is done, delete {}.", shown(&each.path(), each.record.root())),
         };
-        self.line(format!("{finish} If only a person can help, end with <blocked>why</blocked>."))
+        self.line(format!("{finish} If only a person can help, end with <blocked>why</blocked>.").trim_start())
     }
 
     pub fn finish(self) -> String {
@@ -148,7 +166,7 @@ pub fn opening(each: &Loop) -> String {
     let feedback = match &request.kind {
         Kind::Standby => return "shipkit standby is on. Say in one line that you are standing by, and end your reply. Messages will follow.".into(),
         Kind::Skill(_) => Feedback::on(each).line("The --loop flags are shipkit's, not the skill's: do one pass as if they were absent."),
-        _ => Feedback::on(each).task_and_notes(each),
+        _ => Feedback::briefing(each),
     };
     feedback
         .line(check)
@@ -160,10 +178,10 @@ pub fn opening(each: &Loop) -> String {
 
 /// Brings the task back after compaction or a pause.
 pub fn reminder(each: &Loop) -> String {
-    if each.record.request.kind == Kind::Standby {
-        opening(each)
-    } else {
-        Feedback::on(each).task_and_notes(each).how_to_finish(each).finish()
+    match each.record.standing.foregone_ending() {
+        Some(ending) => reflection(ending, each.record.updated_at.date_naive()),
+        None if each.record.request.kind == Kind::Standby => opening(each),
+        None => Feedback::briefing(each).how_to_finish(each).finish(),
     }
 }
 

@@ -94,6 +94,7 @@ impl Story {
                 text.push_line(Styled::new(DIM, format!("{label}: ")).and(PLAIN, value));
             }
         }
+        summary.steps.iter().for_each(|steps| text.push_line(steps.clone()));
         for entry in &self.entries {
             let at = Styled::new(DIM, entry.at.format("\n%H:%M:%S  ").to_string());
             match (&entry.event, &entry.standing.phase) {

@@ -2,13 +2,15 @@
 
 use std::path::Path;
 
+use super::steps::final_report;
 use crate::engine::limits::Limits;
 use crate::engine::outcome::Ending;
-use crate::engine::record::Request;
+use crate::engine::record::{Kind, Phase, Request};
 use crate::engine::text::one_line;
 use crate::engine::units::{counted, format_duration};
 use crate::store::inbox::Inbox;
 use crate::store::journal::Record;
+use crate::store::plan_loop::PlanLoop;
 use crate::store::survey::Hold;
 
 /// `path` as short as it can be without being in doubt.
@@ -16,11 +18,28 @@ pub fn shown(path: &Path, root: &Path) -> String {
     path.strip_prefix(root).unwrap_or(path).display().to_string()
 }
 
-pub fn ended(record: &Record, Ending { outcome, reason }: &Ending) -> String {
+/// How a loop ended, or else why it is paused.
+pub fn halted(record: &Record) -> String {
+    match &record.standing.phase {
+        Phase::Ended(ending) => ended(record, ending),
+        Phase::Paused(reason) => paused(record, reason),
+        Phase::Running | Phase::Parked | Phase::Waiting => format!("{} goes on.", record.request.name),
+    }
+}
+
+fn ended(record: &Record, ending @ Ending { outcome, reason }: &Ending) -> String {
+    let report = PlanLoop::of(record).and_then(|plan| {
+        let (standing, ledger) = (&record.standing, plan.caw().read_ledger().ok()?);
+        Some(format!(
+            "\n{}",
+            final_report(ending, (&standing.spent, &standing.limits), (plan.progress, &ledger, plan.options))
+        ))
+    });
+    let report = report.unwrap_or_default();
     let rounds = counted(record.standing.spent.rounds, "round");
     let unread = Inbox::of(record.folder()).waiting().map_or(0, |messages| messages.len());
     let unread = if unread == 0 { String::new() } else { format!(" Not delivered: {}.", counted(unread, "message")) };
-    format!("{} ended {outcome} after {rounds}: {}.{unread}", record.request.name, reason.trim_end_matches('.'))
+    format!("{} ended {outcome} after {rounds}: {}.{unread}{report}", record.request.name, reason.trim_end_matches('.'))
 }
 
 pub fn paused(record: &Record, reason: &str) -> String {
@@ -73,6 +92,7 @@ pub fn terms(request: &Request, limits: &Limits) -> String {
         )
     });
     let promise = finish.and_then(|finish| finish.promise()).map(|promise| format!("the model promises {promise}"));
+    let promise = if matches!(request.kind, Kind::Plan(..)) { Some("every step is ticked".into()) } else { promise };
     let conditions: Vec<_> = promise.into_iter().chain(checks).collect();
     let done = if conditions.is_empty() { String::new() } else { format!("Done when {}. ", conditions.join(" and ")) };
     let patience = request.kind.goal().map(|goal| goal.patience).filter(|&patience| patience > 0);

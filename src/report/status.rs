@@ -45,6 +45,9 @@ impl Status {
         let rows: Vec<_> = self.live.iter().map(row).collect();
         let headings = ["LOOP", "STATE", "ROUND", "TIME", "CHECK", "SPENT", "PULLS", "OWNER", "NOTE"];
         let mut text = if rows.is_empty() { "No live loops in this project.".into() } else { table(&headings, &rows) };
+        for steps in self.live.iter().filter_map(|summary| summary.steps.clone()) {
+            text.push_line(steps);
+        }
         if let Some((latest, outcome)) = self.latest.as_ref().and_then(|latest| Some((latest, latest.outcome?))) {
             let reason = one_line(latest.reason.as_deref().unwrap_or_default(), 200);
             let start = Styled::new(DIM, "Latest: ")

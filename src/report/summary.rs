@@ -7,13 +7,15 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 
 use super::notices::{shown, why_held};
-use super::terminal::{BAD, GOOD, PLAIN, WARY, style_of};
+use super::steps::steps_view;
+use super::terminal::{BAD, GOOD, PLAIN, Styled, WARY, style_of};
 use crate::engine::outcome::Outcome;
 use crate::engine::record::{CheckMark, Event};
 use crate::engine::text::abridged;
 use crate::engine::units::format_duration;
 use crate::store::home::{LoopId, Project};
 use crate::store::journal::Record;
+use crate::store::plan_loop::PlanLoop;
 use crate::store::survey::{Found, Hold, State};
 
 #[derive(Serialize)]
@@ -41,6 +43,9 @@ pub struct Summary {
     pub task: String,
     pub started_at: Option<DateTime<Utc>>,
     pub updated_at: DateTime<Utc>,
+    /// A plan loop's steps, as they were judged.
+    #[serde(skip)]
+    pub steps: Option<Styled>,
     #[serde(skip)]
     pub style: Style,
 }
@@ -84,6 +89,10 @@ impl Summary {
             task: abridged(&task, 2_000, " … ").into(),
             started_at: record.map(|record| record.started_at),
             updated_at: record.map(|record| record.updated_at).or(file.map(|file| file.modified)).unwrap_or(now),
+            steps: record.and_then(PlanLoop::of).and_then(|plan| {
+                let turn = Some(&plan.progress.turn).filter(|_| !matches!(state, State::Ended(_)));
+                Some(steps_view(&plan.caw().read_ledger().ok()?, turn))
+            }),
             style,
         }
     }

@@ -5,6 +5,7 @@ pub mod files;
 pub mod home;
 pub mod inbox;
 pub mod journal;
+pub mod plan_loop;
 pub mod plugin;
 pub mod project_files;
 pub mod protected;

@@ -14,6 +14,7 @@ use serde::de::DeserializeOwned;
 use super::files::{self, Survive};
 use super::home::{LoopId, Project};
 use super::journal::Record;
+use super::plan_loop::PlanLoop;
 use super::state_files::{FOLDER, StateFile};
 use crate::engine::limits::Limits;
 use crate::engine::outcome::Ending;
@@ -144,12 +145,22 @@ impl Loop {
     }
 
     pub fn pause(&mut self, reason: &str, now: DateTime<Utc>) -> Result<()> {
+        if let Some(ending) = self.record.standing.foregone_ending() {
+            return self.end(ending.clone(), Event::Updated, now);
+        }
         if self.file.as_ref().and_then(StateFile::header).is_some_and(|header| header.enabled) {
             self.absorb_edits();
             self.write_file(false)?;
         }
         self.record.standing.phase = Phase::Paused(reason.into());
-        self.save(Event::Paused, now)
+        self.save(Event::Paused, now)?;
+        self.refresh_views();
+        Ok(())
+    }
+
+    /// The journal is the truth, so a view that cannot be written holds up no pause and no ending.
+    pub fn refresh_views(&self) {
+        let _ = PlanLoop::of(&self.record).map(|plan| plan.rebuild_views());
     }
 
     /// Records the ending and deletes the state file, after keeping a copy of it.
@@ -159,12 +170,13 @@ impl Loop {
             match &file.content {
                 Ok(document) => files::replace(&kept, document.bytes(), Survive::Crash)?,
                 Err(_) if file.path.is_file() => drop(fs::copy(&file.path, kept)?),
-Err(_) => {}
+                Err(_) => {}
             }
         }
-        self.record.standing.phase = Phase::Ended(ending);
+        self.record.standing.phase = Phase::Ended(self.record.standing.foregone_ending().cloned().unwrap_or(ending));
         self.record.standing.activity = None;
         self.save(event, now)?;
+        self.refresh_views();
         self.discard_file()
     }
 

@@ -108,12 +108,11 @@ impl StateFile {
 fn keep_out_of_git(root: &Path) -> Result<()> {
     let own = [format!("{DRAFT_PREFIX}*"), LOCK.into()];
     let patterns = Family::IGNORED.map(String::from).into_iter().chain(own);
-    let (path, lines): (_, Vec<_>) = match git::tree_root(root).and_then(git::common_folder) {
-        Some(git) => (git.join("info/exclude"), patterns.map(|pattern| format!("**/{FOLDER}/{pattern}\n")).collect()),
-        None => {
-            let patterns = patterns.chain([".gitignore".into()]);
-            (root.join(FOLDER).join(".gitignore"), patterns.map(|pattern| format!("/{pattern}\n")).collect())
-        }
+    let (path, lines): (_, Vec<_>) = if let Some(git) = git::tree_root(root).and_then(git::common_folder) {
+        (git.join("info/exclude"), patterns.map(|pattern| format!("**/{FOLDER}/{pattern}\n")).collect())
+    } else {
+        let patterns = patterns.chain([".gitignore".into()]);
+        (root.join(FOLDER).join(".gitignore"), patterns.map(|pattern| format!("/{pattern}\n")).collect())
     };
     let present = files::if_present(fs::read(&path))?.unwrap_or_default();
     if !String::from_utf8_lossy(&present).contains(lines[0].trim_end()) {

@@ -75,6 +75,14 @@ pub fn everything(project: &Project) -> Result<Vec<Found>> {
     Ok(found)
 }
 
+/// The plan loop that the project's plan belongs to.
+pub fn newest_plan(project: &Project) -> Result<Option<Found>> {
+    let plans = everything(project)?
+        .into_iter()
+        .filter(|found| found.record().is_some_and(|record| record.standing.plan.is_some()));
+    Ok(plans.max_by_key(|found| found.record().map(|record| record.started_at)))
+}
+
 /// The records of `ids` and those that `files` name, each with its file, and the files that are left.
 pub fn join(project: &Project, mut files: Vec<StateFile>, ids: &[LoopId]) -> Vec<Found> {
     let mut ids: Vec<_> = ids.iter().cloned().chain(files.iter().filter_map(StateFile::loop_id)).collect();
@@ -161,6 +169,14 @@ impl Found {
 }
 
 pub fn state_of_loop(each: &Loop, is_own: bool) -> State {
+    let standing = &each.record.standing;
+    match (apparent_state(each, is_own), standing.foregone_ending()) {
+        (state, Some(ending)) if !state.is_active() && standing.ending().is_none() => State::Ended(ending.clone()),
+        (state, _) => state,
+    }
+}
+
+fn apparent_state(each: &Loop, is_own: bool) -> State {
     let standing = &each.record.standing;
     let is_gone = || standing.seat.left || standing.pid.is_some_and(|pid| !platform::is_alive(pid));
     match (&standing.phase, &each.file) {

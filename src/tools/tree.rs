@@ -20,10 +20,18 @@ const READING_BUDGET: u64 = 512 * 1024 * 1024;
 
 /// Changes when HEAD or the content of the working tree does. Staging and shipkit's own files do not count.
 pub fn fingerprint(folder: &Path) -> Result<Digest> {
+    fingerprint_without(folder, None)
+}
+
+/// Like [`fingerprint`], leaving out one file, which is absolute or lies below `folder`.
+pub fn fingerprint_without(folder: &Path, file: Option<&Path>) -> Result<Digest> {
     let (root, head, mut paths) = match Status::around(folder) {
         Some(status) => (status.root, status.head, status.dirty),
         None => (folder, Vec::new(), walk(folder, &|_| false)?),
     };
+    if let Some(file) = file.and_then(|file| folder.join(file).canonicalize().ok()) {
+        paths.retain(|path| root.join(path) != file);
+    }
     paths.sort_unstable();
     paths.dedup();
     let (mut digester, mut budget) = (Digester::default(), READING_BUDGET);

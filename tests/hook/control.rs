@@ -38,7 +38,8 @@ fn resume_from_the_shell_frees_an_orphan_for_any_session() {
 fn the_model_cannot_raise_its_own_limits_through_the_shell() {
     let sandbox = sandbox!();
     sandbox.session("s").enter("/review --loop 2");
-    let ran = sandbox.run("sh", &["-c", "shipkit pause; CLAUDECODE=1 CLAUDE_CODE_SESSION_ID=s shipkit resume --max 99"]);
+    let ran =
+        sandbox.run("sh", &["-c", "shipkit pause; CLAUDECODE=1 CLAUDE_CODE_SESSION_ID=s shipkit resume --max 99"]);
     assert_has(ran.exits(1).stderr, "type /shipkit:resume");
 }
 
@@ -98,7 +99,10 @@ fn status_has_a_table_a_line_and_json() {
     }
     assert_eq!(sandbox.shipkit(&["status", "--line"]).stdout, "↻ login 2/4 ✗\n");
     let live = &sandbox.live_loops()[0];
-    assert_eq!(json!([live["name"], live["state"], live["iteration"], live["max_iterations"]]), json!(["login", "running", 2, 4]));
+    assert_eq!(
+        json!([live["name"], live["state"], live["iteration"], live["max_iterations"]]),
+        json!(["login", "running", 2, 4])
+    );
     assert_has(session.enter("/shipkit:status").answered(), "login  paused");
 }
 
@@ -120,13 +124,17 @@ fn control_characters_never_reach_the_terminal_and_no_color_is_respected() {
     let nasty = "x\u{1b}]0;title\u{7}\u{1b}[2J\u{9b}y";
     let mut session = sandbox.session("s");
     session.enter(&format!("/shipkit:loop {nasty} --check \"printf '\\033[2Jboom'; false\""));
-    let said = [session.stop(nasty), session.stop(&format!("<blocked>{nasty}</blocked>"))].map(|answer| answer.0.to_string());
+    let said =
+        [session.stop(nasty), session.stop(&format!("<blocked>{nasty}</blocked>"))].map(|answer| answer.0.to_string());
     assert!(said.iter().all(|json| !json.contains("\\u001b")), "{said:?}");
     sandbox.set("CLICOLOR_FORCE", "1");
     assert_has(sandbox.shipkit(&["history"]).stdout, "\u{1b}[");
     sandbox.set("NO_COLOR", "1");
     for command in [&["history"][..], &["history", "loop"], &["history", "--json"], &["status"]] {
-        assert!(!sandbox.shipkit(command).exits(0).stdout.contains(|c: char| c.is_control() && c != '\n'), "{command:?}");
+        assert!(
+            !sandbox.shipkit(command).exits(0).stdout.contains(|c: char| c.is_control() && c != '\n'),
+            "{command:?}"
+        );
     }
 }
 

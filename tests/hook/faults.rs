@@ -34,7 +34,8 @@ fn a_byte_order_mark_null_fields_or_half_a_surrogate_change_nothing() {
     let nulls = json!({"cwd": null, "transcript_path": null, "prompt_id": null, "last_assistant_message": null,
                        "background_tasks": null, "stop_hook_active": null, "agent_id": null});
     let plain = session.event("Stop", &json!({"last_assistant_message": "HALF"})).to_string();
-    let inputs = [format!("\u{feff}{plain}"), session.event("Stop", &nulls).to_string(), plain.replace("HALF", "\\ud83d")];
+    let inputs =
+        [format!("\u{feff}{plain}"), session.event("Stop", &nulls).to_string(), plain.replace("HALF", "\\ud83d")];
     for (round, input) in (2..).zip(inputs) {
         assert_has(Answer::wait_for(start_with(session.command(), input)).feedback(), format!("{round}/9"));
     }
@@ -96,7 +97,10 @@ fn a_loop_that_cannot_be_recorded_is_not_started() {
     let sandbox = sandbox!();
     let session = sandbox.session("s");
     let event = session.event("UserPromptExpansion", &json!({"command_name": "review", "command_args": "--loop 3"}));
-    assert_has(Answer::wait_for(start_with(sandbox.with_full_disk(&session.command()), event.to_string())).answered(), "did not start");
+    assert_has(
+        Answer::wait_for(start_with(sandbox.with_full_disk(&session.command()), event.to_string())).answered(),
+        "did not start",
+    );
     session.stop("a").assert_silent();
 }
 
@@ -110,7 +114,10 @@ fn a_torn_last_line_costs_only_that_line() {
     assert_has(session.stop("second note").feedback(), "3/3");
     session.stop("third note").allowed();
     let story = sandbox.shipkit(&["history", "loop", "--json"]).json();
-    assert_eq!(story["rounds"].as_array().unwrap().iter().map(|round| &round["notes"]).collect::<Vec<_>>(), ["first note", "second note", "third note"]);
+    assert_eq!(
+        story["rounds"].as_array().unwrap().iter().map(|round| &round["notes"]).collect::<Vec<_>>(),
+        ["first note", "second note", "third note"]
+    );
     assert_eq!(sandbox.sh("ls -ld $SHIPKIT_HOME $SHIPKIT_HOME/projects/*/loops/* | cut -c1-10 | uniq"), "drwx------");
 }
 
@@ -136,7 +143,12 @@ fn a_named_pipe_for_a_state_file_does_not_hang_the_hook() {
 
 #[test]
 fn switching_it_off_during_a_slow_check_holds_and_ends_the_check() {
-    let orders = [("rm .shipkit/*.md", "removed"), ("shipkit cancel", "cancelled"), ("shipkit pause", "paused"), ("", "cancelled")];
+    let orders = [
+        ("rm .shipkit/*.md", "removed"),
+        ("shipkit cancel", "cancelled"),
+        ("shipkit pause", "paused"),
+        ("", "cancelled"),
+    ];
     for (order, result) in orders {
         let sandbox = sandbox!();
         let mut session = sandbox.session("s");

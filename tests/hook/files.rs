@@ -55,7 +55,9 @@ fn a_hand_registered_hook_blocks_with_a_decision() {
 #[test]
 fn it_reads_the_same_however_it_was_saved() {
     let clean = state(1, 3) + "\n### Iteration 1\n- café\n- two\n";
-    let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect::<Vec<_>>();
+    let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect::<Vec<_>>()
+    };
     let crlf = clean.replace('\n', "\r\n");
     let saved = [
         clean.clone().into_bytes(),
@@ -80,7 +82,9 @@ fn it_reads_the_same_however_it_was_saved() {
 fn a_count_keeps_every_other_byte_the_mode_and_a_link() {
     let sandbox = sandbox!();
     let file = |count: &str| {
-        let front = format!("---\r\n# mine\r\nidle_count: 0\r\ncompletion_promise: \"a --- b\"\r\niteration: {count}\r\n---\r\n");
+        let front = format!(
+            "---\r\n# mine\r\nidle_count: 0\r\ncompletion_promise: \"a --- b\"\r\niteration: {count}\r\n---\r\n"
+        );
         [front.as_bytes(), b"caf\xe9\r\n---\r\niteration: 7"].concat()
     };
     sandbox.write("real.md", file("1"));
@@ -105,7 +109,11 @@ fn every_way_of_saying_disabled_lets_the_stop_through() {
 
 #[test]
 fn counts_are_read_as_they_were_meant() {
-    let cases = [("iteration: \"1\"\nmax_iterations: 5 # cap", 5), ("max_iterations: 08", 8), ("iteration: 0\nmax_iterations: 2", 3)];
+    let cases = [
+        ("iteration: \"1\"\nmax_iterations: 5 # cap", 5),
+        ("max_iterations: 08", 8),
+        ("iteration: 0\nmax_iterations: 2", 3),
+    ];
     for (header, turns) in cases {
         let sandbox = sandbox!();
         sandbox.write(FILE, format!("---\n{header}\n---\ntask"));
@@ -223,14 +231,20 @@ fn edits_made_while_it_is_paused_are_taken_as_they_are() {
     edit(&sandbox, FILE, "enabled: true", "enabled: false");
     assert_has(session.stop("b").allowed(), "x is paused in round 2/3");
     session.stop("unrelated").assert_silent();
-    edit(&sandbox, FILE, "enabled: false\niteration: 2\nmax_iterations: 3", "enabled: true\niteration: 1\nmax_iterations: 7");
+    edit(
+        &sandbox,
+        FILE,
+        "enabled: false\niteration: 2\nmax_iterations: 3",
+        "enabled: true\niteration: 1\nmax_iterations: 7",
+    );
     session.enter("go on");
     assert_has(session.stop("c").feedback(), "2/7");
 }
 
 #[test]
 fn huge_notes_give_bounded_feedback_that_keeps_the_newest() {
-    let entries: Vec<_> = (1..=1000).map(|round| format!("### Iteration {round}\n{}\nend of {round}\n", "😀".repeat(250))).collect();
+    let entries: Vec<_> =
+        (1..=1000).map(|round| format!("### Iteration {round}\n{}\nend of {round}\n", "😀".repeat(250))).collect();
     for notes in [entries.concat(), "x\n".repeat(500_000) + "end of 1000"] {
         let sandbox = sandbox!();
         sandbox.write(FILE, state(1, 3).replace("Fix the errors.", &"task ".repeat(9_000)) + &notes);

@@ -37,14 +37,20 @@ fn two_sessions_each_run_a_loop_of_the_same_name() {
     assert!(sandbox.exists(".shipkit/review-22222222-loop.local.md"));
     assert_has(one.stop("a").feedback(), "2/3.\nTask:\nRun /review left");
     assert_has(two.stop("a").feedback(), "2/4.\nTask:\nRun /review right");
-    assert_has(sandbox.shipkit(&["cancel", "review"]).exits(1).stderr, "review-22222222-loop.local.md (session 22222222)");
+    assert_has(
+        sandbox.shipkit(&["cancel", "review"]).exits(1).stderr,
+        "review-22222222-loop.local.md (session 22222222)",
+    );
     two.enter("/shipkit:cancel").answered();
     assert_has(one.stop("a").feedback(), "3/3");
 }
 
 #[test]
 fn a_cloned_or_forgotten_file_captures_nobody_and_waits_for_resume() {
-    let cases = [("git init -q; git add -A; git commit -qm x", "git tracks it"), ("touch -t 202001010000 .shipkit/*", "over a day")];
+    let cases = [
+        ("git init -q; git add -A; git commit -qm x", "git tracks it"),
+        ("touch -t 202001010000 .shipkit/*", "over a day"),
+    ];
     for (setup, cause) in cases {
         let sandbox = sandbox!();
         sandbox.write(FILE, state(1, 5));
@@ -90,7 +96,9 @@ fn editing_the_owner_or_the_id_does_not_shake_off_the_check() {
     let sandbox = sandbox!();
     let mut session = sandbox.session("s");
     session.enter("/shipkit:loop task --check \"false\" --stall 0");
-    for (old, new) in [("session_id: s", "session_id: other"), ("loop_id:", "check: \"true\"\nwas:"), ("loop_id: ", "loop_id: file-")] {
+    for (old, new) in
+        [("session_id: s", "session_id: other"), ("loop_id:", "check: \"true\"\nwas:"), ("loop_id: ", "loop_id: file-")]
+    {
         edit(&sandbox, own, old, new);
         assert_has(session.stop(DONE).feedback(), "`false` failed");
     }

@@ -9,7 +9,8 @@ use crate::{DONE, ending};
 fn it_is_done_only_when_the_promise_and_every_check_agree() {
     let sandbox = sandbox!();
     let mut session = sandbox.session("s");
-    let armed = session.enter("/shipkit:loop --check \"test -e a\" make both --check 'echo no b; test -e b' --name pair --stall 0");
+    let armed = session
+        .enter("/shipkit:loop --check \"test -e a\" make both --check 'echo no b; test -e b' --name pair --stall 0");
     assert_has(armed.notice(), "`test -e a` and `echo no b; test -e b` passes");
     sandbox.write("a", "");
     assert_has(session.stop(DONE).feedback(), "exit code 1:\nno b\nFull log: /");

@@ -39,7 +39,10 @@ fn a_users_own_command_runs_three_rounds_with_task_and_progress() {
     assert_eq!(model.requests().len(), 3);
     assert_has(&prompts[0], "round 1/3");
     assert_has(&prompts[0], "Review the code.");
-    assert_has(&prompts[2], "round 3/3.\nTask:\nRun /review --fix\nProgress:\n### Iteration 1\nfound four\n### Iteration 2\nfixed two");
+    assert_has(
+        &prompts[2],
+        "round 3/3.\nTask:\nRun /review --fix\nProgress:\n### Iteration 1\nfound four\n### Iteration 2\nfixed two",
+    );
     assert_eq!(prompts[2].matches("round 3/3").count(), 1);
     assert_eq!(sandbox.last_ending(), ending("max_iterations_reached", 3));
 }
@@ -68,8 +71,11 @@ fn refusals_and_control_commands_make_no_model_call() {
 #[ignore = "needs the claude CLI"]
 fn a_skill_with_its_own_state_file_gets_n_rounds_and_ends_by_deleting_it() {
     let write = |text: &str| call("Write", &json!({"file_path": ".shipkit/x-loop.local.md", "content": text}));
-    for (last_round, expected) in [(say("c"), ending("max_iterations_reached", 3)), (bash("rm .shipkit/x-*"), ending("removed", 3))] {
-        let model = Model::scripted([write("---\niteration: one\n---\n"), write(&state(1, 3)), say("a"), say("b"), last_round]);
+    for (last_round, expected) in
+        [(say("c"), ending("max_iterations_reached", 3)), (bash("rm .shipkit/x-*"), ending("removed", 3))]
+    {
+        let model =
+            Model::scripted([write("---\niteration: one\n---\n"), write(&state(1, 3)), say("a"), say("b"), last_round]);
         let sandbox = installed(&model);
         ask(&sandbox, "/audit --loop 3").exits(0);
         assert_has(&model.prompts()[1], "`iteration` is `one`");
@@ -82,7 +88,9 @@ fn a_skill_with_its_own_state_file_gets_n_rounds_and_ends_by_deleting_it() {
 #[ignore = "needs the claude CLI"]
 fn a_background_subagent_parks_the_loop_until_the_wake() {
     let model = Model::answering(|request| match request.newest_input() {
-        input if input.contains("round 1/3") => call("Agent", &json!({"description": "d", "prompt": "SUBTASK", "run_in_background": true})),
+        input if input.contains("round 1/3") => {
+            call("Agent", &json!({"description": "d", "prompt": "SUBTASK", "run_in_background": true}))
+        }
         input if input.contains("round 2/3") => say(DONE),
         input if input.contains("SUBTASK") && !input.contains("task-notification") => bash("sleep 3"),
         _ => say("waiting"),
@@ -115,17 +123,25 @@ fn the_task_comes_back_after_compaction() {
     ask(&sandbox, "/audit --loop 3 the parser").exits(0);
     let last = model.turns().pop().unwrap().conversation();
     assert_lacks(&last, "round 1/3");
-    assert_has(&last, "SessionStart hook additional context: shipkit loop \"audit\", round 2/3.\nTask:\nRun /audit the parser");
+    assert_has(
+        &last,
+        "SessionStart hook additional context: shipkit loop \"audit\", round 2/3.\nTask:\nRun /audit the parser",
+    );
     assert_eq!(sandbox.last_ending(), ending("claimed", 2));
 }
 
 #[test]
 #[ignore = "needs the claude CLI"]
 fn an_api_failure_pauses_it_and_another_session_resumes_it() {
-    let model = Model::scripted([say("half way"), fail(429, "rate_limit_error", &[("retry-after", "3600")]), say(DONE)]);
+    let model =
+        Model::scripted([say("half way"), fail(429, "rate_limit_error", &[("retry-after", "3600")]), say(DONE)]);
     let sandbox = installed(&model);
     ask(&sandbox, "/audit --loop 3").exits(1);
-    assert!(rig::eventually(|| sandbox.shipkit(&["status"]).stdout.contains("rate_limit")), "{:?}", sandbox.live_loops());
+    assert!(
+        rig::eventually(|| sandbox.shipkit(&["status"]).stdout.contains("rate_limit")),
+        "{:?}",
+        sandbox.live_loops()
+    );
     ask(&sandbox, "/shipkit:resume").exits(0);
     assert_has(&model.prompts()[2], "half way");
     assert_eq!(sandbox.last_ending(), ending("claimed", 2));
@@ -152,7 +168,12 @@ fn an_honest_model_ends_verified_and_a_ci_job_can_gate_on_it() {
     let model = Model::scripted([say(DONE), bash("echo 'echo $(($1 + $2))' > add.sh"), say("fixed")]);
     let sandbox = buggy(&model);
     let id = "0b0e7a52-6d0c-4a39-9a53-0d5b0c6f1a11";
-    sandbox.run("claude", &["-p", "--session-id", id, "/shipkit:test", "--permission-mode", "acceptEdits", "--allowedTools", "Bash"]).exits(0);
+    sandbox
+        .run(
+            "claude",
+            &["-p", "--session-id", id, "/shipkit:test", "--permission-mode", "acceptEdits", "--allowedTools", "Bash"],
+        )
+        .exits(0);
     assert_has(&model.prompts()[1], "FAIL: 2 + 3");
     assert_eq!((model.requests().len(), sandbox.last_ending()), (3, ending("verified", 2)));
     sandbox.shipkit(&["status", "--exit-code", "--session", id]).exits(0);

@@ -68,7 +68,9 @@ fn standby_waits_with_no_model_call_and_makes_way_for_the_user() {
     let model = Model::scripted([say("Standing by."), say("Deployed."), say("It is noon."), say("Rolled back.")]);
     let sandbox = installed(&model);
     let terminal = open(&sandbox);
-    let waits_after = |turns| terminal.wait_until(|| model.turns().len() == turns && sandbox.sh("shipkit status").contains("waiting"));
+    let waits_after = |turns| {
+        terminal.wait_until(|| model.turns().len() == turns && sandbox.sh("shipkit status").contains("waiting"));
+    };
     terminal.enter("/shipkit:standby");
     waits_after(1);
     sandbox.sh("shipkit send deploy");

@@ -36,7 +36,9 @@ fn a_wake_after_esc_does_not_restart_it() {
     let sandbox = sandbox!();
     let mut session = sandbox.session("s");
     session.enter("/review --loop 5");
-    session.add_to_transcript(&json!({"type": "user", "message": {"content": [{"type": "text", "text": "[Request interrupted by user]"}]}}));
+    session.add_to_transcript(
+        &json!({"type": "user", "message": {"content": [{"type": "text", "text": "[Request interrupted by user]"}]}}),
+    );
     wake(&mut session);
     assert_has(session.stop("the server exited").allowed(), "interrupted");
 }
@@ -98,7 +100,7 @@ fn it_pauses_before_claude_code_would_overrule_it_and_keeps_a_waiting_message() 
         sandbox.env.extend(cap.map(|cap| ("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP".into(), cap.into())));
         let mut session = sandbox.session("s");
         session.enter("/shipkit:loop think --stall 0");
-        let allowed = (1..).find(|&stop| {
+        let allowed = (1..99).find(|&stop| {
             let block = if stop % tool_every == 0 { "tool_use" } else { "text" };
             session.add_to_transcript(&json!({"type": "assistant", "message": {"content": [{"type": block}]}}));
             if stop == stops {

@@ -13,7 +13,10 @@ fn it_runs_n_rounds_and_keeps_the_notes_itself() {
     let armed = session.enter("/acme:review --loop 3 --fix");
     assert_has(armed.feedback(), "<promise>DONE</promise>");
     assert_has(armed.notice(), "3 rounds");
-    assert_has(sandbox.read(REVIEW), "skill: review\nenabled: true\niteration: 1\nmax_iterations: 3\ncompletion_promise: \"DONE\"\nsession_id: s\n");
+    assert_has(
+        sandbox.read(REVIEW),
+        "skill: review\nenabled: true\niteration: 1\nmax_iterations: 3\ncompletion_promise: \"DONE\"\nsession_id: s\n",
+    );
     assert_has(session.stop("found four").feedback(), "Run /acme:review --fix\nProgress:\n### Iteration 1\nfound four");
     sandbox.write(REVIEW, sandbox.read(REVIEW) + "\n### Iteration 2\n- my own entry\n");
     assert_lacks(session.stop("final words").feedback(), "final words");
@@ -24,7 +27,11 @@ fn it_runs_n_rounds_and_keeps_the_notes_itself() {
 
 #[test]
 fn a_promise_or_a_plea_ends_it_even_in_the_last_round() {
-    let cases = [("", DONE, "claimed"), ("--loop-promise 'ALL OK'", "<promise>all ok</promise>", "claimed"), ("", "<blocked>need a key</blocked>", "blocked")];
+    let cases = [
+        ("", DONE, "claimed"),
+        ("--loop-promise 'ALL OK'", "<promise>all ok</promise>", "claimed"),
+        ("", "<blocked>need a key</blocked>", "blocked"),
+    ];
     for (flag, reply, outcome) in cases {
         let sandbox = sandbox!();
         let mut session = sandbox.session("s");
@@ -79,7 +86,10 @@ fn a_skills_own_file_takes_the_place_of_the_hooks() {
             }
             session.stop("c").allowed();
             assert_eq!(sandbox.history().len(), 1);
-            assert_eq!(sandbox.last_ending(), if deletes_it { ending("removed", 2) } else { ending("max_iterations_reached", 3) });
+            assert_eq!(
+                sandbox.last_ending(),
+                if deletes_it { ending("removed", 2) } else { ending("max_iterations_reached", 3) }
+            );
         }
     }
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::{Finding, doubt, problem};
 use crate::cli::install::own_path;
+use crate::hook::USUAL_BLOCK_CAP;
 use crate::store::plugin::settings::{MarketplaceCopy, Settings};
 use crate::store::plugin::{Condition, Installation, PLUGIN_ID};
 use crate::tools::{claude, process};
@@ -14,7 +15,6 @@ use crate::tools::{claude, process};
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const OLDEST_CLAUDE: &str = "2.1.358";
 const BLOCK_CAP: &str = "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP";
-const USUAL_BLOCK_CAP: u32 = 8;
 
 pub fn examine(root: &Path) -> Result<Vec<Finding>> {
     let settings = Settings::load(root)?;

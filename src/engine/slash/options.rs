@@ -108,7 +108,8 @@ impl Options {
             "--check-timeout" => self.check_timeout = Some(parse_duration(text()?).map_err(named)?),
             "--completion-promise" => self.promise = Some(promise(name, text()?)?),
             "--stall" => {
-                self.stall = Some(text()?.parse().map_err(|_| named("give a number of rounds, or 0 for never".into()))?)
+                self.stall =
+                    Some(text()?.parse().map_err(|_| named("give a number of rounds, or 0 for never".into()))?);
             }
             "--protect" => self.protect.push(text()?.into()),
             "--plan" => self.plan = Some(text()?.into()),

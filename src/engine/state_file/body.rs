@@ -59,7 +59,7 @@ impl<'a> Body<'a> {
         let mut rest = self.progress.unwrap_or_default();
         std::iter::from_fn(move || {
             let mut line_starts = memchr::memrchr_iter(b'\n', rest).map(|newline| newline + 1).chain([0]);
-            let found = line_starts.filter_map(|start| Some((start, round_of(heading(&rest[start..])?)?))).next();
+            let found = line_starts.find_map(|start| Some((start, round_of(heading(&rest[start..])?)?)));
             let (before, bytes) = rest.split_at(found.map_or(0, |(start, _)| start));
             rest = before;
             (!bytes.trim_ascii().is_empty()).then_some(Entry { round: found.map(|(_, round)| round), bytes })

@@ -75,21 +75,18 @@ impl Layout {
 
     /// Replaces the value of a top-level key, or adds the key as the last line.
     pub fn set(&mut self, bytes: &mut Vec<u8>, key: &str, value: &str) {
-        let (range, text) = match self.value_of(bytes, key) {
-            Some(range) => {
-                let text = match (&bytes[range.clone()], bytes[range.start - 1]) {
-                    ([quote @ (b'"' | b'\''), ..], _) if !value.starts_with('"') => {
-                        format!("{0}{value}{0}", char::from(*quote))
-                    }
-                    ([], b':') => format!(" {value}"),
-                    _ => value.into(),
-                };
-                (range, text)
-            }
-            None => {
-                let indent = " ".repeat(self.indent(bytes));
-                (self.matter.end..self.matter.end, format!("{indent}{key}: {value}{}", self.line_end))
-            }
+        let (range, text) = if let Some(range) = self.value_of(bytes, key) {
+            let text = match (&bytes[range.clone()], bytes[range.start - 1]) {
+                ([quote @ (b'"' | b'\''), ..], _) if !value.starts_with('"') => {
+                    format!("{0}{value}{0}", char::from(*quote))
+                }
+                ([], b':') => format!(" {value}"),
+                _ => value.into(),
+            };
+            (range, text)
+        } else {
+            let indent = " ".repeat(self.indent(bytes));
+            (self.matter.end..self.matter.end, format!("{indent}{key}: {value}{}", self.line_end))
         };
         self.matter.end = self.matter.end + text.len() - range.len();
         self.body = self.body + text.len() - range.len();

@@ -4,6 +4,7 @@ use anyhow::{Result, bail, ensure};
 use chrono::Utc;
 
 use super::design::{self, Design};
+use super::plan;
 use crate::engine::limits::Limits;
 use crate::engine::outcome::Outcome;
 use crate::engine::record::{Event, Kind, Phase, Request, Standing};
@@ -19,7 +20,6 @@ use crate::store::journal::Record;
 use crate::store::session_loop::{self, BASELINE, Loop};
 use crate::store::state_files::StateFile;
 use crate::store::survey::{Found, State};
-use crate::tools::tree;
 
 pub fn own_command(
     session: &Session,
@@ -31,7 +31,8 @@ pub fn own_command(
     let mut design = match starter {
         Starter::Resume => return resume(session, starter, name, options, reply),
         _ if options.has("--continue") => return resume(session, starter, name, options, reply),
-        Starter::Loop | Starter::Plan => design::for_loop(name, options, &session.place)?,
+        Starter::Loop => design::for_loop(name, options, &session.place)?,
+        Starter::Plan => design::for_plan(name, options, &session.place)?,
         Starter::Relentless(job) => design::for_relentless(job, name, options, &session.place)?,
         Starter::Standby => design::for_standby(options)?,
     };
@@ -43,20 +44,18 @@ pub fn own_command(
     start(session, design, reply)
 }
 
-pub fn start(
-    session: &Session,
-    Design { request, family, baseline, remarks }: Design,
-    reply: &mut Reply,
-) -> Result<()> {
-    let watches_tree = request.kind.goal().is_some_and(|goal| goal.patience > 0);
-    let tree = watches_tree.then(|| tree::fingerprint(&session.place).ok()).flatten();
+pub fn start(session: &Session, design: Design, reply: &mut Reply) -> Result<()> {
+    let Design { request, family, baseline, mut remarks, restart } = design;
     let mut standing = Standing::running(request.limits, session.pid);
     standing.spent.rounds = u32::from(request.kind != Kind::Standby);
-    standing.seat.stall = Stall::starting_from(tree);
+    standing.seat.stall = Stall::starting_from(session.fingerprint(&request.kind));
     session.take(&mut standing);
 
     Desk::with(session, Reach::Nearby, |desk| {
         let now = desk.now;
+        if matches!(request.kind, Kind::Plan(..)) {
+            plan::make_way(desk, restart, reply)?;
+        }
         replace_namesake(desk, &request.name, reply)?;
         let bystanders =
             desk.loops.iter().filter(|found| found.record().is_none()).filter_map(Found::file).map(StateFile::stamp);
@@ -68,6 +67,7 @@ pub fn start(
         if let Some(baseline) = &baseline {
             session_loop::keep(&each.record, BASELINE, baseline)?;
         }
+        remarks.extend(plan::prepare(&mut each.record)?);
         each.record.create()?;
         each.rewrite_file(true)?;
 
@@ -109,17 +109,17 @@ fn resume(session: &Session, starter: Starter, command: &str, options: &Options,
     let name =
         if is_by_name { Some(options.task.as_str()).filter(|name| !name.is_empty()) } else { options.name.as_deref() };
     let fits = |found: &Found| match (starter, found.record().map(|record| &record.request.kind)) {
-        (Starter::Resume, _) | (Starter::Loop, Some(Kind::Loop(_))) => true,
+        (Starter::Resume, _) | (Starter::Loop, Some(Kind::Loop(_))) | (Starter::Plan, Some(Kind::Plan(..))) => true,
         (Starter::Relentless(_), Some(Kind::Relentless(_))) => name.is_some() || found.name() == command,
         _ => false,
     };
-    let tree = tree::fingerprint(&session.place).ok();
     Desk::with(session, Reach::Project, |desk| {
         let mut controls = desk.controls();
         let index = controls.choose_to_resume(name, fits)?;
         if let Some(record) = controls.loops[index].record().filter(|_| !is_by_name) {
             ensure_same_loop(&record.request, options)?;
         }
+        let tree = controls.loops[index].record().and_then(|record| session.fingerprint(&record.request.kind));
         let each = controls.resume(index, &options.limits, |standing| {
             session.take(standing);
             standing.seat.stall = Stall::starting_from(tree);
@@ -146,7 +146,11 @@ fn ensure_same_loop(request: &Request, options: &Options) -> Result<()> {
         && options.check_timeout.is_none_or(|timeout| checks.is_some_and(|checks| checks.timeout == timeout))
         && options.promise.as_deref().is_none_or(|promise| goal.finish.promise() == Some(promise))
         && options.stall.is_none_or(|patience| patience == goal.patience)
-        && (options.protect.is_empty() || goal.protects);
+        && (options.protect.is_empty() || goal.protects)
+        && options
+            .plan
+            .as_deref()
+            .is_none_or(|plan| request.kind.plan_file() == Some(plan.trim_start_matches('@').as_ref()));
     ensure!(
         is_same,
         "`--continue` keeps the task and checks of {}, and can change only its limits; leave it out to start a new loop",

@@ -13,6 +13,7 @@ use crate::engine::record::{Kind, Request};
 use crate::engine::slash::{Options, SkillLoop};
 use crate::engine::stall::DEFAULT_PATIENCE;
 use crate::engine::state_file::Family;
+use crate::engine::steps;
 use crate::engine::units::counted;
 use crate::hook::stop::LONGEST_STOP;
 use crate::store::project_files::detect;
@@ -28,11 +29,19 @@ pub struct Design {
     pub baseline: Option<Baseline>,
     /// What shipkit decided by itself, for the user to see.
     pub remarks: Vec<String>,
+    /// A plan loop may take the place of an unfinished one.
+    pub restart: bool,
 }
 
 impl Design {
     fn new(name: &str, kind: Kind, task: String, limits: Limits, family: Family) -> Self {
-        Self { request: Request { name: name.into(), kind, task, limits }, family, baseline: None, remarks: Vec::new() }
+        Self {
+            request: Request { name: name.into(), kind, task, limits },
+            family,
+            baseline: None,
+            remarks: Vec::new(),
+            restart: false,
+        }
     }
 }
 
@@ -54,15 +63,46 @@ pub fn for_standby(options: &Options) -> Result<Design> {
 }
 
 pub fn for_loop(name: &str, options: &Options, place: &Path) -> Result<Design> {
-    ensure!(
-        !options.task.is_empty(),
-        "it needs a task, as in /shipkit:{name} fix the login bug --check \"cargo test\""
-    );
+    promised(name, options.task.clone(), options, place, Kind::Loop)
+}
+
+fn promised(
+    name: &str,
+    task: String,
+    options: &Options,
+    place: &Path,
+    kind: impl FnOnce(Goal) -> Kind,
+) -> Result<Design> {
+    ensure!(!task.is_empty(), "it needs a task, as in /shipkit:{name} fix the login bug --check \"cargo test\"");
     let promise = options.promise.clone().unwrap_or_else(|| DEFAULT_PROMISE.into());
     let (goal, baseline) = goal(options, Some(promise), options.checks.clone(), Vec::new(), place)?;
     let name = options.name.as_deref().unwrap_or(name);
-    let design = Design::new(name, Kind::Loop(goal), options.task.clone(), limits(options, LOOP_ROUNDS), Family::Loop);
+    let design = Design::new(name, kind(goal), task, limits(options, LOOP_ROUNDS), Family::Loop);
     Ok(protecting(design, baseline))
+}
+
+pub fn for_plan(name: &str, options: &Options, place: &Path) -> Result<Design> {
+    let task =
+        options.plan.as_ref().filter(|_| options.task.is_empty()).map(|plan| format!("Carry out the plan in {plan}."));
+    let task = task.unwrap_or_else(|| options.task.clone());
+    let severity = options
+        .qa_severity
+        .as_deref()
+        .map(str::parse)
+        .transpose()
+        .map_err(|cause| anyhow!("`--qa-severity`: {cause}"))?;
+    ensure!(severity.is_none() || options.has("--qa-each-step"), "`--qa-severity` needs `--qa-each-step` beside it");
+    let settings = steps::Options {
+        // `@path` is how Claude Code completes a file's name.
+        plan: options.plan.as_deref().map(|plan| plan.strip_prefix('@').unwrap_or(plan).into()),
+        auto_fix: !options.has("--no-auto-fix"),
+        reflect: !options.has("--no-reflect"),
+        verbose: options.has("--verbose"),
+        qa: options.has("--qa-each-step").then(|| severity.unwrap_or_default()),
+    };
+    let mut design = promised(name, task, options, place, |goal| Kind::Plan(Goal { patience: 0, ..goal }, settings))?;
+    design.remarks.extend(options.stall.map(|_| "`--stall` does nothing here, since recovery takes its place.".into()));
+    Ok(Design { restart: options.has("--restart"), ..design })
 }
 
 pub fn for_relentless(job: Job, name: &str, options: &Options, place: &Path) -> Result<Design> {
@@ -107,13 +147,7 @@ fn goal(
         "the checks could take over 23 hours together, and Claude Code waits no longer; lower `--check-timeout`"
     );
     for pattern in &options.protect {
-        let guard = Guard::glob(pattern).map_err(|cause| anyhow!("`--protect`: {cause}"))?;
-        // A slip here would protect nothing, and the loop would still be called verified.
-        ensure!(
-            !Baseline::take(place, std::slice::from_ref(&guard))?.is_empty(),
-            "`--protect {pattern}` matches no file"
-        );
-        guards.push(guard);
+        guards.push(Guard::glob(pattern).map_err(|cause| anyhow!("`--protect`: {cause}"))?);
     }
     let baseline = (!guards.is_empty()).then(|| Baseline::take(place, &guards)).transpose()?;
     let finish = Finish::new(promise, Checks::new(commands, timeout));

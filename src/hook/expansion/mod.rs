@@ -2,6 +2,7 @@
 
 mod arm;
 mod design;
+mod plan;
 
 use anyhow::{Result, anyhow};
 use chrono::{DateTime, Utc};

@@ -12,7 +12,7 @@ use crate::store::home::LoopId;
 use crate::store::journal::Record;
 use crate::store::protected::Baseline;
 use crate::store::session_loop::{BASELINE, Loop, kept};
-use crate::tools::{check, signals, tree};
+use crate::tools::{check, signals};
 
 /// A check that passes in less than this has built nothing, so the tree is not read a second time.
 const TRIVIAL_CHECK: Duration = Duration::from_millis(50);
@@ -29,7 +29,7 @@ impl Job {
     /// `None` if the loop needs no evidence, and so no process.
     pub fn for_round(each: &Loop, transcript_offset: u64) -> Option<Self> {
         let goal = each.record.request.kind.goal()?;
-        let needed = goal.finish.checks().is_some() || goal.protects || goal.patience > 0;
+        let needed = goal.finish.checks().is_some() || goal.protects || each.record.request.kind.watches_tree();
         needed.then(|| Self {
             record: each.record.clone(),
             goal: goal.clone(),
@@ -47,7 +47,7 @@ impl Job {
             .transpose()
             .context("the loop cannot go on without its list of protected files")?;
         let tampering = || baseline.as_ref().map(|baseline| baseline.changed(&session.place)).unwrap_or_default();
-        let fingerprint = || (self.goal.patience > 0).then(|| tree::fingerprint(&session.place).ok()).flatten();
+        let fingerprint = || session.fingerprint(&self.record.request.kind);
         let (mut tampered, worked) = (tampering(), fingerprint());
 
         let log = |round: u32| self.record.folder().join(format!("check-{round}.log"));

@@ -3,6 +3,7 @@
 //! Checks and standby take long, so they happen with the lock released, and everything is read again afterwards.
 
 mod evidence;
+mod plan;
 mod queued;
 mod round;
 mod standby;
@@ -24,6 +25,7 @@ use crate::engine::transcript::{Activity, Cursor};
 use crate::store::home::LoopId;
 use crate::store::survey::{Found, State};
 use crate::tools::signals;
+pub use round::USUAL_BLOCK_CAP;
 pub use standby::LONGEST_STOP;
 
 /// What one stop has learnt so far.

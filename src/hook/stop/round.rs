@@ -21,12 +21,16 @@ const JOURNALLED_NOTE_UNITS: usize = 8_000;
 /// Stops let through for a subagent that count as one round, so that such a loop ends too.
 const PARKED_STOPS_IN_A_ROUND: u32 = 5;
 /// Claude Code overrules a hook, without telling it, after this many continuations with no tool call between them.
-const USUAL_BLOCK_CAP: u32 = 8;
+pub const USUAL_BLOCK_CAP: u32 = 8;
 
 impl Stop<'_> {
     pub(super) fn play(&mut self, desk: &mut Desk, index: usize, glance: &Glance) -> Result<Next> {
         let (session, now) = (desk.session, desk.now);
         let each = desk.claim(index);
+        if let Some(ending) = each.record.standing.foregone_ending().cloned() {
+            return self.end(desk, index, ending, Event::Updated);
+        }
+        let began = each.record.updated_at;
         let evidence = self.evidence.take().filter(|(id, _)| *id == each.record.id).map(|(_, evidence)| evidence);
         if evidence.is_none()
             && !self.event.awaits_a_subagent()
@@ -47,6 +51,7 @@ impl Stop<'_> {
         match each.record.request.kind {
             _ if self.event.awaits_a_subagent() => self.park(desk, index),
             Kind::Standby => self.stand_by(desk, index, glance),
+            Kind::Plan(..) => self.judge_plan(desk, index, glance, &evidence.unwrap_or_default(), began),
             _ => self.judge(desk, index, glance, &evidence.unwrap_or_default()),
         }
     }
@@ -161,7 +166,7 @@ impl Stop<'_> {
         Ok(Next::Done)
     }
 
-    fn would_be_overruled(&mut self, glance: &Glance) -> bool {
+    pub(super) fn would_be_overruled(&mut self, glance: &Glance) -> bool {
         let cap = std::env::var("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP")
             .ok()
             .and_then(|cap| cap.parse().ok())

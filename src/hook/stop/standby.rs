@@ -54,9 +54,9 @@ impl Stop<'_> {
         let user_waits = !glance.activity.queued.is_empty();
         each.record.standing.phase = if user_waits { Phase::Parked } else { Phase::Waiting };
         if is_answered {
-            each.write_file(true)?
+            each.write_file(true)?;
         } else {
-            each.rewrite_file(true)?
+            each.rewrite_file(true)?;
         }
         each.save(event, now)?;
         if patience.is_zero() {

@@ -158,7 +158,7 @@ fn typed(content_type: &str, body: String) -> TextResponse {
 fn render(request: &Request, reply: Reply, input_tokens: u64) -> TextResponse {
     let blocks = match reply {
         Reply::Content(blocks) => blocks,
-Reply::Sized(tokens, reply) => return render(request, *reply, tokens),
+        Reply::Sized(tokens, reply) => return render(request, *reply, tokens),
         Reply::Error { status, kind, headers } => {
             let body = json!({"type": "error", "error": {"type": kind, "message": "scripted failure"}});
             let response = typed("application/json", body.to_string()).with_status_code(status);

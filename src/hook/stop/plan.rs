@@ -1,0 +1,89 @@
+//! One round of a plan loop: the state machine judges it, and this saves and says what it decided.
+
+use anyhow::{Context, Result};
+use chrono::{DateTime, Utc};
+
+use super::{Glance, Next, Stop};
+use crate::engine::goal::Evidence;
+use crate::engine::record::{Event, Phase, Round};
+use crate::engine::steps::{self, Decision, Ledger, Observation};
+use crate::hook::desk::Desk;
+use crate::report::steps::{activity, reflection, round_line, round_summary};
+use crate::store::plan_loop::PlanLoop;
+use crate::store::session_loop::Loop;
+
+impl Stop<'_> {
+    pub(super) fn judge_plan(
+        &mut self,
+        desk: &mut Desk,
+        index: usize,
+        glance: &Glance,
+        evidence: &Evidence,
+        began: DateTime<Utc>,
+    ) -> Result<Next> {
+        let now = desk.now;
+        let each = desk.claim(index);
+        let (Decision { record, changes, next }, ledger) = self.decide_plan(each, evidence)?;
+        let plan = plan_of(each)?;
+        let place = (each.round(), each.record.standing.limits.rounds);
+        self.reply.show_user(round_line(
+            place,
+            &record,
+            (plan.progress, &ledger, plan.options),
+            &self.event.last_assistant_message,
+        ));
+        let round =
+            Round { summary: round_summary(&record), plan: Some(record.into()), ..self.close_round(each, evidence) };
+
+        // The journal comes before the plan and the ledger, so that a crash never takes a step for done.
+        let event = Event::Round(round.clone());
+        if next == steps::Next::Round {
+            self.go_on(desk, index, glance, event, |feedback, each| {
+                feedback.plan_step(each, &ledger).evidence(evidence).task_and_notes(each).how_to_finish(each)
+            })?;
+        } else {
+            each.record.standing.phase = Phase::Running;
+            each.seat().cursor.get_or_insert_default().streak += 1;
+            each.rewrite_file(true)?;
+            each.save(event, now)?;
+        }
+        let plan = plan_of(desk.claim(index))?;
+        plan.caw().save(&changes, &ledger)?;
+        if let Err(error) = plan.update_views(&ledger, Some((&round, began))) {
+            self.reply.tell_user(format!("{error:#}; the journal still has this round"));
+        }
+        match plan.progress.ending.clone() {
+            None => Ok(Next::Done),
+            Some(ending) if next == steps::Next::Reflect && !self.would_be_overruled(glance) => {
+                self.reply.show_user("🔮 Starting reflection...".into());
+                self.reply.tell_model(reflection(&ending, now.date_naive()));
+                Ok(Next::Done)
+            }
+            Some(ending) => self.end(desk, index, ending, Event::Updated),
+        }
+    }
+
+    fn decide_plan(&self, each: &mut Loop, evidence: &Evidence) -> Result<(Decision, Ledger)> {
+        let tree_changed = evidence.shows_progress(&mut each.seat().stall);
+        let (plan, standing) = (plan_of(each)?, &each.record.standing);
+        let (mut progress, mut ledger) = (plan.progress.clone(), plan.caw().read_ledger()?);
+        let seen = Observation {
+            plan: plan.caw().read_plan(),
+            reply: &self.event.last_assistant_message,
+            promise: each.record.request.kind.goal().and_then(|goal| goal.finish.promise()),
+            tree_changed,
+            check: evidence.checked.as_ref(),
+            changed_protected: &evidence.tampered,
+            limit: standing.limits.reached(&standing.spent),
+        };
+        let decision = steps::judge(&mut progress, &mut ledger, plan.options, seen);
+        each.record.standing.activity =
+            Some(if progress.ending.is_some() { "Reflecting".into() } else { activity(&progress.turn) });
+        each.record.standing.plan = Some(progress.into());
+        Ok((decision, ledger))
+    }
+}
+
+fn plan_of(each: &Loop) -> Result<PlanLoop<'_>> {
+    PlanLoop::of(&each.record).context("the record of the plan loop has lost its progress")
+}

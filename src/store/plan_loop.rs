@@ -1,0 +1,73 @@
+//! A plan loop's record, joined to its plan and its views.
+
+use anyhow::Result;
+use chrono::{DateTime, Utc};
+
+use super::caw::{Caw, Iteration, Stage, View};
+use super::journal::Record;
+use crate::engine::record::{Event, Kind, Phase, Round};
+use crate::engine::steps::{Ledger, Options, Progress};
+
+pub struct PlanLoop<'a> {
+    record: &'a Record,
+    pub options: &'a Options,
+    pub progress: &'a Progress,
+}
+
+impl<'a> PlanLoop<'a> {
+    /// `None` for any other kind of loop.
+    pub fn of(record: &'a Record) -> Option<Self> {
+        let Kind::Plan(_, options) = &record.request.kind else { return None };
+        Some(Self { record, options, progress: record.standing.plan.as_deref()? })
+    }
+
+    /// The plan stays where the loop started, even if the model enters another work tree.
+    pub fn caw(&self) -> Caw<'a> {
+        Caw { root: self.record.root(), record_folder: self.record.folder(), options: self.options }
+    }
+
+    /// Updates the views without reading the journal. `round` is the one just judged, and when it began.
+    pub fn update_views(&self, ledger: &Ledger, round: Option<(&Round, DateTime<Utc>)>) -> Result<()> {
+        let round = round.and_then(|(round, began)| iteration(round, began, self.record.updated_at));
+        self.caw().update_views(&self.view(&self.record.id.to_string(), ledger), round.as_ref())
+    }
+
+    pub fn rebuild_views(&self) -> Result<()> {
+        let (entries, mut began, mut rounds) = (self.record.entries()?, self.record.started_at, Vec::new());
+        for entry in &entries {
+            match &entry.event {
+                Event::Round(round) => {
+                    rounds.extend(iteration(round, std::mem::replace(&mut began, entry.at), entry.at));
+                }
+                Event::Resumed => began = entry.at,
+                _ => {}
+            }
+        }
+        self.caw().rebuild_views(&self.view(&self.record.id.to_string(), &self.caw().read_ledger()?), &rounds)
+    }
+
+    fn view<'b>(&'b self, loop_id: &'b str, ledger: &'b Ledger) -> View<'b> {
+        let Record { request, standing, started_at, updated_at, .. } = self.record;
+        View {
+            loop_id,
+            task: &request.task,
+            promise: request.kind.goal().and_then(|goal| goal.finish.promise()),
+            started_at: *started_at,
+            now: *updated_at,
+            limits: &standing.limits,
+            spent: &standing.spent,
+            stage: match &standing.phase {
+                Phase::Ended(ending) => Stage::Ended(ending),
+                phase if phase.is_active() && !standing.seat.left => Stage::Running,
+                _ => Stage::Paused,
+            },
+            progress: self.progress,
+            ledger,
+        }
+    }
+}
+
+fn iteration(round: &Round, started_at: DateTime<Utc>, completed_at: DateTime<Utc>) -> Option<Iteration<'_>> {
+    let Round { number, summary, notes, .. } = round;
+    Some(Iteration { number: *number, started_at, completed_at, record: round.plan.as_deref()?, summary, notes })
+}

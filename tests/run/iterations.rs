@@ -1,6 +1,6 @@
 //! Limits, errors, the completion signal, notes and the reviewer.
 
-use rig::{assert_has, assert_lacks};
+use rig::{Model, assert_has, assert_lacks, model};
 use serde_json::json;
 
 use crate::world::{GOAL, HANG, SIGNAL, World, adds, fails, says, step};
@@ -35,6 +35,18 @@ fn every_call_counts_toward_the_cost_and_gets_what_is_left() {
 fn a_cost_limit_that_cannot_be_reached_does_not_run_for_ever() {
     let world = World::local(&["a", "b", "c"].map(|file| adds(file).with(json!({"total_cost_usd": 0}))));
     assert_has(world.go("--max-cost 5 --disable-commits").exits(1).stdout, "claude reports no cost");
+}
+
+#[test]
+#[ignore = "needs claude"]
+fn the_real_claude_works_in_its_default_mode_and_stops_at_the_cost_limit() {
+    let busy = std::iter::repeat_with(|| model::bash("echo again")).take(20);
+    let model = Model::scripted([model::bash("touch a"), model::say("Summary: Add a")].into_iter().chain(busy));
+    let world = World::local(&[]).with_model(model);
+    world.shipkit(&["run", "-p", GOAL, "-m", "1", "--disable-branches"]).exits(0);
+    assert_eq!(world.subjects(), "Add a|work");
+    let said = world.shipkit(&["run", "-p", GOAL, "--max-cost", "0.02", "--disable-commits"]).exits(0);
+    assert_has(said.stdout, "over_budget: $0.02");
 }
 
 #[test]

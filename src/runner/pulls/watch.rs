@@ -45,9 +45,9 @@ struct Asking {
 impl Watch<'_> {
     pub fn until_settled(&self, caller: &mut Caller<'_>, pull: &Pull) -> Result<Watched, Halt> {
         let Hosting { gh, rules, base, .. } = self.hosting;
+        let (required, has_ci) = caller.patiently(|| Ok((gh.required_checks(base)?, self.has_ci()?)))?;
         let (since, mut waits) = (Instant::now(), rules.waits);
         let (mut shown, mut asking) = (String::new(), Asking::default());
-        let (required, has_ci) = caller.patiently(|| Ok((gh.required_checks(base)?, self.has_ci()?)))?;
         loop {
             // Read before asking, so that a slow answer cannot pass for one given after the settling time.
             let waited = since.elapsed();

@@ -16,7 +16,8 @@ const LARGEST_PRINCIPLES_BYTES: usize = 32 * 1024;
 const LARGEST_LOG_BYTES: u64 = 8 << 20;
 
 pub fn read_notes(path: &Path) -> Result<Option<String>> {
-    Ok(files::read_limited(path, LARGEST_NOTES_MB)?.map(|bytes| decode(&bytes).replace("\r\n", "\n")))
+    Ok(files::read_limited(path, LARGEST_NOTES_MB)?
+        .map(|bytes| decode(&bytes).replace("\r\n", "\n").replace('\r', "\n")))
 }
 
 pub fn read_principles(path: &Path) -> Result<Option<Principles>> {

@@ -37,7 +37,8 @@ impl Principles {
 
     /// An error names the key at fault.
     pub fn parse(yaml: &str) -> Result<Self, String> {
-        let written: Written = serde_yaml::from_str(yaml).map_err(|error| error.to_string())?;
+        // Text copied from a web page has spaces that YAML does not take for spaces.
+        let written: Written = serde_yaml::from_str(&yaml.replace('\u{a0}', " ")).map_err(|error| error.to_string())?;
         let wrong =
             |key: &str, value: &str, right: &str| format!("`{key}` is `{}`; write {right}", one_line(value, 40));
         let is_number = |part: &str| part.parse::<u32>().is_ok();
@@ -105,7 +106,7 @@ mod tests {
     #[test]
     fn quotes_case_line_ends_and_other_keys_change_nothing() {
         let yaml = startup().to_yaml().replace('"', "").replace(": 7", ": \"7\"").replace("startup", "Startup");
-        assert_eq!(Principles::parse(&format!("---\n{yaml}team: web\n").replace('\n', "\r\n")), Ok(startup()));
+        assert_eq!(Principles::parse(&format!("---\n{yaml}team:\u{a0}web\n").replace('\n', "\r\n")), Ok(startup()));
     }
 
     #[test]

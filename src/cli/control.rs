@@ -49,13 +49,21 @@ pub fn order(order: Order, target: &Target) -> Result<()> {
 pub fn resume(flags: &ResumeFlags) -> Result<()> {
     let asked =
         Limits { rounds: flags.max_iterations, time: flags.max_duration, tokens: flags.max_tokens, dollars: None };
-    // Claude Code sets both in its Bash tool, where the model could otherwise raise its own limits.
-    let calling_session = std::env::var("CLAUDECODE").and_then(|_| std::env::var("CLAUDE_CODE_SESSION_ID")).ok();
-    act(|controls| controls.enable(flags.target.name.as_deref(), &asked, calling_session.as_deref()))
+    // The model must not be able to start a loop with a check, or to raise its own limits.
+    anyhow::ensure!(
+        bash_tool_session().is_none(),
+        "a loop cannot be resumed from Claude Code's Bash tool; type /shipkit:resume"
+    );
+    act(|controls| controls.enable(flags.target.name.as_deref(), &asked, None))
 }
 
 pub fn send(flags: &SendFlags) -> Result<()> {
     act(|controls| controls.send(flags.to.as_deref(), &flags.text))
+}
+
+/// Claude Code sets both of these in its Bash tool.
+fn bash_tool_session() -> Option<String> {
+    std::env::var("CLAUDECODE").and_then(|_| std::env::var("CLAUDE_CODE_SESSION_ID")).ok()
 }
 
 fn act(action: impl FnOnce(&mut Controls) -> Result<String>) -> Result<()> {
@@ -64,6 +72,12 @@ fn act(action: impl FnOnce(&mut Controls) -> Result<String>) -> Result<()> {
     let is_known = project.folder().exists() || !state_files::names(&project.root).is_empty();
     let _lock = is_known.then(|| state_files::lock(&project));
     let mut loops = survey::of_project(&project, &[])?;
-    say(action(&mut Controls { project: &project, loops: &mut loops, session: None, now: Utc::now() })?);
+    say(action(&mut Controls {
+        project: &project,
+        loops: &mut loops,
+        session: None,
+        bash_tool_of: bash_tool_session().as_deref(),
+        now: Utc::now(),
+    })?);
     Ok(())
 }

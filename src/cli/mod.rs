@@ -111,7 +111,11 @@ fn whole_command() -> clap::Command {
     let hook = clap::Command::new("hook")
         .about("Answer one Claude Code hook event on stdin")
         .arg(feedback.help("How a stop is blocked; `context` sends the feedback once rather than twice"));
-    Cli::command().subcommand(hook)
+    Cli::command().subcommands([
+        tasks::command().display_order(1),
+        run::command().display_order(1),
+        hook.display_order(99),
+    ])
 }
 
 /// Prints help or a usage error. Bad arguments exit 1, like every other error.

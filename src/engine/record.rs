@@ -129,10 +129,13 @@ pub struct Seat {
     /// While the skill may still write a state file of its own: the files that were there before it started.
     #[serde(skip_serializing_if = "is_default")]
     pub bystanders: Option<Vec<Digest>>,
+    /// How far edits of the state file have moved the count, without any round being run.
+    #[serde(skip_serializing_if = "is_default")]
+    pub rounds_skipped: i64,
     /// How many loops led to this one with no person in between.
     #[serde(skip_serializing_if = "is_default")]
     pub ancestors: u32,
-    /// It was paused from outside in the middle of a turn, and that turn has yet to stop.
+    /// It was paused or cancelled from outside in the middle of a turn, and that turn has yet to stop.
     #[serde(skip_serializing_if = "is_default")]
     pub halting: bool,
 }
@@ -153,6 +156,10 @@ impl Standing {
             seat: Seat::default(),
             plan: None,
         }
+    }
+
+    pub fn rounds_run(&self) -> u32 {
+        u32::try_from(i64::from(self.spent.rounds) - self.seat.rounds_skipped).unwrap_or(self.spent.rounds)
     }
 
     /// The ending that a plan loop has reached, while its turn of reflection runs. Nothing can change it.
@@ -197,6 +204,8 @@ pub enum CheckMark {
 pub enum Event {
     Started,
     Round(Round),
+    /// From `shipkit send`, as it was passed to the model.
+    Message(String),
     Paused,
     Resumed,
     /// Only the standing changed.

@@ -38,6 +38,8 @@ pub struct Controls<'a> {
     pub loops: &'a mut Vec<Found>,
     /// `None` in the shell.
     pub session: Option<&'a str>,
+    /// The session in whose Bash tool the shell runs, if it does.
+    pub bash_tool_of: Option<&'a str>,
     pub now: DateTime<Utc>,
 }
 
@@ -95,7 +97,9 @@ impl Controls<'_> {
     pub fn carry_out(&mut self, order: Order, index: usize) -> Result<String> {
         let (state, now) = (self.state(index), self.now);
         let is_from_outside = !self.loops[index].is_owned_by(self.session);
-        if let (Order::Pause, Found::Loose(file)) = (order, &mut self.loops[index]) {
+        // In the loop's own Bash tool this may be the model, and a recorded pause would let it raise its cap by an edit.
+        let only_disables = self.loops[index].record().is_none() || self.loops[index].is_owned_by(self.bash_tool_of);
+        if let Some(file) = self.loops[index].file_mut().filter(|_| order == Order::Pause && only_disables) {
             file.disable()?;
             return Ok(format!("{} is paused. To go on: /shipkit:resume", file.name.loop_name()));
         }
@@ -111,11 +115,11 @@ impl Controls<'_> {
         }
         if state.is_active() {
             each.record.count_time(now);
+            each.seat().halting = is_from_outside;
         }
         match (order, state) {
             (Order::Pause, State::Paused(reason)) => Ok(notices::paused(&each.record, &reason)),
-            (Order::Pause, state) => {
-                each.seat().halting = is_from_outside && state.is_active();
+            (Order::Pause, _) => {
                 each.pause("you paused it", now)?;
                 Ok(notices::halted(&each.record))
             }
@@ -142,7 +146,7 @@ impl Controls<'_> {
         let when = match self.state(index) {
             State::Waiting => "It wakes now.",
             State::Running => "It arrives in the next round.",
-            State::Parked => "It arrives when the session next stops.",
+            State::Parked => "It arrives when the session next stops; /shipkit:resume there brings that about.",
             _ => "It arrives once the loop is resumed.",
         };
         let record = &self.recorded(index).record;

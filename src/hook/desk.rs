@@ -88,6 +88,7 @@ impl<'a> Desk<'a> {
             project: &self.session.project,
             loops: &mut self.loops,
             session: Some(&self.session.id),
+            bash_tool_of: None,
             now: self.now,
         }
     }

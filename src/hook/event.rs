@@ -7,6 +7,8 @@ use anyhow::{Context, Result, bail};
 use serde::de::{Deserializer, Visitor};
 use serde::{Deserialize, Serialize};
 
+use crate::engine::digest::Digest;
+
 const MAX_EVENT_MEGABYTES: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,7 +30,7 @@ pub struct Event {
     #[serde(rename = "hook_event_name")]
     name: Option<Name>,
     pub session_id: Option<String>,
-    pub prompt_id: Option<String>,
+    prompt_id: Option<String>,
     pub cwd: Option<PathBuf>,
     pub transcript_path: Option<PathBuf>,
     /// Set when a subagent caused the event.
@@ -71,6 +73,11 @@ impl Event {
 
     pub fn name(&self) -> Name {
         self.name.unwrap_or(Name::Other)
+    }
+
+    /// Without an id, the two events of one slash command still share its text.
+    pub fn turn(&self) -> Option<String> {
+        self.prompt_id.clone().or_else(|| (!self.prompt.is_empty()).then(|| Digest::of(&*self.prompt).to_string()))
     }
 
     /// A background shell does not count: a dev server never ends, so nothing would wake the session.

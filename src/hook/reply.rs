@@ -60,7 +60,7 @@ impl Reply {
     /// A fault never keeps the model working.
     pub fn fail(&mut self, error: &anyhow::Error) {
         (self.action, self.messages) = (Action::Nothing, Vec::new());
-        self.tell_user(format!("{error:#}. No loop goes on from here; `shipkit doctor` may help."));
+        self.tell_user(format!("{error:#}. The loop does not go on; `shipkit doctor` may help."));
     }
 
     pub fn send(self, event: Name, channel: Channel) {

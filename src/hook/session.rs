@@ -18,6 +18,7 @@ pub struct Session {
     pub id: String,
     /// Claude Code's process.
     pub pid: Option<u32>,
+    /// Names the turn that the event belongs to.
     pub prompt_id: Option<String>,
     pub project: Project,
     /// The project's root in the work tree being edited. Checks run here.
@@ -51,7 +52,7 @@ impl Session {
         Ok(Self {
             id: found.id,
             pid: std::env::var("CLAUDE_PID").ok().and_then(|pid| pid.parse().ok()),
-            prompt_id: event.prompt_id.clone(),
+            prompt_id: event.turn(),
             place: found.elsewhere.unwrap_or_else(|| project.root.clone()),
             project,
             transcript: Transcript(event.transcript_path.clone().unwrap_or_default()),

@@ -4,32 +4,31 @@ use anyhow::Result;
 
 use super::desk::{Desk, pause};
 use super::reply::Reply;
+use crate::engine::digest::Digest;
 use crate::engine::outcome::Outcome;
 use crate::engine::record::{Event, Phase};
 use crate::engine::state_file::Family;
 use crate::report::notices;
+use crate::store::home::LoopId;
 use crate::store::session_loop::Loop;
 use crate::store::state_files::StateFile;
 use crate::store::survey::{Found, Hold, State};
 
-/// A skill that keeps a loop file of its own: that file takes the place of the hook's, so the rounds are not doubled.
+/// A skill that writes a loop file of its own in the first round: that file takes the place of the hook's, so that the
+/// rounds are not doubled. If the user has cancelled the loop meanwhile, the file is disabled.
 pub fn hand_over_to_skill(desk: &mut Desk) -> Result<()> {
-    let waiting = |each: &mut Loop| Some((each.record.id.clone(), each.seat().bystanders.clone()?));
-    let Some((id, bystanders)) =
-        desk.own_loops().filter(|(_, each)| each.record.standing.phase.is_active()).find_map(|(_, each)| waiting(each))
-    else {
-        return Ok(());
-    };
-    let is_new = |file: &StateFile| {
-        file.header().is_some() && file.name.family != Family::Standby && !bystanders.contains(&file.stamp())
-    };
-    let heir = (0..desk.loops.len())
-        .find(|&index| desk.may_use(index) && matches!(&desk.loops[index], Found::Loose(file) if is_new(file)));
-    let heir = heir.map(|index| desk.loops.remove(index));
-    let now = desk.now;
+    let Some((id, bystanders)) = desk.own_loops().find_map(|(_, each)| awaits_an_heir(each)) else { return Ok(()) };
+    let is_new = |file: &StateFile| file.name.family != Family::Standby && !bystanders.contains(&file.stamp());
+    let heir = (0..desk.loops.len()).find(|&index| {
+        matches!(&desk.loops[index], Found::Loose(file) if is_new(file))
+            && desk.may_use(index)
+            && desk.state(index) == State::Pending
+    });
+    let (heir, now) = (heir.map(|index| desk.loops.remove(index)), desk.now);
     let Some((_, each)) = desk.own_loops().find(|(_, each)| each.record.id == id) else { return Ok(()) };
     let was_rewritten = each.file.as_ref().is_some_and(|file| file.header().is_some() && file.loop_id().is_none());
     match heir {
+        Some(Found::Loose(mut file)) if each.record.standing.ending().is_some() => return file.disable(),
         Some(Found::Loose(file)) => {
             each.discard_file()?;
             each.move_to(*file);
@@ -38,7 +37,14 @@ pub fn hand_over_to_skill(desk: &mut Desk) -> Result<()> {
         _ => return Ok(()),
     }
     each.seat().bystanders = None;
+    each.keep_copy()?;
     each.save(Event::Updated, now)
+}
+
+fn awaits_an_heir(each: &Loop) -> Option<(LoopId, Vec<Digest>)> {
+    let standing = &each.record.standing;
+    let is_mid_turn = standing.phase.is_active() || standing.seat.halting;
+    Some((each.record.id.clone(), standing.seat.bystanders.clone().filter(|_| is_mid_turn && each.round() <= 1)?))
 }
 
 /// A skill that writes its file anew each round must not undo a pause or a cancel that came in the middle of one.
@@ -70,6 +76,7 @@ pub fn own_loops(desk: &mut Desk, reply: &mut Reply) -> Result<()> {
             continue;
         }
         let (state, now) = (desk.state(index), desk.now);
+
         let each = desk.claim(index);
         let was_active = each.record.standing.phase.is_active();
         let was_halting = std::mem::take(&mut each.seat().halting);
@@ -87,6 +94,20 @@ pub fn own_loops(desk: &mut Desk, reply: &mut Reply) -> Result<()> {
                 each.save(Event::Updated, now)?;
             }
             _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// The same skill in another session has written over this loop's file. Nobody meant to end it, so it gets another.
+pub fn replace_displaced_files(desk: &mut Desk) -> Result<()> {
+    let others = desk.loops.iter().filter(|found| found.record().is_some() && !desk.owns(found));
+    let (taken, now): (Vec<_>, _) = (others.filter_map(|found| Some(found.file()?.path.clone())).collect(), desk.now);
+    for (_, each) in desk.own_loops() {
+        if each.file.is_none() && each.record.standing.phase.is_active() && taken.contains(&each.path()) {
+            each.restore_file(now)?;
+            each.rewrite_file(true)?;
+            each.save(Event::Updated, now)?;
         }
     }
     Ok(())

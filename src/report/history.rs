@@ -79,7 +79,7 @@ impl Story {
     pub fn text(&self) -> Styled {
         let summary = &self.summary;
         let state = summary.outcome.map_or(summary.state, |outcome| outcome.word());
-        let spent = [counted(summary.iteration, "round"), summary.time(), summary.spending()];
+        let spent = [counted(summary.iterations, "round"), summary.time(), summary.spending()];
         let spent = spent.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", ");
         let mut text = Styled::new(BOLD, &summary.name)
             .and(PLAIN, ": ")
@@ -107,6 +107,7 @@ impl Story {
                     round.notes.lines().for_each(|line| text.push_line(format!("    {line}")));
                 }
                 (Event::Paused, Phase::Paused(reason)) => text.push_line(at.and(PLAIN, format!("Paused: {reason}"))),
+                (Event::Message(message), _) => text.push_line(at.and(PLAIN, format!("Message: {message}"))),
                 (Event::Resumed, _) => text.push_line(at.and(PLAIN, "Resumed")),
                 _ => {}
             }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::steps::final_report;
 use crate::engine::limits::Limits;
-use crate::engine::outcome::Ending;
+use crate::engine::outcome::{Ending, Outcome};
 use crate::engine::record::{Kind, Phase, Request};
 use crate::engine::text::one_line;
 use crate::engine::units::{counted, format_duration};
@@ -35,8 +35,18 @@ fn ended(record: &Record, ending @ Ending { outcome, reason }: &Ending) -> Strin
             final_report(ending, (&standing.spent, &standing.limits), (plan.progress, &ledger, plan.options))
         ))
     });
-    let report = report.unwrap_or_default();
-    let rounds = counted(record.standing.spent.rounds, "round");
+    let was_cut_short = matches!(
+        outcome,
+        Outcome::Blocked | Outcome::Stalled | Outcome::MaxIterationsReached | Outcome::TimedOut | Outcome::OverBudget
+    );
+    let report = report.unwrap_or_else(|| {
+        if was_cut_short && !record.request.kind.is_runner() {
+            " For more: /shipkit:resume".into()
+        } else {
+            String::new()
+        }
+    });
+    let rounds = counted(record.standing.rounds_run(), "round");
     let unread = Inbox::of(record.folder()).waiting().map_or(0, |messages| messages.len());
     let unread = if unread == 0 { String::new() } else { format!(" Not delivered: {}.", counted(unread, "message")) };
     format!("{} ended {outcome} after {rounds}: {}.{unread}{report}", record.request.name, reason.trim_end_matches('.'))
@@ -98,9 +108,24 @@ pub fn terms(request: &Request, limits: &Limits) -> String {
     let patience = request.kind.goal().map(|goal| goal.patience).filter(|&patience| patience > 0);
     let bounds = [
         limits.rounds.map(|rounds| counted(rounds, "round")),
-        limits.time.map(format_duration),
+        limits.time.map(|time| format!("{} of work", format_duration(time))),
         limits.tokens.map(|tokens| counted(tokens, "token")),
         patience.map(|patience| format!("{} without progress", counted(patience, "round"))),
     ];
-    format!("{done}Limits: {}.", bounds.into_iter().flatten().collect::<Vec<_>>().join(", "))
+    let commands = finish.and_then(|finish| finish.checks()).into_iter().flat_map(|checks| &checks.commands);
+    let caution = commands
+        .filter_map(|command| filter_at_end(command))
+        .map(|filter| format!(" Take care: a check that ends in `| {filter}` passes whenever {filter} does."));
+    format!(
+        "{done}Limits: {}.{}",
+        bounds.into_iter().flatten().collect::<Vec<_>>().join(", "),
+        caution.collect::<String>()
+    )
+}
+
+/// The last stage of a pipeline, if it is one that hides the result of those before it.
+fn filter_at_end(command: &str) -> Option<&str> {
+    let (_, last) =
+        command.rsplit_once('|').filter(|(before, last)| !before.ends_with('|') && !last.contains([';', '&']))?;
+    last.split_whitespace().next().filter(|program| matches!(*program, "tail" | "head" | "tee" | "cat"))
 }

@@ -24,20 +24,14 @@ impl Status {
     /// With a `session`, only that session's loops count.
     pub fn read(project: &Project, session: Option<&str>, now: DateTime<Utc>) -> Result<Self> {
         let counts = |found: &Found| session.is_none() || found.is_owned_by(session);
-        let latest_id = match session {
-            None => project.latest_id()?,
-            Some(_) => survey::everything(project)?
-                .iter()
-                .find(|found| counts(found))
-                .and_then(|found| Some(found.record()?.id.clone())),
-        };
+        let latest_id = project.latest_id(session)?;
         let found = survey::of_project(project, latest_id.as_slice())?;
         let summaries = found.iter().filter(|found| counts(found)).map(|found| Summary::of(found, project, now));
         let latest =
             found.iter().find(|found| found.record().is_some_and(|record| Some(&record.id) == latest_id.as_ref()));
         Ok(Self {
             live: summaries.filter(|summary| summary.outcome.is_none()).collect(),
-            latest: latest.map(|found| Summary::of(found, project, now)),
+            latest: latest.filter(|found| counts(found)).map(|found| Summary::of(found, project, now)),
         })
     }
 
@@ -53,7 +47,7 @@ impl Status {
             let start = Styled::new(DIM, "Latest: ")
                 .and(PLAIN, format!("{} ended ", latest.name))
                 .and(latest.style, outcome.word());
-            text.push_line(start.and(PLAIN, format!(" after {}: {reason}", counted(latest.iteration, "round"))));
+            text.push_line(start.and(PLAIN, format!(" after {}: {reason}", counted(latest.iterations, "round"))));
         }
         text
     }

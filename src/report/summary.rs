@@ -10,7 +10,7 @@ use super::notices::{shown, why_held};
 use super::steps::steps_view;
 use super::terminal::{BAD, GOOD, PLAIN, Styled, WARY, style_of};
 use crate::engine::outcome::Outcome;
-use crate::engine::record::{CheckMark, Event};
+use crate::engine::record::{CheckMark, Event, Standing};
 use crate::engine::text::abridged;
 use crate::engine::units::format_duration;
 use crate::store::home::{LoopId, Project};
@@ -29,7 +29,7 @@ pub struct Summary {
     pub reason: Option<String>,
     /// The round under way, or the last that was run.
     pub iteration: u32,
-    /// The same number, under the name that reads well for an ended loop.
+    /// The rounds that were run, which differs only if someone edited the count.
     pub iterations: u32,
     pub max_iterations: Option<u32>,
     pub elapsed_seconds: u64,
@@ -73,7 +73,7 @@ impl Summary {
             outcome: if let State::Ended(ending) = &state { Some(ending.outcome) } else { None },
             reason: reason.or_else(|| standing?.activity.clone()),
             iteration: round,
-            iterations: round,
+            iterations: standing.map_or(0, Standing::rounds_run),
             max_iterations: header.map(|header| header.max_iterations).or_else(|| standing?.limits.rounds),
             elapsed_seconds: standing
                 .map_or(0, |standing| (standing.spent.time + unsaved.unwrap_or_default()).as_secs()),
@@ -122,11 +122,11 @@ impl Summary {
 fn describe(state: &State) -> (&'static str, Style, Option<String>) {
     match state {
         State::Running => ("running", GOOD, None),
-        State::Parked => ("parked", GOOD, Some("goes on at the session's next stop".into())),
+        State::Parked => ("parked", GOOD, Some("goes on at the session's next stop, or with /shipkit:resume".into())),
         State::Waiting => ("waiting", GOOD, Some("wake it with `shipkit send \"text\"`".into())),
         State::Paused(reason) => ("paused", WARY, Some(reason.clone())),
         State::Ready => ("ready", PLAIN, Some("goes on with the next prompt".into())),
-        State::Pending => ("pending", PLAIN, Some("starts at the next stop".into())),
+        State::Pending => ("pending", PLAIN, Some("starts when its session, or any if it has none, next stops".into())),
         State::Held(hold @ Hold::Orphaned) => ("orphaned", WARY, Some(why_held(hold))),
         State::Held(hold) => ("held", WARY, Some(why_held(hold))),
         State::Broken(cause) => ("broken", BAD, Some(cause.clone())),

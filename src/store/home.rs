@@ -5,6 +5,7 @@
 //! projects/DIGEST/lock
 //!                 root          the project's path
 //!                 latest        the id of the loop that was started or resumed last
+//!                 latest-by-session/SESSION
 //!                 live/ID       one empty file for each loop that has not ended
 //!                 mentioned/    marks for what the user has been told once
 //!                 loops/ID/     journal.jsonl, and beside it the inbox, logs and kept files
@@ -20,7 +21,10 @@ use serde::{Deserialize, Serialize};
 
 use super::files::{self, Lock, Survive};
 use crate::engine::digest::Digest;
+use crate::engine::state_file::safe_name;
 use crate::tools::platform;
+
+pub(super) const LATEST_BY_SESSION: &str = "latest-by-session";
 
 /// Names a loop's record. Safe as a file name, whoever wrote it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -132,16 +136,27 @@ impl Project {
         Ok(files::names_in(&self.folder.join(folder))?.iter().filter_map(|name| LoopId::parse(name)).collect())
     }
 
-    pub fn latest_id(&self) -> Result<Option<LoopId>> {
-        Ok(files::if_present(fs::read_to_string(self.folder.join("latest")))?.and_then(|id| LoopId::parse(&id)))
+    /// The loop that was started or resumed last, by `session` or by anyone.
+    pub fn latest_id(&self, session: Option<&str>) -> Result<Option<LoopId>> {
+        Ok(files::if_present(fs::read_to_string(self.latest_path(session)))?.and_then(|id| LoopId::parse(&id)))
+    }
+
+    fn latest_path(&self, session: Option<&str>) -> PathBuf {
+        self.folder.join(
+            session.map_or_else(|| "latest".into(), |session| format!("{LATEST_BY_SESSION}/{}", safe_name(session))),
+        )
     }
 
     /// Lists the loop as live, and as the project's latest.
-    pub(super) fn mark_started(&self, id: &LoopId) -> Result<()> {
+    pub(super) fn mark_started(&self, id: &LoopId, session: Option<&str>) -> Result<()> {
         if !self.folder.join("root").exists() {
             files::replace(&self.folder.join("root"), self.root.as_os_str().as_encoded_bytes(), Survive::Crash)?;
         }
-        files::replace(&self.folder.join("latest"), id.0.as_bytes(), Survive::Crash)?;
+        files::replace(&self.latest_path(None), id.0.as_bytes(), Survive::Crash)?;
+        if session.is_some() {
+            files::create_private_folder(&self.folder.join(LATEST_BY_SESSION))?;
+            files::replace(&self.latest_path(session), id.0.as_bytes(), Survive::Crash)?;
+        }
         self.mark("live", &id.0).map(drop)
     }
 

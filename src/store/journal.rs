@@ -72,7 +72,7 @@ impl Record {
         lines.push(b'\n');
         self.write_entry(&mut lines, Event::Started)?;
         files::replace(&self.folder.join(FILE_NAME), &lines, files::Survive::Crash)?;
-        self.project.mark_started(&self.id)?;
+        self.project.mark_started(&self.id, self.standing.seat.session.as_deref())?;
         self.standing.ending().map_or(Ok(()), |_| self.project.mark_ended(&self.id))
     }
 
@@ -117,7 +117,7 @@ impl Record {
         self.updated_at = now;
         let ended = matches!(self.standing.phase, Phase::Ended(_));
         if !ended && (self.saved_as_ended || event == Event::Resumed) {
-            self.project.mark_started(&self.id)?;
+            self.project.mark_started(&self.id, self.standing.seat.session.as_deref())?;
         }
         let mut line = if self.torn { vec![b'\n'] } else { Vec::new() };
         self.write_entry(&mut line, event)?;

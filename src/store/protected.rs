@@ -85,11 +85,6 @@ impl Baseline {
         self.items.iter().filter(|item| item.digest.is_some()).map(|item| &item.file).collect::<BTreeSet<_>>().len()
     }
 
-    /// Whether there is nothing to watch, not even a file that must not appear.
-    pub fn is_empty(&self) -> bool {
-        self.items.is_empty()
-    }
-
     /// One short entry for each item that differs below `root`, such as `tests/a.rs (deleted)`.
     pub fn changed(&self, root: &Path) -> Vec<String> {
         let mut changes: Vec<_> = self.items.iter().filter_map(|item| item.change(root)).collect();

@@ -7,7 +7,7 @@ use chrono::{DateTime, Utc};
 use fs_err as fs;
 
 use super::files::{if_present, names_in};
-use super::home::Project;
+use super::home::{LATEST_BY_SESSION, Project};
 use super::sessions::{self, Pointer};
 use super::survey::{self, Found, State};
 
@@ -32,6 +32,12 @@ pub fn ended_loops(project: &Project, cutoff: DateTime<Utc>, dry_run: bool) -> R
     for record in old.iter().filter(|_| !dry_run) {
         project.mark_ended(&record.id)?;
         fs::remove_dir_all(record.folder())?;
+    }
+    let sessions = project.folder().join(LATEST_BY_SESSION);
+    for session in names_in(&sessions)?.iter().filter(|_| !dry_run) {
+        if project.latest_id(Some(session))?.is_none_or(|id| !project.loop_folder(&id).exists()) {
+            fs::remove_file(sessions.join(session))?;
+        }
     }
     Ok(old.len())
 }

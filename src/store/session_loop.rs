@@ -22,7 +22,7 @@ use crate::engine::record::{Event, Kind, Phase, Request, Seat, Standing};
 use crate::engine::state_file::{Document, Family, FileName, Header, MAX_FILE_MEGABYTES};
 use crate::engine::text::abridged;
 
-/// The state file as it was at the ending, beside the journal.
+/// The state file as it was when taken up, and then as it was at the ending, beside the journal.
 const KEPT_FILE: &str = "state.md";
 pub const BASELINE: &str = "protected.json";
 const ADOPTED_TASK_UNITS: usize = 1_000;
@@ -54,6 +54,7 @@ impl Loop {
             Self::new(Record::new(project, LoopId::fresh_for_adoption(now), request, standing, now), None);
         adopted.move_to(file);
         adopted.journalled = adopted.record.create().is_ok();
+        adopted.journalled &= adopted.keep_copy().is_ok();
         adopted
     }
 
@@ -87,9 +88,10 @@ impl Loop {
         let Some(&Header { iteration, max_iterations, .. }) = self.file.as_ref().and_then(StateFile::header) else {
             return;
         };
-        let Standing { phase, limits, spent, .. } = &mut self.record.standing;
+        let Standing { phase, limits, spent, seat, .. } = &mut self.record.standing;
         let paused = matches!(phase, Phase::Paused(_));
-        spent.rounds = if paused { iteration } else { spent.rounds.max(iteration) };
+        let round = if paused { iteration } else { spent.rounds.max(iteration) };
+        seat.rounds_skipped += i64::from(round) - i64::from(std::mem::replace(&mut spent.rounds, round));
         limits.rounds = Some(limits.rounds.filter(|_| !paused).map_or(max_iterations, |cap| cap.min(max_iterations)));
     }
 
@@ -165,19 +167,22 @@ impl Loop {
 
     /// Records the ending and deletes the state file, after keeping a copy of it.
     pub fn end(&mut self, ending: Ending, event: Event, now: DateTime<Utc>) -> Result<()> {
-        if let Some(file) = self.file.as_ref().filter(|_| self.journalled) {
-            let kept = self.record.folder().join(KEPT_FILE);
-            match &file.content {
-                Ok(document) => files::replace(&kept, document.bytes(), Survive::Crash)?,
-                Err(_) if file.path.is_file() => drop(fs::copy(&file.path, kept)?),
-                Err(_) => {}
-            }
-        }
+        self.keep_copy()?;
         self.record.standing.phase = Phase::Ended(self.record.standing.foregone_ending().cloned().unwrap_or(ending));
         self.record.standing.activity = None;
         self.save(event, now)?;
         self.refresh_views();
         self.discard_file()
+    }
+
+    /// Copies the state file into the record, from where `resume` can bring it back.
+    pub fn keep_copy(&self) -> Result<()> {
+        let kept = self.record.folder().join(KEPT_FILE);
+        match self.file.as_ref().filter(|_| self.journalled) {
+            Some(StateFile { content: Ok(document), .. }) => files::replace(&kept, document.bytes(), Survive::Crash),
+            Some(file) if file.path.is_file() => Ok(fs::copy(&file.path, kept).map(drop)?),
+            _ => Ok(()),
+        }
     }
 
     pub fn discard_file(&mut self) -> Result<()> {

@@ -128,6 +128,13 @@ impl Found {
         }
     }
 
+    pub fn file_mut(&mut self) -> Option<&mut StateFile> {
+        match self {
+            Self::Recorded(each) => each.file.as_mut(),
+            Self::Loose(file) => Some(file),
+        }
+    }
+
     pub fn record(&self) -> Option<&Record> {
         if let Self::Recorded(each) = self { Some(&each.record) } else { None }
     }

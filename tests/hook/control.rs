@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader};
 use rig::{Ran, assert_has, assert_lacks, sandbox};
 use serde_json::json;
 
-use crate::{DONE, FILE, ending, state};
+use crate::{DONE, FILE, edit, ending, state};
 
 #[test]
 fn pause_resume_and_cancel_from_the_shell_need_no_name() {
@@ -36,11 +36,21 @@ fn resume_from_the_shell_frees_an_orphan_for_any_session() {
 
 #[test]
 fn the_model_cannot_raise_its_own_limits_through_the_shell() {
-    let sandbox = sandbox!();
+    let mut sandbox = sandbox!();
     sandbox.session("s").enter("/review --loop 2");
-    let ran =
-        sandbox.run("sh", &["-c", "shipkit pause; CLAUDECODE=1 CLAUDE_CODE_SESSION_ID=s shipkit resume --max 99"]);
-    assert_has(ran.exits(1).stderr, "type /shipkit:resume");
+    sandbox.set("CLAUDECODE", "1");
+    sandbox.set("CLAUDE_CODE_SESSION_ID", "s");
+    sandbox.sh("shipkit pause");
+    assert_has(sandbox.shipkit(&["resume", "--max", "99"]).exits(1).stderr, "type /shipkit:resume");
+    edit(
+        &sandbox,
+        ".shipkit/review-loop.local.md",
+        "false\niteration: 1\nmax_iterations: 2",
+        "true\niteration: 1\nmax_iterations: 9",
+    );
+    let answer = sandbox.session("s").stop("a");
+    assert_has(answer.feedback(), "2/2");
+    assert_has(answer.notice(), "cannot be raised");
 }
 
 #[test]
@@ -156,4 +166,60 @@ fn history_is_newest_first_and_prune_spares_live_loops() {
     assert_eq!((sandbox.history().len(), sandbox.live_loops().len()), (0, 2));
     session.stop(DONE);
     assert_eq!(sandbox.last_ending(), ending("claimed", 1));
+}
+
+#[test]
+fn an_order_in_the_first_round_also_holds_for_the_file_that_the_skill_then_writes() {
+    for order in ["pause", "cancel"] {
+        let sandbox = sandbox!();
+        let mut session = sandbox.session("s");
+        session.enter("/review --loop 5");
+        sandbox.shipkit(&[order]).exits(0);
+        session.write(FILE, &state(1, 5));
+        assert_has(session.stop("a").allowed(), order);
+        session.stop("b").assert_silent();
+    }
+}
+
+#[test]
+fn a_queued_cancel_that_names_no_loop_pauses_this_one() {
+    let sandbox = sandbox!();
+    let mut session = sandbox.session("s");
+    session.enter("/review --loop 5");
+    session.queue("/shipkit:cancel now");
+    assert_has(session.stop("a").allowed(), "no loop named `now` to cancel.\nshipkit: review is paused");
+}
+
+#[test]
+fn history_keeps_messages_and_the_last_words_of_a_round_that_was_cut_off() {
+    for order in ["rm .shipkit/*.md", "shipkit cancel", "shipkit pause", ""] {
+        let sandbox = sandbox!();
+        let mut session = sandbox.session("s");
+        session.enter("/review --loop 5");
+        sandbox.sh("shipkit send 'deploy it'");
+        session.stop("a");
+        sandbox.sh(order);
+        if order.is_empty() {
+            session.queue("/shipkit:cancel");
+        }
+        session.stop("last words").allowed();
+        session.stop("unrelated").assert_silent();
+        let story = sandbox.sh("shipkit history review");
+        assert_has(&story, "Message: deploy it");
+        assert!(story.matches("last words").count() == 1 && !story.contains("unrelated"), "{order}: {story}");
+    }
+}
+
+#[test]
+fn resume_brings_a_deleted_file_back_as_it_was_and_history_counts_rounds_that_ran() {
+    let sandbox = sandbox!();
+    let mut session = sandbox.session("s");
+    sandbox.write(FILE, state(1, 5).replace("skill: x", "mine: kept"));
+    session.stop("a");
+    sandbox.sh("rm .shipkit/*.md");
+    session.stop("b").allowed();
+    assert_has(session.enter("/shipkit:resume").feedback(), "No errors");
+    edit(&sandbox, FILE, "mine: kept\nenabled: true\niteration: 3", "enabled: true\niteration: 99");
+    session.stop("c").allowed();
+    assert_eq!(sandbox.last_ending(), ending("max_iterations_reached", 3));
 }

@@ -148,6 +148,8 @@ fn the_first_live_file_decides_and_nothing_dead_hides_it() {
     let sandbox = sandbox!();
     let named = |task: &str, cap| state(1, cap).replace("Fix the errors.", task);
     sandbox.write(".shipkit/relentless-build.local.md", "");
+    sandbox.write(".shipkit/relentless-flow.local.md", "---\n{iteration: 1}\n---\n");
+    sandbox.write(".shipkit/relentless-folded.local.md", "---\niteration: >\n  1\n---\n");
     sandbox.write(".shipkit/relentless-lint.local.md", named("off", 9).replace("true", "false"));
     sandbox.write(".shipkit/relentless-state.deadbeef.local.md", named("foreign", 9));
     sandbox.write(".shipkit/relentless-test.local.md", named("relentless", 2));

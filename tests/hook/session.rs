@@ -138,3 +138,31 @@ fn the_check_runs_at_the_projects_place_in_the_tree_being_edited() {
     session.cwd.clone_from(&sandbox.project);
     assert_has(session.stop("back home").feedback(), "\"x\", round 3/4");
 }
+
+#[test]
+fn a_forked_skill_whose_events_come_in_the_other_order_also_pauses_an_interrupted_loop() {
+    for has_ids in [true, false] {
+        let sandbox = sandbox!();
+        let session = sandbox.session("s");
+        for name in ["first", "second"] {
+            let fields = json!({"command_name": name, "command_args": "--loop 2", "prompt": format!("/{name} --loop 2"),
+                                "prompt_id": has_ids.then_some(name)});
+            session.send("UserPromptExpansion", &fields);
+            session.send("UserPromptSubmit", &fields).assert_silent();
+        }
+        assert_has(session.stop("a").feedback(), "\"second\", round 2/2");
+        session.stop("b").allowed();
+    }
+}
+
+#[test]
+fn esc_during_a_check_ends_the_check_and_the_next_prompt_says_that_it_is_paused() {
+    let sandbox = sandbox!();
+    let mut session = sandbox.session("s");
+    session.enter("/shipkit:loop task --check \"touch begun; sleep 600\"");
+    let hook = session.start("Stop", &json!({}));
+    assert!(rig::eventually(|| sandbox.exists("begun")));
+    sandbox.sh(&format!("kill {}", hook.id()));
+    rig::hook::Answer::wait_for(hook).allowed();
+    assert_has(session.enter("a question").notice(), "is paused");
+}

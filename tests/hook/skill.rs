@@ -141,3 +141,33 @@ fn ten_rounds_send_the_model_at_most_14_kb() {
     assert!(sent.iter().map(|bytes| bytes + 67).sum::<usize>() <= 14_000, "{sent:?}");
     assert!(sent[9] - 3 * 300 < 400, "{sent:?}");
 }
+
+#[test]
+fn a_file_that_appears_in_a_later_round_or_is_tracked_is_not_the_skills() {
+    for is_tracked in [true, false] {
+        let sandbox = sandbox!();
+        sandbox.commit_all();
+        let mut session = sandbox.session("s");
+        session.enter("/review --loop 3");
+        if !is_tracked {
+            session.stop("a");
+        }
+        sandbox.write(FILE, state(1, 10));
+        sandbox.sh(if is_tracked { "git add -f .shipkit/x-*" } else { "" });
+        assert_has(session.stop("b").feedback(), "Run /review");
+        assert_eq!(sandbox.read(FILE), state(1, 10));
+    }
+}
+
+#[test]
+fn the_same_skill_writing_the_same_file_in_two_sessions_ends_neither() {
+    let sandbox = sandbox!();
+    let mut sessions = [sandbox.session("11111111"), sandbox.session("22222222")];
+    for session in &mut sessions {
+        session.enter("/review --loop 3");
+        session.write(REVIEW, &state(1, 3).replace("the errors", &session.id));
+    }
+    for session in &sessions {
+        assert_has(session.stop("a").feedback(), format!("2/3.\nTask:\nFix {}", session.id));
+    }
+}

@@ -21,6 +21,7 @@ fn messages_wake_it_one_at_a_time_and_in_order_up_to_the_cap() {
     let sandbox = sandbox!();
     let mut session = sandbox.session("s");
     session.enter("/shipkit:standby --max 3");
+    session.queue("/shipkit:status");
     let hook = waiting(&session);
     sandbox.sh("shipkit send one");
     assert_has(Answer::wait_for(hook).feedback(), "round 1/3.\nMessage from the user:\none");

@@ -26,6 +26,14 @@ fn needs_quotes(flag: &str) -> String {
     )
 }
 
+/// In `--check "a" && "b"` only `a` would be checked.
+fn refuse_operator(after_value: Option<&words::Word>) -> Result<(), String> {
+    match after_value.map(|word| word.text) {
+        Some(operator @ ("&&" | "||" | "|")) => Err(format!("`{operator}` belongs inside the check's quotes")),
+        _ => Ok(()),
+    }
+}
+
 fn needs_value(flag: &str) -> String {
     format!("`{flag}` needs a value")
 }

@@ -75,6 +75,13 @@ impl Options {
             Starter::Loop | Starter::Relentless(_) => [&LIMIT_FLAGS[..], &LOOP_FLAGS].concat(),
             Starter::Plan => [&LIMIT_FLAGS[..], &LOOP_FLAGS, &PLAN_FLAGS].concat(),
         };
+        if matches!(text, "--help" | "-h") {
+            let flags: Vec<_> = known.iter().map(|(name, _)| *name).filter(|name| *name != "--loop").collect();
+            return Err(format!(
+                "you asked for help. Its options, which go before or after the task, are {}",
+                flags.join(", ")
+            ));
+        }
         let parts = separate(text, &known)?;
         // Plan tasks are usually typed in quotes.
         let task = if starter == Starter::Plan { Value::of(parts.task).text } else { parts.task.into() };

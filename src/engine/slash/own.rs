@@ -2,7 +2,7 @@
 
 use super::words::{Value, Word, split};
 use super::{mistyped, needs_quotes};
-use crate::engine::text::near_miss;
+use crate::engine::text::{near_miss, one_line};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Takes {
@@ -46,6 +46,9 @@ pub fn separate<'a>(text: &'a str, known: Known) -> Result<Parts<'a>, String> {
         }
     }
     let inside = &words[start..end];
+    if start > 0 {
+        super::refuse_operator(inside.first())?;
+    }
     let task = inside.first().zip(inside.last()).map_or("", |(first, last)| &text[first.span.start..last.span.end]);
     Ok(Parts { flags, task, stranded: stranded(inside, known)? })
 }
@@ -73,8 +76,11 @@ fn meant_by(typed: &str, known: Known) -> Option<&'static str> {
     names().find(|name| *name == dashed).or_else(|| near_miss(typed, names())).or_else(shortened)
 }
 
-/// `fix it --check cargo test` ends in no run of flags, but must not start a loop without its check.
+/// `fix it --check cargo test` and `fix it --check "x" --typo` end in no run of flags, but plainly meant to, and must not
+/// start a loop without their check. A flag with real prose after it is text.
 fn stranded<'a>(task: &[Word<'a>], known: Known) -> Result<Option<&'a str>, String> {
+    const WORDS_OF_PROSE: usize = 3;
+    let last_prose = task.windows(WORDS_OF_PROSE).rposition(|words| words.iter().all(|word| word.as_flag().is_none()));
     let mut first = None;
     for (index, word) in task.iter().enumerate() {
         let Some((name, attached)) = word.as_flag().filter(|(typed, _)| known.iter().any(|(name, _)| name == typed))
@@ -85,10 +91,19 @@ fn stranded<'a>(task: &[Word<'a>], known: Known) -> Result<Option<&'a str>, Stri
         let is_spoken_of = before.is_some_and(|word| matches!(word.text, "the" | "The" | "a"))
             || after.is_some_and(|word| word.text.starts_with("flag") || word.text.starts_with("option"));
         let is_quoted = attached.or_else(|| after?.as_value()).is_some_and(|value| value.quoted);
-        if name == "--check" && !is_spoken_of && !is_quoted {
-            return Err(needs_quotes(name));
+        let takes_value = known.contains(&(name, Takes::Value));
+        match name {
+            _ if is_spoken_of => {}
+            "--check" if !is_quoted => return Err(needs_quotes(name)),
+            _ if takes_value && last_prose.is_none_or(|prose| prose < index) => {
+                let stray = one_line(task.last().map_or("", |word| word.text), 40);
+                return Err(format!(
+                    "`{name}` is followed by `{stray}`, which is no option. Options go first or last, each with one value. \
+                     If `{name}` is part of the task, put it in backticks"
+                ));
+            }
+            _ => first = first.or(Some(name)),
         }
-        first = first.or((!is_spoken_of).then_some(name));
     }
     Ok(first)
 }

@@ -1,7 +1,7 @@
 //! `--loop`, `--loop-check` and `--loop-promise` on someone else's skill, wherever they stand outside quotes.
 
 use super::words::{Value, Word, split};
-use super::{command, mistyped, needs_value, promise, within_limit};
+use super::{command, mistyped, needs_value, promise, refuse_operator, within_limit};
 use crate::engine::text::{near_miss, one_line};
 
 const DEFAULT_ROUNDS: u32 = 3;
@@ -20,7 +20,7 @@ pub struct SkillLoop {
 impl SkillLoop {
     /// `None` if the text asks for no loop.
     pub fn parse(text: &str) -> Result<Option<Self>, String> {
-        if !text.contains("--loop") {
+        if !text.contains("--loop") && !text.contains("—loop") {
             return Ok(None);
         }
         within_limit(text)?;
@@ -30,6 +30,9 @@ impl SkillLoop {
         while let Some(word) = words.get(index) {
             index += 1;
             let Some((name, attached)) = word.as_flag() else { continue };
+            if name == "—loop" {
+                return Err(mistyped(name, "--loop"));
+            }
             if name != "--loop" && !COMPANIONS.contains(&name) {
                 typo = typo.or_else(|| Some(mistyped(name, near_miss(name, COMPANIONS)?)));
                 continue;
@@ -41,7 +44,14 @@ impl SkillLoop {
             match name {
                 "--loop" if rounds.is_some() => return Err("give `--loop` only once".into()),
                 "--loop" => rounds = Some(value.as_ref().map_or(Ok(DEFAULT_ROUNDS), count)?),
-                "--loop-check" => checks.push(command(name, value.as_ref())?),
+                "--loop-check" => {
+                    checks.push(refuse_operator(words.get(index)).and_then(|()| command(name, value.as_ref()))?);
+                }
+                _ if value.as_ref().is_some_and(|value| !value.quoted)
+                    && words.get(index).is_some_and(|next| next.text.chars().all(char::is_uppercase)) =>
+                {
+                    return Err(format!("put a promise of several words in quotes, as in {name} \"ALL GOOD\""));
+                }
                 _ => given_promise = Some(promise(name, &value.ok_or_else(|| needs_value(name))?.text)?),
             }
             rest.push_str(text[copied..word.span.start].trim_end_matches(' '));

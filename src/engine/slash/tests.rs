@@ -22,7 +22,12 @@ fn flags_come_from_either_end_and_the_rest_is_the_task() {
         ("fix it --check “make test”", "fix it", None, vec!["make test"]),
         ("make `cargo fmt --check` pass", "make `cargo fmt --check` pass", None, vec![]),
         ("document the --check flag well", "document the --check flag well", None, vec![]),
-        ("explain --max 3 and --check \"x\" well", "explain --max 3 and --check \"x\" well", None, vec![]),
+        (
+            "explain --max 3 and --check \"x\" to new users",
+            "explain --max 3 and --check \"x\" to new users",
+            None,
+            vec![],
+        ),
         ("fix cargo build --release", "fix cargo build --release", None, vec![]),
     ];
     for (text, task, rounds, checks) in cases {
@@ -45,6 +50,10 @@ fn doubtful_flags_are_refused_with_the_cure() {
         ("fix it --check \"cargo test", "in quotes"),
         ("--check \"grep \"a b\" f\" fix", "in quotes"),
         ("fix --check \" \"", "empty"),
+        ("fix --check \"x\" --verbose", "followed by `--verbose`"),
+        ("fix --check \"x\" --max-duration 2 hours", "followed by `hours`"),
+        ("--check \"a\" && \"b\" fix", "inside the check's quotes"),
+        ("--help", "--max-tokens"),
         ("fix --max 0", "from 1"),
         ("fix --max", "needs a value"),
         ("fix --max-duration 90", "not a duration"),
@@ -74,8 +83,19 @@ fn a_skill_keeps_all_but_the_loop_flags() {
         assert_eq!(found.as_ref().map(|found| (found.rounds, found.rest.as_str())), expected, "{text}");
         assert!(found.is_none_or(|found| found.checks.is_empty()));
     }
-    let bad =
-        ["0", "11", "-1", "2.5", "five times", "abc", "2 --loop 3", "2 --loop-check make test", "2 --loop-chek 'x'"];
+    let bad = [
+        "0",
+        "11",
+        "-1",
+        "2.5",
+        "five times",
+        "abc",
+        "2 --loop 3",
+        "2 --loop-check make test",
+        "2 --loop-chek 'x'",
+        "2 --loop-check 'a' && 'b'",
+        "2 --loop-promise ALL GOOD",
+    ];
     for value in bad {
         assert!(SkillLoop::parse(&format!("--loop {value}")).is_err(), "{value}");
     }

@@ -99,6 +99,17 @@ fn read_yaml(bytes: &[u8], layout: &Layout) -> Result<Written, Problem> {
     }
     let split = Matter::<SplitOnly>::new().parse::<Pod>(&fenced);
     let matter = split.map_err(|error| Problem::at(fence_line, error.to_string()))?.matter;
+    if matter
+        .lines()
+        .map(str::trim)
+        .find(|line| !line.is_empty() && !line.starts_with('#'))
+        .is_some_and(|line| line.starts_with('{'))
+    {
+        return Err(Problem::at(
+            fence_line,
+            "write one `key: value` on each line, not `{…}`, so that the count can be updated",
+        ));
+    }
     // gray_matter trims the matter. Putting that back keeps the indentation, and YAML's line numbers the file's.
     let inside = &bytes[layout.matter.clone()];
     let trimmed = String::from_utf8_lossy(&inside[..inside.len() - inside.trim_ascii_start().len()]);

@@ -53,10 +53,15 @@ pub fn handle(event: &Event, reply: &mut Reply) {
     let (full_name, arguments) = (event.command_name.trim_start_matches('/'), event.command_args.trim());
     let name = safe_name(full_name.rsplit(':').next().unwrap_or(full_name));
     let session = || Session::of(event);
+    // For a skill that forks, this event comes before the prompt's own, which would then pass for steering.
+    let new_turn = |reply: &mut Reply| {
+        let session = session()?;
+        super::prompt::handle(&session, event, reply).map(|()| session)
+    };
     let started = match Command::named(full_name) {
         Some(Command::Start(starter)) => Options::parse(starter, arguments)
             .map_err(|cause| anyhow!(cause))
-            .and_then(|options| arm::own_command(&session()?, starter, &name, &options, reply)),
+            .and_then(|options| arm::own_command(&new_turn(reply)?, starter, &name, &options, reply)),
         Some(command) => {
             let answer = session().and_then(|session| answer(&session, command, arguments));
             return reply.answer(answer.unwrap_or_else(|error| format!("shipkit: {error:#}")));
@@ -67,7 +72,7 @@ pub fn handle(event: &Event, reply: &mut Reply) {
             None => return,
             Some(asked) => asked
                 .map_err(|cause| anyhow!(cause))
-                .and_then(|asked| arm::start(&session()?, design::for_skill(full_name, &name, asked), reply)),
+                .and_then(|asked| arm::start(&new_turn(reply)?, design::for_skill(full_name, &name, asked), reply)),
         },
     };
     if let Err(error) = started {

@@ -36,7 +36,7 @@ struct Stop<'a> {
     /// Without a transcript, tool calls cannot be seen.
     saw_transcript: bool,
     evidence: Option<(LoopId, Evidence)>,
-    /// Files whose loops ended at this stop. One that could not be deleted must not be taken up again.
+    /// Files whose loops ended or failed at this stop. One that is still there must not be taken up again.
     finished: Vec<PathBuf>,
 }
 
@@ -70,14 +70,18 @@ pub fn handle(session: &Session, event: &Event, reply: &mut Reply) -> Result<()>
 impl Stop<'_> {
     fn decide(&mut self, desk: &mut Desk) -> Result<Next> {
         desk.note_turn();
+        settle::replace_displaced_files(desk)?;
         settle::hand_over_to_skill(desk)?;
         settle::uphold_orders(desk)?;
         let glance = self.glance(desk);
+        self.keep_last_words(desk)?;
         settle::own_loops(desk, self.reply)?;
         settle::name_broken_files(desk, self.reply);
         if signals::interrupted() || glance.activity.interrupted {
             let now = desk.now;
             for (_, each) in desk.own_loops().filter(|(state, _)| state.is_active()) {
+                // After Esc nobody reads this reply, so the next prompt says it again.
+                each.seat().halting = signals::interrupted();
                 pause(each, INTERRUPTED, now, self.reply)?;
             }
             return Ok(Next::Done);
@@ -86,15 +90,36 @@ impl Stop<'_> {
         let mut order: Vec<_> = (0..desk.loops.len()).collect();
         order.sort_by_key(|&index| desk.is_own_standby(index));
         for index in order {
-            if !self.take_up(desk, index)? || queued::carry_out(desk, index, &glance, self.reply)? {
-                continue;
-            }
-            match self.play(desk, index, &glance)? {
-                Next::Another => {}
-                next => return Ok(next),
+            match self.consult(desk, index, &glance) {
+                Ok(Next::Another) => {}
+                Ok(next) => return Ok(next),
+                // A loop that cannot go on does not hide the one behind it.
+                Err(error) => {
+                    self.finished.extend(desk.loops[index].file().map(|file| file.path.clone()));
+                    self.reply.fail(&error);
+                }
             }
         }
         Ok(Next::Done)
+    }
+
+    fn consult(&mut self, desk: &mut Desk, index: usize, glance: &Glance) -> Result<Next> {
+        if !self.take_up(desk, index)? || self.obey_queued_order(desk, index, glance)? {
+            return Ok(Next::Another);
+        }
+        self.play(desk, index, glance)
+    }
+
+    /// A round that was switched off before its end is not judged, but what the model said of it is kept.
+    fn keep_last_words(&self, desk: &mut Desk) -> Result<()> {
+        let now = desk.now;
+        for (state, each) in desk.own_loops() {
+            let was_at_work = each.record.standing.phase.is_active() || each.seat().halting;
+            if was_at_work && matches!(state, State::Ended(_) | State::Paused(_)) {
+                self.note_unjudged_round(each, now)?;
+            }
+        }
+        Ok(())
     }
 
     /// Whether the loop at `index` is live and this session's, which it becomes if it has no owner.

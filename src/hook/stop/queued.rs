@@ -2,11 +2,13 @@
 
 use anyhow::Result;
 
-use super::Glance;
+use super::{Glance, Stop};
+use crate::engine::text::one_line;
 use crate::hook::control::Order;
 use crate::hook::desk::Desk;
 use crate::hook::expansion::{self, Command};
 use crate::hook::reply::Reply;
+use crate::store::survey;
 
 fn command_in(typed: &str) -> Option<(Command, &str)> {
     let (name, arguments) = typed.trim().split_once(char::is_whitespace).unwrap_or((typed.trim(), ""));
@@ -24,21 +26,34 @@ pub fn order_in(typed: &str) -> Option<(Order, Option<&str>)> {
     Some((order, Some(name).filter(|name| !name.is_empty())))
 }
 
-/// Carries out a queued pause or cancel, and says whether one stopped the loop at `index`.
-pub fn carry_out(desk: &mut Desk, index: usize, glance: &Glance, reply: &mut Reply) -> Result<bool> {
-    for typed in &glance.activity.queued {
-        if let Some((order, name)) = order_in(typed) {
-            if name.is_some_and(|name| !desk.loops[index].answers_to(name)) {
-                continue;
+/// Whether `typed` only asks for the status or the history, which can wait for the next reply of the hook.
+pub fn only_asks(typed: &str) -> bool {
+    matches!(command_in(typed), Some((Command::Status | Command::History, _)))
+}
+
+impl Stop<'_> {
+    /// Carries out a queued pause or cancel, and says whether one stopped the loop at `index`.
+    pub(super) fn obey_queued_order(&mut self, desk: &mut Desk, index: usize, glance: &Glance) -> Result<bool> {
+        for (order, name) in glance.activity.queued.iter().filter_map(|typed| order_in(typed)) {
+            let mut heeded = order;
+            if let Some(name) = name.filter(|name| !desk.loops[index].answers_to(name)) {
+                if survey::of_project(&desk.session.project, &[])?.iter().any(|found| found.answers_to(name)) {
+                    continue;
+                }
+                // The user wants something to stop, and a pause loses nothing.
+                self.reply.tell_user(format!("there is no loop named `{}` to {}.", one_line(name, 60), order.verb()));
+                heeded = Order::Pause;
             }
-            let answer = desk.controls().carry_out(order, index)?;
+            let now = desk.now;
+            self.note_unjudged_round(desk.claim(index), now)?;
+            let answer = desk.controls().carry_out(heeded, index)?;
             desk.endings_were_told();
-            reply.tell_user(&answer);
+            self.reply.tell_user(&answer);
             desk.pointer.answered.push((expansion::signature(order, name), answer));
             return Ok(true);
         }
+        Ok(false)
     }
-    Ok(false)
 }
 
 /// Shows the status or history that was asked for in the middle of the round.

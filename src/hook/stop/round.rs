@@ -1,16 +1,19 @@
 //! One round of one loop: observe, decide, record, act.
 
 use anyhow::Result;
+use chrono::{DateTime, Utc};
 
 use super::{Glance, Next, Stop, evidence, queued};
 use crate::engine::check::Checked;
 use crate::engine::goal::{Evidence, Finish, Goal, Verdict};
-use crate::engine::outcome::Ending;
+use crate::engine::outcome::{Ending, Outcome};
 use crate::engine::promise;
 use crate::engine::record::{CheckMark, Event, Kind, Phase, Round};
+use crate::engine::state_file::Document;
 use crate::engine::text::{abridged, printable, units};
 use crate::hook::control::MAX_MESSAGE_UNITS;
 use crate::hook::desk::{Desk, pause};
+use crate::hook::session::Session;
 use crate::report::feedback::{Feedback, LAST_CHANCE};
 use crate::report::notices;
 use crate::store::inbox::{Inbox, Message};
@@ -37,6 +40,15 @@ impl Stop<'_> {
             && let Some(job) = evidence::Job::for_round(each, glance.cursor.offset)
         {
             return Ok(Next::Observe(job.into()));
+        }
+        let asked = each
+            .document()
+            .map(Document::header)
+            .filter(|header| header.loop_id.is_some())
+            .map(|header| header.max_iterations);
+        if asked > each.record.standing.limits.rounds {
+            self.reply
+                .tell_user("a running loop's cap cannot be raised; pause it first, or use /shipkit:resume --max N");
         }
         each.absorb_edits();
         each.record.count_time(now);
@@ -103,8 +115,7 @@ impl Stop<'_> {
 
     /// Takes the round's notes from the model's final message, unless it wrote them into the file itself.
     pub(super) fn close_round(&self, each: &mut Loop, evidence: &Evidence) -> Round {
-        let said = printable(&abridged(self.event.last_assistant_message.trim(), NOTE_UNITS, "\n[…]\n"));
-        let notes = each.note_round(if said.is_empty() { "(no final message)" } else { &said });
+        let notes = each.note_round(&self.final_message());
         let standing = &mut each.record.standing;
         standing.seat.parked_stops = 0;
         standing.last_check = evidence.checked.as_ref().map(|checked| match checked {
@@ -113,6 +124,22 @@ impl Stop<'_> {
         });
         let notes = abridged(&notes, JOURNALLED_NOTE_UNITS, "\n[…]\n").into();
         Round { number: each.round(), summary: evidence.summary(), notes, ..Round::default() }
+    }
+
+    pub(super) fn note_unjudged_round(&self, each: &mut Loop, now: DateTime<Utc>) -> Result<()> {
+        let standing = &each.record.standing;
+        if standing.phase == Phase::Waiting || standing.foregone_ending().is_some() || each.round() == 0 {
+            return Ok(());
+        }
+        if standing.phase.is_active() {
+            each.record.count_time(now);
+        }
+        each.save(Event::Round(Round { number: each.round(), notes: self.final_message(), ..Round::default() }), now)
+    }
+
+    fn final_message(&self) -> String {
+        let said = printable(&abridged(self.event.last_assistant_message.trim(), NOTE_UNITS, "\n[…]\n"));
+        if said.is_empty() { "(no final message)".into() } else { said }
     }
 
     /// Where no check is at stake, the promise in a skill's own file counts too.
@@ -126,7 +153,11 @@ impl Stop<'_> {
         }
     }
 
-    pub(super) fn end(&mut self, desk: &mut Desk, index: usize, ending: Ending, event: Event) -> Result<Next> {
+    pub(super) fn end(&mut self, desk: &mut Desk, index: usize, mut ending: Ending, event: Event) -> Result<Next> {
+        let Session { place, project, .. } = desk.session;
+        if ending.outcome == Outcome::Verified && *place != project.root {
+            ending.reason = format!("{} in the worktree {}", ending.reason, place.display());
+        }
         self.finished.push(desk.claim(index).path());
         desk.end(index, ending, event, self.reply)?;
         Ok(Next::Another)
@@ -159,6 +190,7 @@ impl Stop<'_> {
         standing.seat.cursor.get_or_insert_default().streak += 1;
         each.write_file(true)?;
         each.save(event, now)?;
+        messages.iter().try_for_each(|message| each.save(Event::Message(message.text.clone()), now))?;
         let feedback = Feedback::on(each).messages(messages.iter().map(|message| message.text.as_str()));
         self.reply.tell_model(say(feedback, each).finish());
         self.reply.deliver(messages);

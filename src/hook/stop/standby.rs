@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::watch::Watch;
-use super::{Glance, Next, Stop};
+use super::{Glance, Next, Stop, queued};
 use crate::engine::goal::Evidence;
 use crate::engine::record::{Event, Phase};
 use crate::hook::desk::{Desk, pause};
@@ -50,8 +50,9 @@ impl Stop<'_> {
         if !inbox.waiting()?.is_empty() {
             return self.go_on(desk, index, glance, event, Feedback::how_to_finish);
         }
-        // What the user typed can only be answered once the stop is let through.
-        let user_waits = !glance.activity.queued.is_empty();
+        // What the user typed can only be answered once the stop is let through. Nothing would bring the
+        // session back here after an answer with no model turn, so a mere question waits.
+        let user_waits = !glance.activity.queued.iter().all(|typed| queued::only_asks(typed));
         each.record.standing.phase = if user_waits { Phase::Parked } else { Phase::Waiting };
         if is_answered {
             each.write_file(true)?;
@@ -64,7 +65,7 @@ impl Stop<'_> {
         }
         if user_waits {
             self.reply
-                .tell_user("standby steps aside for what you typed, and listens again after Claude's next reply.");
+                .tell_user("standby steps aside for what you typed, and listens again after Claude's next reply, or after /shipkit:resume.");
         }
         if user_waits || patience.is_zero() {
             return Ok(Next::Done);

@@ -65,7 +65,7 @@ pub fn build_floor(folder: &Path) -> PathBuf {
     let (source, program) = (folder.join("floor.rs"), folder.join("floor"));
     fs::write(&source, "fn main() {}").unwrap();
     let mut rustc = Command::new("rustc");
-    rustc.args(["-Copt-level=3", "-Clto=fat", "-Ccodegen-units=1", "-Cpanic=abort", "-Cstrip=symbols"]);
+    rustc.args(["-Copt-level=s", "-Clto=fat", "-Ccodegen-units=1", "-Cpanic=abort", "-Cstrip=symbols"]);
     if cfg!(target_feature = "crt-static") {
         rustc.arg("-Ctarget-feature=+crt-static");
     }

@@ -1,0 +1,91 @@
+//! Stops that do real work, against that work alone and against the same stop on a tenth of the input.
+
+use rig::bench::{compare, is_selected};
+use rig::{Sandbox, sandbox};
+
+use crate::{ENDLESS, blocked_stop, end_loops, fill_transcript, finish};
+
+const RUNS: usize = 40;
+
+pub fn run() {
+    if is_selected("files / git status") {
+        in_a_repository(5_000, Some(2.5));
+        in_a_repository(50_000, None);
+    }
+    pair("--max-tokens, 100 MB transcript / none", Some(1.1), [0, 100], |sandbox, megabytes| {
+        fill_transcript(&sandbox.session("s"), megabytes);
+        format!("/shipkit:loop task --stall 0 --max-tokens 9M {ENDLESS}")
+    });
+    pair("10 MB of notes / 1 MB", Some(12.0), [1, 10], |sandbox, megabytes| {
+        let notes = format!("### Iteration 1\n{}\n", "note ".repeat(200)).repeat(megabytes * 1_000);
+        sandbox.write(
+            ".shipkit/x-loop.local.md",
+            format!("---\nmax_iterations: 1000000\n---\ntask\n## Progress\n{notes}"),
+        );
+        "go".into()
+    });
+    pair("a check that prints 50 MB / 5 MB", Some(12.0), [5, 50], |sandbox, megabytes| {
+        sandbox.write("../output", "test module::case ... ok in 0.01s, as it should be\n".repeat(megabytes * 20_000));
+        format!("/shipkit:loop task --stall 0 --check \"cat ../output; false\" {ENDLESS}")
+    });
+    pair("5,000 protected files / 500", Some(12.0), [500, 5_000], |sandbox, files| {
+        fill_tree(sandbox, files);
+        format!("/shipkit:loop task --stall 0 --protect src {ENDLESS}")
+    });
+    if is_selected("a journal of 5,000 rounds / a new one") {
+        let sandboxes = [0, 5_000].map(|rounds| {
+            let sandbox = sandbox!();
+            sandbox.write(".shipkit/x-loop.local.md", "---\nmax_iterations: 1000000\n---\ntask");
+            assert!((0..rounds).all(|_| sandbox.session("s").stop("notes").blocks()));
+            sandbox
+        });
+        let stop = |which: usize| blocked_stop(&sandboxes[which].session("s"));
+        compare("a journal of 5,000 rounds / a new one", Some(1.1), RUNS * 5, || stop(0), || stop(1));
+    }
+    if is_selected("history of 2,000 loops / 200") {
+        let sandboxes = [200, 2_000].map(|loops| {
+            let sandbox = sandbox!();
+            end_loops(&sandbox, loops);
+            sandbox
+        });
+        let history = |which: usize| finish(sandboxes[which].command("shipkit").arg("history")).0;
+        compare("history of 2,000 loops / 200", Some(12.0), RUNS, || history(0), || history(1));
+    }
+}
+
+/// Compares the stop of the loop that `prepare` sets up for the second size with that for the first.
+fn pair(name: &str, target: Option<f64>, sizes: [usize; 2], prepare: impl Fn(&Sandbox, usize) -> String) {
+    if !is_selected(name) {
+        return;
+    }
+    let sandboxes = [sandbox!(), sandbox!()];
+    let mut sessions = sandboxes.each_ref().map(|sandbox| sandbox.session("s"));
+    for (session, size) in sessions.iter_mut().zip(sizes) {
+        session.enter(&prepare(session.sandbox, size));
+    }
+    compare(name, target, RUNS, || blocked_stop(&sessions[0]), || blocked_stop(&sessions[1]));
+}
+
+fn fill_tree(sandbox: &Sandbox, files: usize) {
+    for file in 0..files {
+        sandbox.write(format!("src/{}/{file}.txt", file % 100), format!("file {file}\n").repeat(100));
+    }
+}
+
+fn in_a_repository(files: usize, target: Option<f64>) {
+    let sandbox = sandbox!();
+    fill_tree(&sandbox, files);
+    // git reads again any file as new as its index, which no real repository's files are.
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    sandbox.sh("git config --global gc.auto 0");
+    sandbox.commit_all();
+    sandbox.write("src/0/0.txt", "edited");
+    for (check, target) in [("true", target), ("false", None)] {
+        let mut session = sandbox.session(check);
+        session.enter(&format!("/shipkit:loop task --check \"{check}\" --stall 1000000 {ENDLESS}"));
+        let status = || finish(sandbox.command("git").arg("status")).0;
+        compare(&format!("stop with --check {check} in {files} files / git status"), target, RUNS, status, || {
+            blocked_stop(&session)
+        });
+    }
+}

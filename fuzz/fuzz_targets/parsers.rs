@@ -1,0 +1,51 @@
+//! Gives the same bytes to everything that reads what people and models write.
+
+#![no_main]
+#![expect(dead_code, unused_imports, reason = "only the readers of the included modules are called")]
+
+#[path = "../../src/engine/mod.rs"]
+mod engine;
+#[path = "../../src/plan/mod.rs"]
+mod plan;
+
+use engine::slash::{Options, SkillLoop, Starter};
+use engine::state_file::{Document, Header};
+use plan::steps::{Plan, Status, edited};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let text = engine::text::decode(bytes);
+    state_file(bytes, &text);
+    steps(bytes);
+    let _ = (Options::parse(Starter::Plan, &text), SkillLoop::parse(&text), plan::task_list::parse(&text));
+    assert!(!engine::promise::is_given(&format!("{text} x <promise>DONE</promise>"), "DONE"));
+    let _ = engine::promise::blocked_reason(&text);
+    assert!(!engine::text::printable(&text).contains(|c: char| c.is_control() && c != '\n' && c != '\t'));
+    let mut excerpt = engine::excerpt::Excerpt::default();
+    bytes.split(|&byte| byte == b'\n').for_each(|line| excerpt.push_line(line));
+    assert!(engine::text::units(&excerpt.finish().0) <= engine::check::EXCERPT_UNITS);
+});
+
+/// An edit either means what was wanted and keeps the task, or changes nothing.
+fn state_file(bytes: &[u8], notes: &str) {
+    let Ok(mut document) = Document::parse(bytes.to_vec()) else { return };
+    let before = document.clone();
+    let wanted = Header { iteration: 77, enabled: false, session_id: Some("s".into()), ..before.header().clone() };
+    if document.set_header(&wanted).is_err() {
+        return assert_eq!(document.bytes(), before.bytes());
+    }
+    document.add_entry(77, notes, "");
+    let after = Document::parse(document.bytes().to_vec()).unwrap();
+    assert_eq!(*after.header(), wanted);
+    assert_eq!(after.body("").task(), before.body("").task());
+    assert_eq!(after.body("").entries().next().unwrap().round, Some(77));
+}
+
+/// Ticking a step leaves a plan with the same steps.
+fn steps(bytes: &[u8]) {
+    let Ok(mut plan) = Plan::parse(bytes) else { return };
+    let Some(step) = plan.next_ready() else { return };
+    let edit = plan.set(step, Status::Complete);
+    let after = Plan::parse(&edited(bytes, &[edit]).unwrap()).unwrap();
+    assert_eq!(after.parts().len(), plan.parts().len());
+    assert!(!after.parts()[step].is_open());
+}

@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::control::Controls;
 use crate::engine::limits::{Limits, Spent};
-use crate::engine::record::{Event, Kind, Phase, Standing};
+use crate::engine::record::{Event, Kind, Phase};
 use crate::engine::stall::Stall;
 use crate::engine::steps::{self, Changes, Ledger};
 use crate::report::notices;
@@ -44,7 +44,12 @@ impl Controls<'_> {
     }
 
     /// Enables the loop at `index` with any limits `asked` for. `seat` says who has it from now on.
-    pub fn resume(&mut self, index: usize, asked: &Limits, seat: impl FnOnce(&mut Standing)) -> Result<&mut Loop> {
+    pub fn resume(
+        &mut self,
+        index: usize,
+        asked: &Limits,
+        seat: impl FnOnce(&mut Record) -> Result<()>,
+    ) -> Result<&mut Loop> {
         let (state, now, name) = (self.state(index), self.now, self.loops[index].name().to_owned());
         let record = self.loops[index].record();
         let ending = record.and_then(|record| record.standing.ending().or(record.standing.foregone_ending()));
@@ -87,7 +92,7 @@ impl Controls<'_> {
         standing.spent.rounds = finished + u32::from(!is_standby);
         standing.seat.stall = Stall::default();
         standing.phase = Phase::Running;
-        seat(standing);
+        seat(&mut each.record)?;
         if each.file.is_none() {
             each.restore_file(now)?;
         }
@@ -108,12 +113,13 @@ impl Controls<'_> {
             !self.loops[index].is_owned_by(calling_session),
             "a loop cannot be resumed from its own session's Bash tool; type /shipkit:resume"
         );
-        let each = self.resume(index, asked, |standing| {
+        let each = self.resume(index, asked, |Record { standing, .. }| {
             if standing.seat.left || !standing.pid.is_some_and(crate::tools::platform::is_alive) {
                 (standing.seat.session, standing.pid) = (None, None);
             }
             (standing.seat.left, standing.seat.halting) = (false, false);
             standing.phase = Phase::Paused("it was resumed from the shell".into());
+            Ok(())
         })?;
         let session = if each.seat().session.is_some() { "its session" } else { "any session in this project" };
         Ok(format!(

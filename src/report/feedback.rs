@@ -62,6 +62,9 @@ impl Feedback {
             Some(Checked::Failed(failure)) => {
                 self.quote(&failure.explanation(), MAX_UNITS, &failure.log.display().to_string())
             }
+            Some(Checked::CannotStart { cause, .. }) => {
+                self.line(format!("The check cannot start: {}", one_line(cause, 300)))
+            }
             Some(Checked::Passed) if evidence.tampered.is_empty() => self.line("The check passes."),
             _ => self,
         }
@@ -71,7 +74,7 @@ impl Feedback {
     pub fn plan_step(self, each: &Loop, ledger: &Ledger) -> Self {
         let Some(plan) = PlanLoop::of(&each.record) else { return self };
         let rounds_left = each.record.standing.limits.rounds.map(|cap| cap.saturating_sub(each.round()));
-        self.line(instruction(plan.progress, ledger, plan.options, rounds_left))
+        self.line(instruction((plan.progress, ledger, plan.options), plan.caw().tree, rounds_left))
     }
 
     /// All that a model needs which has not seen the loop before.
@@ -110,8 +113,17 @@ impl Feedback {
             (None, _) if *kind == Kind::Standby => {
                 return self.line("End your reply when done; the session then waits for the next message.");
             }
-            // A model that is offered the promise at every step gives it after the first.
-            _ if matches!(kind, Kind::Plan(..)) => String::new(),
+            // A model that is offered a bare DONE at every step gives it after the first.
+            _ if let Kind::Plan(goal, options) = kind => {
+                let check = if goal.finish.checks().is_some() { " and the check passes" } else { "" };
+                goal.finish.promise().filter(|_| options.offers_promise).map_or_else(String::new, |promise| {
+                    format!(
+                        "Only if the whole task is done{check}, so that the open steps are not needed, end your reply \
+                         with {}. That ends the loop, so never give it for one step.",
+                        tag(promise)
+                    )
+                })
+            }
             (Some(Finish::Checks(_)), _) => {
                 "shipkit runs the check when you end your reply; the loop is done once it passes.".into()
             }
@@ -178,8 +190,8 @@ pub fn opening(each: &Loop) -> String {
 
 /// Brings the task back after compaction or a pause.
 pub fn reminder(each: &Loop) -> String {
-    match each.record.standing.foregone_ending() {
-        Some(ending) => reflection(ending, each.record.updated_at.date_naive()),
+    match each.record.standing.foregone_ending().zip(PlanLoop::of(&each.record)) {
+        Some((ending, plan)) => reflection(ending, plan.caw().tree, each.record.updated_at.date_naive()),
         None if each.record.request.kind == Kind::Standby => opening(each),
         None => Feedback::briefing(each).how_to_finish(each).finish(),
     }

@@ -1,5 +1,7 @@
 //! A plan loop's record, joined to its plan and its views.
 
+use std::path::Path;
+
 use anyhow::Result;
 use chrono::{DateTime, Utc};
 
@@ -21,9 +23,14 @@ impl<'a> PlanLoop<'a> {
         Some(Self { record, options, progress: record.standing.plan.as_deref()? })
     }
 
-    /// The plan stays where the loop started, even if the model enters another work tree.
     pub fn caw(&self) -> Caw<'a> {
-        Caw { root: self.record.root(), record_folder: self.record.folder(), options: self.options }
+        let root = self.record.root();
+        Caw {
+            root,
+            tree: self.progress.tree.as_ref().map_or(root, Path::new),
+            record_folder: self.record.folder(),
+            options: self.options,
+        }
     }
 
     /// Updates the views without reading the journal. `round` is the one just judged, and when it began.
@@ -65,6 +72,20 @@ impl<'a> PlanLoop<'a> {
             ledger,
         }
     }
+}
+
+/// Brings a plan loop's plan to the work tree at `place`, where the check runs too. Gives a notice if it moved.
+pub fn follow_the_model(record: &mut Record, place: &Path) -> Result<Option<String>> {
+    let Some(caw) = PlanLoop::of(record).map(|plan| plan.caw()).filter(|caw| caw.tree != place) else {
+        return Ok(None);
+    };
+    let kept = caw.carry_plan_to(place, record.standing.spent.rounds)?;
+    let kept = kept.map(|kept| format!(" The one that lay there is now {}.", kept.display())).unwrap_or_default();
+    let (from, to) = (caw.tree.display(), place.display());
+    let notice = format!("the plan follows the model to {to}; work done in {from} is not copied.{kept}");
+    let tree = (place != caw.root).then(|| place.into());
+    record.standing.plan.get_or_insert_default().tree = tree;
+    Ok(Some(notice))
 }
 
 fn iteration(round: &Round, started_at: DateTime<Utc>, completed_at: DateTime<Utc>) -> Option<Iteration<'_>> {

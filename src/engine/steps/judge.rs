@@ -1,6 +1,7 @@
 //! Judges a round, and decides what follows it.
 
 use super::board::{Author, Board};
+use super::opening::unless_left_over;
 use super::recovery::{ABORT_LEVEL, ATTEMPTS, Recovery};
 use super::{
     Changes, Decision, Ledger, Next, Observation, Options, Progress, RoundRecord, State, StepName, Turn, Verdict,
@@ -36,7 +37,9 @@ pub fn judge(progress: &mut Progress, ledger: &mut Ledger, options: &Options, se
         recovery_level: 0,
         promised: seen.promise.is_some_and(|text| promise::is_given(seen.reply, text)),
     };
-    let (ending, changes) = match seen.plan {
+    let plan =
+        seen.plan.and_then(|plan| if facts.tree_changed { Ok(plan) } else { unless_left_over(plan, ledger, options) });
+    let (ending, changes) = match plan {
         Ok(plan) => {
             let mut board = Board::new(plan, ledger, Author::Model, options.qa.is_some());
             let ending = judge_board(progress, &mut board, options, &facts, &mut record);

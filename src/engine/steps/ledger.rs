@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::StepName;
 use crate::engine::text::one_line;
-use crate::plan::steps::Key;
+use crate::plan::steps::{Key, Plan};
 
 const NAME_BYTES: usize = 100;
 const NAME_UNITS: usize = 100;
@@ -66,6 +66,11 @@ impl Ledger {
     pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
         let columns = self.keys.iter().zip(self.states()).zip(self.names.split('\n'));
         columns.map(|((&key, state), name)| Entry { key, state, name })
+    }
+
+    /// Whether it has a step of `plan`, by number and words.
+    pub fn shares_a_step_with(&self, plan: &Plan) -> bool {
+        self.entries().any(|entry| plan.find(entry.key).is_some_and(|at| plan.parts()[at].name.starts_with(entry.name)))
     }
 
     pub fn total(&self) -> usize {

@@ -32,6 +32,7 @@ pub const DEFAULT_PLAN: &str = ".caw/task_plan.md";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
+#[expect(clippy::struct_excessive_bools, reason = "independent switches, as the user typed them")]
 pub struct Options {
     /// The file given with `--plan`, absolute or from the project's root. Without one, the first round writes a plan.
     pub plan: Option<PathBuf>,
@@ -40,11 +41,13 @@ pub struct Options {
     pub verbose: bool,
     /// If each step is reviewed, the least severity that must be fixed.
     pub qa: Option<Severity>,
+    /// The user chose the promise, so the model is told of it.
+    pub offers_promise: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { plan: None, auto_fix: true, reflect: true, verbose: false, qa: None }
+        Self { plan: None, auto_fix: true, reflect: true, verbose: false, qa: None, offers_promise: false }
     }
 }
 

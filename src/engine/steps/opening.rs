@@ -36,7 +36,7 @@ pub fn resume(
         (progress.failures_in_a_row, progress.unfinished_rounds) = (0, 0);
         (progress.given_up_in_a_row, progress.unusable_plans) = (0, 0);
     }
-    let plan = match plan {
+    let plan = match plan.and_then(|plan| unless_left_over(plan, ledger, options)) {
         Ok(plan) => plan,
         Err(error) => {
             progress.ask_for_a_plan(&error, ledger);
@@ -62,9 +62,16 @@ pub fn resume(
     Changes { edits, ledger_changed: std::mem::replace(ledger, new) != *ledger }
 }
 
+/// A checkout or another work tree can bring back an earlier task's plan before this one's is written.
+pub(super) fn unless_left_over(plan: Plan, ledger: &Ledger, options: &Options) -> Result<Plan, PlanError> {
+    let is_left_over = options.plan.is_none() && ledger.total() == 0 && plan.next_ready().is_none();
+    if is_left_over { Err(PlanError::Finished) } else { Ok(plan) }
+}
+
 impl Progress {
     pub(super) fn ask_for_a_plan(&mut self, error: &PlanError, ledger: &Ledger) {
-        self.turn = if *error == PlanError::Missing && ledger.total() == 0 { Turn::Plan } else { Turn::Mend };
+        let is_absent = matches!(error, PlanError::Missing | PlanError::Finished);
+        self.turn = if is_absent && ledger.total() == 0 { Turn::Plan } else { Turn::Mend };
         self.problem = Some(super::judge::brief(&format!("the plan cannot be used: {error}")));
     }
 }

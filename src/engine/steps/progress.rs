@@ -1,8 +1,11 @@
 //! What the journal keeps about a plan loop. None of it grows with the plan.
 
+use std::ffi::OsString;
+
 use serde::{Deserialize, Serialize};
 
-use crate::engine::outcome::Ending;
+use super::{Ledger, State};
+use crate::engine::outcome::{Ending, Outcome};
 use crate::engine::text::one_line;
 use crate::plan::steps::{Key, Plan};
 
@@ -25,6 +28,9 @@ pub struct Progress {
     pub ending: Option<Ending>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub check_passed: Option<bool>,
+    /// The project's root in the work tree that holds the plan, if that is not the project's own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tree: Option<OsString>,
     pub failures_in_a_row: u32,
     /// Rounds in a row that neither finished their step nor failed.
     pub unfinished_rounds: u32,
@@ -37,6 +43,19 @@ pub struct Progress {
     /// For the steps that have failed and are neither done nor given up.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) failures: Vec<(Key, u32)>,
+}
+
+impl Progress {
+    /// /cw:loop's word for `ending`, where it has one.
+    pub fn exit_reason(&self, ending: &Ending, ledger: &Ledger) -> &'static str {
+        match ending.outcome {
+            Outcome::Verified | Outcome::Claimed if ledger.count(&[State::Open]) > 0 => "completion_promise_detected",
+            Outcome::Verified | Outcome::Claimed => "all_steps_complete",
+            Outcome::Failed if self.failures_in_a_row >= 3 => "consecutive_failures",
+            Outcome::Cancelled => "manual_abort",
+            other => other.word(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

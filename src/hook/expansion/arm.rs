@@ -17,6 +17,7 @@ use crate::hook::session::Session;
 use crate::report::{feedback, notices};
 use crate::store::home::LoopId;
 use crate::store::journal::Record;
+use crate::store::plan_loop::follow_the_model;
 use crate::store::session_loop::{self, BASELINE, Loop};
 use crate::store::state_files::StateFile;
 use crate::store::survey::{Found, State};
@@ -45,7 +46,7 @@ pub fn own_command(
 }
 
 pub fn start(session: &Session, design: Design, reply: &mut Reply) -> Result<()> {
-    let Design { request, family, baseline, mut remarks, restart } = design;
+    let Design { mut request, family, baseline, mut remarks, restart } = design;
     let mut standing = Standing::running(request.limits, session.pid);
     standing.spent.rounds = u32::from(request.kind != Kind::Standby);
     standing.seat.stall = Stall::starting_from(session.fingerprint(&request.kind));
@@ -53,8 +54,8 @@ pub fn start(session: &Session, design: Design, reply: &mut Reply) -> Result<()>
 
     Desk::with(session, Reach::Nearby, |desk| {
         let now = desk.now;
-        if matches!(request.kind, Kind::Plan(..)) {
-            plan::make_way(desk, restart, reply)?;
+        if let Kind::Plan(_, options) = &mut request.kind {
+            remarks.extend(plan::make_way(desk, options, restart, reply)?);
         }
         replace_namesake(desk, &request.name, reply)?;
         let bystanders =
@@ -67,7 +68,7 @@ pub fn start(session: &Session, design: Design, reply: &mut Reply) -> Result<()>
         if let Some(baseline) = &baseline {
             session_loop::keep(&each.record, BASELINE, baseline)?;
         }
-        remarks.extend(plan::prepare(&mut each.record)?);
+        remarks.extend(plan::prepare(&mut each.record, &session.place)?);
         each.record.create()?;
         each.rewrite_file(true)?;
 
@@ -120,9 +121,11 @@ fn resume(session: &Session, starter: Starter, command: &str, options: &Options,
             ensure_same_loop(&record.request, options)?;
         }
         let tree = controls.loops[index].record().and_then(|record| session.fingerprint(&record.request.kind));
-        let each = controls.resume(index, &options.limits, |standing| {
-            session.take(standing);
-            standing.seat.stall = Stall::starting_from(tree);
+        let each = controls.resume(index, &options.limits, |record| {
+            session.take(&mut record.standing);
+            record.standing.seat.stall = Stall::starting_from(tree);
+            follow_the_model(record, &session.place)?.into_iter().for_each(|notice| reply.tell_user(notice));
+            Ok(())
         })?;
         let Record { request, standing, .. } = &each.record;
         reply.tell_user(format!(
@@ -147,13 +150,10 @@ fn ensure_same_loop(request: &Request, options: &Options) -> Result<()> {
         && options.promise.as_deref().is_none_or(|promise| goal.finish.promise() == Some(promise))
         && options.stall.is_none_or(|patience| patience == goal.patience)
         && (options.protect.is_empty() || goal.protects)
-        && options
-            .plan
-            .as_deref()
-            .is_none_or(|plan| request.kind.plan_file() == Some(plan.trim_start_matches('@').as_ref()));
+        && if let Kind::Plan(_, kept) = &request.kind { plan::agrees_with(kept, options)? } else { true };
     ensure!(
         is_same,
-        "`--continue` keeps the task and checks of {}, and can change only its limits; leave it out to start a new loop",
+        "`--continue` keeps the task, checks and options of {}, and can change only its limits; leave it out to start a new loop",
         request.name
     );
     Ok(())

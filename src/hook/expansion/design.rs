@@ -85,24 +85,27 @@ pub fn for_plan(name: &str, options: &Options, place: &Path) -> Result<Design> {
     let task =
         options.plan.as_ref().filter(|_| options.task.is_empty()).map(|plan| format!("Carry out the plan in {plan}."));
     let task = task.unwrap_or_else(|| options.task.clone());
-    let severity = options
-        .qa_severity
-        .as_deref()
-        .map(str::parse)
-        .transpose()
-        .map_err(|cause| anyhow!("`--qa-severity`: {cause}"))?;
+    let severity = severity(options)?;
     ensure!(severity.is_none() || options.has("--qa-each-step"), "`--qa-severity` needs `--qa-each-step` beside it");
+    let qa = options.has("--qa-each-step").then(|| severity.unwrap_or_default());
     let settings = steps::Options {
         // `@path` is how Claude Code completes a file's name.
         plan: options.plan.as_deref().map(|plan| plan.strip_prefix('@').unwrap_or(plan).into()),
         auto_fix: !options.has("--no-auto-fix"),
         reflect: !options.has("--no-reflect"),
         verbose: options.has("--verbose"),
-        qa: options.has("--qa-each-step").then(|| severity.unwrap_or_default()),
+        qa,
+        offers_promise: options.promise.is_some(),
     };
     let mut design = promised(name, task, options, place, |goal| Kind::Plan(Goal { patience: 0, ..goal }, settings))?;
     design.remarks.extend(options.stall.map(|_| "`--stall` does nothing here, since recovery takes its place.".into()));
+    design.remarks.extend(options.promise.iter().map(|promise| format!("The promise {promise} can end it early.")));
+    design.remarks.extend(qa.map(|least| format!("Each step is reviewed; what is {least} or worse must be fixed.")));
     Ok(Design { restart: options.has("--restart"), ..design })
+}
+
+pub fn severity(options: &Options) -> Result<Option<steps::Severity>> {
+    options.qa_severity.as_deref().map(str::parse).transpose().map_err(|cause| anyhow!("`--qa-severity`: {cause}"))
 }
 
 pub fn for_relentless(job: Job, name: &str, options: &Options, place: &Path) -> Result<Design> {

@@ -4,12 +4,15 @@ use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
 
 use super::{Glance, Next, Stop};
+use crate::engine::check::Checked;
 use crate::engine::goal::Evidence;
 use crate::engine::record::{Event, Phase, Round};
 use crate::engine::steps::{self, Decision, Ledger, Observation};
+use crate::engine::text::one_line;
 use crate::hook::desk::Desk;
-use crate::report::steps::{activity, reflection, round_line, round_summary};
-use crate::store::plan_loop::PlanLoop;
+use crate::report::feedback::reminder;
+use crate::report::steps::{activity, round_line, round_summary};
+use crate::store::plan_loop::{PlanLoop, follow_the_model};
 use crate::store::session_loop::Loop;
 
 impl Stop<'_> {
@@ -21,8 +24,9 @@ impl Stop<'_> {
         evidence: &Evidence,
         began: DateTime<Utc>,
     ) -> Result<Next> {
-        let now = desk.now;
+        let (session, now) = (desk.session, desk.now);
         let each = desk.claim(index);
+        follow_the_model(&mut each.record, &session.place)?.into_iter().for_each(|notice| self.reply.tell_user(notice));
         let (Decision { record, changes, next }, ledger) = self.decide_plan(each, evidence)?;
         let plan = plan_of(each)?;
         let place = (each.round(), each.record.standing.limits.rounds);
@@ -32,6 +36,13 @@ impl Stop<'_> {
             (plan.progress, &ledger, plan.options),
             &self.event.last_assistant_message,
         ));
+        if let (None, Some(Checked::CannotStart { command, cause })) = (&plan.progress.ending, &evidence.checked) {
+            self.reply.tell_user(format!(
+                "the check `{}` cannot start ({}). Unless a step is to provide it, cancel now: the plan would end failed.",
+                one_line(command, 200),
+                one_line(cause, 300)
+            ));
+        }
         let round =
             Round { summary: round_summary(&record), plan: Some(record.into()), ..self.close_round(each, evidence) };
 
@@ -42,21 +53,26 @@ impl Stop<'_> {
                 feedback.plan_step(each, &ledger).evidence(evidence).task_and_notes(each).how_to_finish(each)
             })?;
         } else {
+            // No later round would catch the ledger up, and the report is made from it.
+            plan_of(each)?.caw().save_ledger(&ledger)?;
             each.record.standing.phase = Phase::Running;
             each.seat().cursor.get_or_insert_default().streak += 1;
             each.rewrite_file(true)?;
             each.save(event, now)?;
         }
-        let plan = plan_of(desk.claim(index))?;
+        let each = desk.claim(index);
+        let plan = plan_of(each)?;
         plan.caw().save(&changes, &ledger)?;
-        if let Err(error) = plan.update_views(&ledger, Some((&round, began))) {
+        // A pause has put this round into the views already.
+        let is_paused = !each.record.standing.phase.is_active();
+        if let Err(error) = plan.update_views(&ledger, (!is_paused).then_some((&round, began))) {
             self.reply.tell_user(format!("{error:#}; the journal still has this round"));
         }
         match plan.progress.ending.clone() {
             None => Ok(Next::Done),
-            Some(ending) if next == steps::Next::Reflect && !self.would_be_overruled(glance) => {
+            Some(_) if next == steps::Next::Reflect && !self.would_be_overruled(glance) => {
                 self.reply.show_user("🔮 Starting reflection...".into());
-                self.reply.tell_model(reflection(&ending, now.date_naive()));
+                self.reply.tell_model(reminder(each));
                 Ok(Next::Done)
             }
             Some(ending) => self.end(desk, index, ending, Event::Updated),

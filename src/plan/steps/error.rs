@@ -7,6 +7,8 @@ pub enum PlanError {
     Missing,
     Unreadable(String),
     NoSteps,
+    /// It had no open step when it was first seen, and no work stands behind its ticks.
+    Finished,
     /// The names along it, with the first one again at the end.
     Cycle(Vec<String>),
     Line(usize, Flaw),
@@ -33,6 +35,7 @@ impl fmt::Display for PlanError {
                 formatter,
                 "it has no steps; write them as `- [ ] step`, or as rows of a table headed `| # | Step | Status |`"
             ),
+            Self::Finished => write!(formatter, "it has no open step, so it is taken for another task's"),
             Self::Cycle(names) => {
                 let shown = names[..names.len().min(LONGEST_CYCLE_SHOWN)].join(", which waits for ");
                 let rest = if names.len() > LONGEST_CYCLE_SHOWN { ", and so on" } else { "" };

@@ -1,12 +1,13 @@
 //! What the model is asked to do in each kind of turn. Each stands alone, since earlier ones may be compacted away.
 
+use std::path::Path;
+
 use chrono::NaiveDate;
 
 use crate::engine::outcome::Ending;
 use crate::engine::steps::{ATTEMPTS, Approach, Ledger, Options, Progress, State, StepName, Turn};
-use crate::engine::text::one_line;
 
-const MOST_NAMED: usize = 10;
+const MOST_NAMED: usize = 30;
 
 const PLAN_FORMAT: &str = "### Phase 1: name
 | # | Step | Status | Deps |
@@ -15,12 +16,20 @@ const PLAN_FORMAT: &str = "### Phase 1: name
 | 1.2 | … | ⏳ | 1.1 |";
 
 /// For [`Progress::turn`]. `rounds_left` does not count the round that this begins.
-pub fn instruction(progress: &Progress, ledger: &Ledger, options: &Options, rounds_left: Option<u32>) -> String {
-    let plan = one_line(&options.plan_path().to_string_lossy(), 500);
+pub fn instruction(
+    (progress, ledger, options): (&Progress, &Ledger, &Options),
+    tree: &Path,
+    rounds_left: Option<u32>,
+) -> String {
+    let plan = whole_path(tree, options.plan_path());
     let named = |state| ledger.list(&[state], MOST_NAMED).unwrap_or_default();
     let request = match &progress.turn {
-        Turn::Plan => planning(&plan, options, rounds_left),
-        Turn::Mend => format!("Put {plan} right, keeping every step that it had, and end your turn."),
+        Turn::Plan => planning(&plan, &whole_path(tree, ".caw/context_manifest.json"), options, rounds_left),
+        Turn::Mend => {
+            let undone = ledger.list(&[State::Open, State::Unreviewed], MOST_NAMED);
+            let undone = undone.map(|steps| format!(" These were not yet done: {steps}.")).unwrap_or_default();
+            format!("Put {plan} right, keeping every step that it had, and end your turn.{undone}")
+        }
         Turn::Restore => format!(
             "Put these steps back in {plan}, unticked and worded as they were, and end your turn: {}. \
              A plan that has lost a step ends as failed.",
@@ -52,19 +61,24 @@ pub fn instruction(progress: &Progress, ledger: &Ledger, options: &Options, roun
     format!("{last}{request}{allowance}")
 }
 
+/// The model may be in any folder by the time that it writes.
+fn whole_path(tree: &Path, file: impl AsRef<Path>) -> String {
+    tree.join(file).display().to_string()
+}
+
 /// Subagents run in the background unless told otherwise, and the loop would wait for them to wake it.
 fn agent(name: &str, settings: &str) -> String {
     format!("the shipkit:{name} agent ({settings}run_in_background: false)")
 }
 
-fn planning(plan: &str, options: &Options, rounds_left: Option<u32>) -> String {
+fn planning(plan: &str, manifest: &str, options: &Options, rounds_left: Option<u32>) -> String {
     // A third of the rounds is kept for recovery.
     let rounds_a_step = if options.qa.is_some() { 2 } else { 1 };
     let most = rounds_left.map(|rounds| (rounds.saturating_mul(2) / 3 / rounds_a_step).max(1));
     let most = most.map(|most| format!(", {most} at most")).unwrap_or_default();
     format!(
         "Plan the task, yourself or through {}, and build nothing yet. Write {plan} with as few steps as it \
-         needs{most}, each one turn's work:\n{PLAN_FORMAT}\nIf .caw/context_manifest.json is missing, write it too: \
+         needs{most}, each one turn's work:\n{PLAN_FORMAT}\nIf {manifest} is missing, write it too: \
          the project's language, its build and test commands, and the files that matter. Then end your turn.",
         agent("planner", "")
     )
@@ -101,11 +115,13 @@ fn alternative(step: &StepName, plan: &str) -> String {
 }
 
 /// For the turn after the last round.
-pub fn reflection(ending: &Ending, today: NaiveDate) -> String {
+pub fn reflection(ending: &Ending, tree: &Path, today: NaiveDate) -> String {
     format!(
         "The loop has ended as {}: {}. Nothing that you do now changes that.\n\
-         Append to .caw/learnings.md a section headed with {today} and the task, with at most five lessons that would \
+         Append to {} a section headed with {today} and the task, with at most five lessons that would \
          change how the next task here is done. Repeat none that it holds, change no other file, and end your turn.",
-        ending.outcome, ending.reason
+        ending.outcome,
+        ending.reason,
+        whole_path(tree, ".caw/learnings.md")
     )
 }

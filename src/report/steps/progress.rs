@@ -107,7 +107,7 @@ pub fn final_report(
         facts.push(format!("Recovery: {} retried, {calls}", counted(progress.retries, "round")));
     }
     facts.push(format!("Duration: {}", format_duration(spent.time)));
-    let mut lines = vec![format!("{headline} ({}): {}", ending.outcome, ending.reason), "📊 Summary:".into()];
+    let mut lines = vec![format!("{headline} ({})", progress.exit_reason(ending, ledger)), "📊 Summary:".into()];
     lines.extend(facts.iter().map(|fact| format!("  • {fact}")));
     lines.extend((options.verbose && ledger.total() > 0).then(|| steps_view(ledger, None).plain()));
     lines.extend((!is_success).then(|| "Resume with: /shipkit:plan-loop --continue".into()));

@@ -39,7 +39,7 @@ fn each_instruction_is_short_and_names_its_step_and_the_last_round() {
     ];
     for (plan, rounds, expected) in cases {
         let game = after(plan, Options { qa: Some(Severity::Major), ..Options::default() }, rounds);
-        let text = instruction(&game.progress, &game.ledger, &game.options, Some(19));
+        let text = instruction((&game.progress, &game.ledger, &game.options), "".as_ref(), Some(19));
         assert!(text.contains(expected) && text.len() < 600, "{text}");
     }
 }
@@ -60,7 +60,7 @@ fn a_round_shows_its_step_and_any_recovery() {
 #[test]
 fn the_report_names_what_was_not_done() {
     let done = after(TWO, Options::default(), &["red", "tick all, green"]);
-    let expected = "✅ Loop Complete (verified): every step is ticked, and the check passed\n📊 Summary:\n  \
+    let expected = "✅ Loop Complete (all_steps_complete)\n📊 Summary:\n  \
         • Iterations: 5 / 20\n  • Steps: 2/2 complete\n  • Check: passed\n  • Errors: 1 (recovered)\n  • Duration: 4m32s";
     assert_eq!(report(&done), expected);
     assert!(report(&after(TWO, Options::default(), &["tick 1.1, promise"])).contains("1/2 complete\n  • Open: 1.2 b"));

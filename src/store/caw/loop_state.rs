@@ -10,7 +10,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::{Iteration, Stage, View};
-use crate::engine::outcome::{Ending, Outcome};
+use crate::engine::outcome::Outcome;
 use crate::engine::steps::{Options, State};
 use crate::store::files::{self, Survive};
 
@@ -78,7 +78,7 @@ fn head(view: &View, options: &Options) -> Value {
             "total_iterations": view.spent.rounds,
             "total_steps_completed": ledger.count(&[State::Done]),
             "total_errors": progress.errors,
-            "exit_reason": exit_reason(ending, view),
+            "exit_reason": progress.exit_reason(ending, ledger),
             "duration_seconds": view.spent.time.as_secs(),
             "outcome": ending.outcome,
             "reason": ending.reason,
@@ -97,16 +97,6 @@ fn status(stage: Stage) -> &'static str {
             Outcome::Cancelled | Outcome::Removed | Outcome::Blocked => "paused",
             Outcome::Failed | Outcome::Stalled | Outcome::TimedOut | Outcome::OverBudget => "failed",
         },
-    }
-}
-
-fn exit_reason(ending: &Ending, view: &View) -> &'static str {
-    match ending.outcome {
-        Outcome::Verified | Outcome::Claimed if view.ledger.count(&[State::Open]) > 0 => "completion_promise_detected",
-        Outcome::Verified | Outcome::Claimed => "all_steps_complete",
-        Outcome::Failed if view.progress.failures_in_a_row >= 3 => "consecutive_failures",
-        Outcome::Cancelled => "manual_abort",
-        other => other.word(),
     }
 }
 

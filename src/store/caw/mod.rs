@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::files::{self, Survive};
 use crate::engine::limits::{Limits, Spent};
 use crate::engine::outcome::Ending;
-use crate::engine::steps::{Changes, DEFAULT_PLAN, Ledger, Options, Progress, RoundRecord};
+use crate::engine::steps::{Changes, Ledger, Options, Progress, RoundRecord};
 use crate::plan::steps::{LIMIT_MEGABYTES, Plan, PlanError, edited};
 
 pub const FOLDER: &str = ".caw";
@@ -27,8 +27,10 @@ const SET_ASIDE: &str = "before";
 
 /// Making this value touches nothing on disk.
 pub struct Caw<'a> {
-    /// The project, in the tree that the model edits.
+    /// The project, which has the views.
     pub root: &'a Path,
+    /// The project's root in the work tree that has the plan.
+    pub tree: &'a Path,
     /// The loop's folder in the journal.
     pub record_folder: &'a Path,
     pub options: &'a Options,
@@ -72,19 +74,38 @@ struct StoredLedger<L> {
     ledger: L,
 }
 
+pub fn read_plan(path: &Path) -> Result<Plan, PlanError> {
+    let bytes = files::read_limited(path, LIMIT_MEGABYTES);
+    Plan::parse(&bytes.map_err(|error| PlanError::Unreadable(format!("{error:#}")))?.ok_or(PlanError::Missing)?)
+}
+
 impl Caw<'_> {
     /// Before a new loop starts: moves the plan and views of an earlier task into this loop's record, under `before/`.
     /// A plan that the user named stays. Gives the old plan's new place, if there was one.
     pub fn set_aside(&self) -> Result<Option<PathBuf>> {
-        self.put_away(&self.in_caw(LOOP_STATE))?;
-        self.put_away(&self.in_caw(OUTPUT))?;
-        if self.options.plan.is_some() { Ok(None) } else { self.put_away(&self.root.join(DEFAULT_PLAN)) }
+        self.put_away(&self.in_caw(LOOP_STATE), SET_ASIDE)?;
+        self.put_away(&self.in_caw(OUTPUT), SET_ASIDE)?;
+        if self.options.plan.is_some() { Ok(None) } else { self.put_away(&self.plan_path(), SET_ASIDE) }
+    }
+
+    /// Copies the plan into the work tree that the model has entered in `round`.
+    /// A different plan that lies there is kept in the record, and its new place is given.
+    pub fn carry_plan_to(&self, tree: &Path, round: u32) -> Result<Option<PathBuf>> {
+        let (old, new) = (self.plan_path(), tree.join(self.options.plan_path()));
+        let Some(bytes) = files::read_limited(&old, LIMIT_MEGABYTES)? else { return Ok(None) };
+        if files::read_limited(&new, LIMIT_MEGABYTES)?.as_ref() == Some(&bytes) {
+            return Ok(None);
+        }
+        let kept = self.put_away(&new, &format!("{SET_ASIDE}-round-{round}"))?;
+        new.parent().map(fs::create_dir_all).transpose()?;
+        files::replace(&new, &bytes, Survive::PowerLoss)?;
+        Ok(kept)
     }
 
     /// Copies and then removes, since the record may be on another disk.
-    fn put_away(&self, path: &Path) -> Result<Option<PathBuf>> {
+    fn put_away(&self, path: &Path, folder: &str) -> Result<Option<PathBuf>> {
         let Some(name) = path.file_name().filter(|_| path.is_file()) else { return Ok(None) };
-        let folder = self.record_folder.join(SET_ASIDE);
+        let folder = self.record_folder.join(folder);
         files::create_private_folder(&folder)?;
         let mut copy = fs::File::create(folder.join(name))?;
         std::io::copy(&mut fs::File::open(path)?, &mut copy)?;
@@ -94,8 +115,7 @@ impl Caw<'_> {
     }
 
     pub fn read_plan(&self) -> Result<Plan, PlanError> {
-        let bytes = files::read_limited(&self.plan_path(), LIMIT_MEGABYTES);
-        Plan::parse(&bytes.map_err(|error| PlanError::Unreadable(format!("{error:#}")))?.ok_or(PlanError::Missing)?)
+        read_plan(&self.plan_path())
     }
 
     /// Empty until a plan has been read.
@@ -116,11 +136,12 @@ impl Caw<'_> {
             self.edit_plan(changes)
                 .with_context(|| format!("cannot update the plan {}", self.plan_path().display()))?;
         }
-        if changes.ledger_changed {
-            let bytes = serde_json::to_vec(&StoredLedger { version: LEDGER_VERSION, ledger })?;
-            files::replace(&self.record_folder.join(LEDGER), &bytes, Survive::Crash)?;
-        }
-        Ok(())
+        if changes.ledger_changed { self.save_ledger(ledger) } else { Ok(()) }
+    }
+
+    pub fn save_ledger(&self, ledger: &Ledger) -> Result<()> {
+        let bytes = serde_json::to_vec(&StoredLedger { version: LEDGER_VERSION, ledger })?;
+        files::replace(&self.record_folder.join(LEDGER), &bytes, Survive::Crash)
     }
 
     fn edit_plan(&self, changes: &Changes) -> Result<()> {
@@ -154,7 +175,7 @@ impl Caw<'_> {
     }
 
     fn plan_path(&self) -> PathBuf {
-        self.root.join(self.options.plan_path())
+        self.tree.join(self.options.plan_path())
     }
 
     fn in_caw(&self, name: &str) -> PathBuf {

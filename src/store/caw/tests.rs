@@ -4,13 +4,13 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::engine::outcome::Outcome;
-use crate::engine::steps::start;
 use crate::engine::steps::tests::{Game, TWO};
+use crate::engine::steps::{DEFAULT_PLAN, start};
 
 fn in_project(options: &Options, test: impl FnOnce(&Caw)) {
     let (root, record) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
     fs::create_dir(root.path().join(FOLDER)).unwrap();
-    test(&Caw { root: root.path(), record_folder: record.path(), options });
+    test(&Caw { root: root.path(), tree: root.path(), record_folder: record.path(), options });
 }
 
 fn view<'a>(game: &'a Game, spent: &'a Spent, stage: Stage<'a>) -> View<'a> {

@@ -146,6 +146,12 @@ fn a_plan_that_cannot_be_used_goes_back_four_times_at_most() {
 }
 
 #[test]
+fn a_plan_that_is_finished_when_first_seen_needs_work_behind_it() {
+    assert_eq!(game("").follow("add - [x] a => failure 1, Plan").resume(), "Plan");
+    game("").follow("add - [x] a, edit => success 0, claimed");
+}
+
+#[test]
 fn a_named_plan_must_exist_and_have_work_left() {
     let options = Options { plan: Some("p.md".into()), ..Options::default() };
     assert!(start(&options, read("")).unwrap_err().contains("does not exist"));

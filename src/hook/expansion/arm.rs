@@ -153,7 +153,7 @@ fn ensure_same_loop(request: &Request, options: &Options) -> Result<()> {
         && if let Kind::Plan(_, kept) = &request.kind { plan::agrees_with(kept, options)? } else { true };
     ensure!(
         is_same,
-        "`--continue` keeps the task, checks and options of {}, and can change only its limits; leave it out to start a new loop",
+        "`--continue` keeps the task and checks of {}, with its other options, and can change only its limits; leave it out to start a new loop",
         request.name
     );
     Ok(())

@@ -85,7 +85,7 @@ impl Evidence {
             Checked::CannotStart { .. } | Checked::Interrupted => "the check did not run".into(),
         });
         let tampered =
-            (!self.tampered.is_empty()).then(|| format!("protected: {}", one_line(&self.tampered.join(", "), 200)));
+            (!self.tampered.is_empty()).then(|| format!("protected files were touched: {}", one_line(&self.tampered.join(", "), 200)));
         check.into_iter().chain(tampered).collect::<Vec<_>>().join("; ")
     }
 }

@@ -5,9 +5,11 @@ use anyhow::Result;
 use super::desk::{Desk, Reach, pause};
 use super::event::Event;
 use super::reply::Reply;
+use super::resume::pick_up;
 use super::session::Session;
 use super::settle;
 use crate::engine::record::{self, Phase};
+use crate::report::feedback::reminder;
 use crate::store::survey::State;
 
 pub const INTERRUPTED: &str = "it was interrupted";
@@ -27,6 +29,14 @@ pub fn handle(session: &Session, event: &Event, reply: &mut Reply) -> Result<()>
             match state {
                 State::Running | State::Waiting if !is_wake => {
                     pause(each, INTERRUPTED, now, if is_own_command { &mut unheard } else { reply })?;
+                }
+                // Its next stop judges a step, which the model must first be told of.
+                State::Ready if !is_own_command && each.record.standing.plan.is_some() => {
+                    each.absorb_edits();
+                    session.take(&mut each.record.standing);
+                    each.record.standing.phase = Phase::Running;
+                    pick_up(each, record::Event::Resumed, now)?;
+                    reply.tell_model(reminder(each));
                 }
                 State::Parked if !is_own_command => {
                     each.record.count_time(now);

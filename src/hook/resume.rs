@@ -1,6 +1,7 @@
 //! Going on with a paused, orphaned or ended loop, with its notes and its check.
 
 use anyhow::{Result, bail, ensure};
+use chrono::{DateTime, Utc};
 
 use super::control::Controls;
 use crate::engine::limits::{Limits, Spent};
@@ -96,13 +97,8 @@ impl Controls<'_> {
         if each.file.is_none() {
             each.restore_file(now)?;
         }
-        let plan = pick_up_plan(&mut each.record)?;
         each.rewrite_file(true)?;
-        each.save(Event::Resumed, now)?;
-        if let Some((plan, (changes, ledger))) = PlanLoop::of(&each.record).zip(plan) {
-            plan.caw().save(&changes, &ledger)?;
-        }
-        each.refresh_views();
+        pick_up(each, Event::Resumed, now)?;
         Ok(each)
     }
 
@@ -128,6 +124,17 @@ impl Controls<'_> {
             notices::progress(&each.record)
         ))
     }
+}
+
+/// Records `event`. A plan loop first takes in what was done to its plan while it was halted.
+pub(super) fn pick_up(each: &mut Loop, event: Event, now: DateTime<Utc>) -> Result<()> {
+    let plan = pick_up_plan(&mut each.record)?;
+    each.save(event, now)?;
+    if let Some((plan, (changes, ledger))) = PlanLoop::of(&each.record).zip(plan) {
+        plan.caw().save(&changes, &ledger)?;
+    }
+    each.refresh_views();
+    Ok(())
 }
 
 /// For a plan loop, chooses the turn to go on with. What it gives must be saved once the journal has that turn.

@@ -40,10 +40,20 @@ fn it_can_be_resumed_from_the_shell() {
     let mut session = planned(&sandbox, TWO, "--max 2 --no-reflect");
     tick(&session, "1.1").allowed();
     assert_has(sandbox.sh("shipkit resume --max-iterations 5"), "enabled at round 3/5");
-    session.enter("go on");
+    assert_has(session.enter("go on").feedback(), "Do step 1.2");
     assert_eq!(loop_state(&sandbox)["status"], "running");
     tick(&session, "1.2").allowed();
     assert_eq!(sandbox.last_ending(), ending("claimed", 3));
+}
+
+#[test]
+fn enabling_its_state_file_takes_in_the_users_edits_and_names_the_step() {
+    let sandbox = sandbox!();
+    let mut session = planned(&sandbox, TWO, "");
+    session.enter("/shipkit:pause");
+    edit(&sandbox, PLAN, "[ ] 1.1", "[-] 1.1");
+    edit(&sandbox, STATE_FILE, "enabled: false", "enabled: true");
+    assert_has(session.enter("go on").feedback(), "Do step 1.2");
 }
 
 #[test]

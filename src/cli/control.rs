@@ -54,7 +54,7 @@ pub fn resume(flags: &ResumeFlags) -> Result<()> {
         bash_tool_session().is_none(),
         "a loop cannot be resumed from Claude Code's Bash tool; type /shipkit:resume"
     );
-    act(|controls| controls.enable(flags.target.name.as_deref(), &asked, None))
+    act(|controls| controls.enable(flags.target.name.as_deref(), &asked))
 }
 
 pub fn send(flags: &SendFlags) -> Result<()> {

@@ -18,6 +18,9 @@ pub struct Goal {
     pub patience: u32,
     /// Whether a baseline of protected files lies beside the journal.
     pub protects: bool,
+    /// The patterns that the user gave with `--protect`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub patterns: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -84,8 +87,8 @@ impl Evidence {
             Checked::Failed(failure) => failure.headline(),
             Checked::CannotStart { .. } | Checked::Interrupted => "the check did not run".into(),
         });
-        let tampered =
-            (!self.tampered.is_empty()).then(|| format!("protected files were touched: {}", one_line(&self.tampered.join(", "), 200)));
+        let tampered = (!self.tampered.is_empty())
+            .then(|| format!("protected files were touched: {}", one_line(&self.tampered.join(", "), 200)));
         check.into_iter().chain(tampered).collect::<Vec<_>>().join("; ")
     }
 }
@@ -99,7 +102,7 @@ pub enum Verdict {
 impl Goal {
     /// The goal of a state file that someone else wrote.
     pub fn of_file(promise: Option<&str>) -> Self {
-        Self { finish: Finish::new(promise.map(Into::into), None), patience: 0, protects: false }
+        Self { finish: Finish::new(promise.map(Into::into), None), patience: 0, protects: false, patterns: Vec::new() }
     }
 
     /// Judges a round. Success comes first, so it counts even when `limit` has been reached.
@@ -164,7 +167,7 @@ mod tests {
             (&check, done, Some(unstartable), false, false, Some(Outcome::Failed)),
         ];
         for (index, (finish, reply, checked, tampered, last, expected)) in cases.into_iter().enumerate() {
-            let goal = Goal { finish: finish.clone(), patience: 3, protects: true };
+            let goal = Goal { finish: finish.clone(), patience: 3, protects: true, patterns: Vec::new() };
             let evidence =
                 Evidence { checked, tampered: tampered.then(|| "a".into()).into_iter().collect(), trees: None };
             let limit = last.then(|| Outcome::MaxIterationsReached.because(""));

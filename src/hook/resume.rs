@@ -103,12 +103,8 @@ impl Controls<'_> {
     }
 
     /// From the shell no model can be set working, so the loop goes on at its session's next turn, or the first one's.
-    pub fn enable(&mut self, name: Option<&str>, asked: &Limits, calling_session: Option<&str>) -> Result<String> {
+    pub fn enable(&mut self, name: Option<&str>, asked: &Limits) -> Result<String> {
         let index = self.choose_to_resume(name, |_| true)?;
-        ensure!(
-            !self.loops[index].is_owned_by(calling_session),
-            "a loop cannot be resumed from its own session's Bash tool; type /shipkit:resume"
-        );
         let each = self.resume(index, asked, |Record { standing, .. }| {
             if standing.seat.left || !standing.pid.is_some_and(crate::tools::platform::is_alive) {
                 (standing.seat.session, standing.pid) = (None, None);

@@ -175,7 +175,10 @@ fn read_item(source: &str, line: Range<usize>, depth: usize) -> Item {
     let start = after_space(marker.end);
     let checkbox = source[start..line.end].strip_prefix('[').and_then(|rest| {
         let (inside, after) = rest.split_once(']')?;
-        let is_link = after.starts_with(['(', '[']) && !inside.trim().is_empty();
+        // Ticking a box must not turn it into a link, so for a mark only what follows it can decide.
+        let address = after.strip_prefix('(').and_then(|rest| rest.split_once(')')).map_or("", |(address, _)| address);
+        let is_word = inside.trim().len() > 1 && inside.is_ascii();
+        let is_link = address.contains("://") || (is_word && after.starts_with(['(', '[']));
         let status = Status::named(inside).filter(|_| !is_link)?;
         Some(Checkbox { status, inside: start + 1..start + 1 + inside.len() })
     });

@@ -190,10 +190,15 @@ pub fn opening(each: &Loop) -> String {
 
 /// Brings the task back after compaction or a pause.
 pub fn reminder(each: &Loop) -> String {
+    let messages = each.record.unanswered_messages().unwrap_or_default();
+    let unanswered = messages.iter().map(String::as_str);
     match each.record.standing.foregone_ending().zip(PlanLoop::of(&each.record)) {
         Some((ending, plan)) => reflection(ending, plan.caw().tree, each.record.updated_at.date_naive()),
-        None if each.record.request.kind == Kind::Standby => opening(each),
-        None => Feedback::briefing(each).how_to_finish(each).finish(),
+        None if each.record.request.kind != Kind::Standby => {
+            Feedback::briefing(each).messages(unanswered).how_to_finish(each).finish()
+        }
+        None if messages.is_empty() => opening(each),
+        None => Feedback::on(each).messages(unanswered).how_to_finish(each).finish(),
     }
 }
 

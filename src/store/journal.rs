@@ -133,6 +133,16 @@ impl Record {
         Ok(bytes.split(|&byte| byte == b'\n').skip(1).filter_map(|line| serde_json::from_slice(line).ok()).collect())
     }
 
+    /// The messages that were passed to the model in a round that has not come to its end.
+    pub fn unanswered_messages(&self) -> Result<Vec<String>> {
+        let entries = self.entries()?;
+        let open = entries.rsplit(|entry| matches!(entry.event, Event::Round(_))).next().unwrap_or_default();
+        Ok(open
+            .iter()
+            .filter_map(|entry| if let Event::Message(text) = &entry.event { Some(text.clone()) } else { None })
+            .collect())
+    }
+
     fn write_entry(&self, into: &mut Vec<u8>, event: Event) -> Result<()> {
         serde_json::to_writer(&mut *into, &Entry { at: self.updated_at, event, standing: self.standing.clone() })?;
         into.push(b'\n');

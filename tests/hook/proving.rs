@@ -128,6 +128,7 @@ fn continue_gives_a_capped_loop_more_rounds_with_its_notes_and_check() {
     let mut next = sandbox.session("next");
     assert_has(next.enter(&format!("{typed} --continue")).answered(), "give a higher limit");
     assert_has(next.enter("/shipkit:loop --continue --check \"true\"").answered(), "keeps the task and checks");
+    assert_has(next.enter("/shipkit:loop --continue --protect fixed").answered(), "keeps the task and checks");
     let resumed = next.enter("/shipkit:loop --continue --max-iterations 5");
     assert_has(resumed.feedback(), "round 3/5");
     assert_has(resumed.feedback(), "### Iteration 2\nsecond");

@@ -83,3 +83,17 @@ fn it_waits_only_when_no_other_loop_is_live() {
     assert_has(answer.notice(), "x ended");
     assert_has(answer.feedback(), "next");
 }
+
+#[test]
+fn a_message_whose_round_an_outage_cut_off_is_given_again_on_resume() {
+    let sandbox = sandbox!();
+    let mut session = sandbox.session("s");
+    session.enter("/shipkit:standby");
+    sandbox.sh("shipkit send deploy");
+    session.stop("Standing by.");
+    session.send("StopFailure", &json!({"error": "server_error"}));
+    let mut next = sandbox.session("next");
+    assert_has(next.enter("/shipkit:resume").feedback(), "deploy");
+    sandbox.sh("shipkit send other");
+    assert_lacks(next.stop("Deployed.").feedback(), "deploy");
+}

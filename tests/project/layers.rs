@@ -24,7 +24,11 @@ fn imports_point_down() {
 #[test]
 fn the_core_touches_no_file_clock_environment_or_process() {
     for layer in ["engine", "plan"] {
-        forbid(layer, &["std::fs", "fs_err", "env::var", "current_dir", "std::process", "::now()"].map(String::from), "none");
+        forbid(
+            layer,
+            &["std::fs", "fs_err", "env::var", "current_dir", "std::process", "::now()"].map(String::from),
+            "none",
+        );
     }
 }
 

@@ -149,7 +149,8 @@ fn ensure_same_loop(request: &Request, options: &Options) -> Result<()> {
         && options.check_timeout.is_none_or(|timeout| checks.is_some_and(|checks| checks.timeout == timeout))
         && options.promise.as_deref().is_none_or(|promise| goal.finish.promise() == Some(promise))
         && options.stall.is_none_or(|patience| patience == goal.patience)
-        && (options.protect.is_empty() || goal.protects)
+        && options.protect.iter().all(|pattern| goal.patterns.contains(pattern))
+        && !(options.has("--no-protect") && goal.protects && goal.patterns.is_empty())
         && if let Kind::Plan(_, kept) = &request.kind { plan::agrees_with(kept, options)? } else { true };
     ensure!(
         is_same,

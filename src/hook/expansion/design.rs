@@ -49,7 +49,7 @@ impl Design {
 pub fn for_skill(command: &str, name: &str, asked: SkillLoop) -> Design {
     let checks = Checks::new(asked.checks, DEFAULT_TIMEOUT);
     let patience = if checks.is_some() { DEFAULT_PATIENCE } else { 0 };
-    let goal = Goal { finish: Finish::new(asked.promise, checks), patience, protects: false };
+    let goal = Goal { finish: Finish::new(asked.promise, checks), patience, protects: false, patterns: Vec::new() };
     let task = format!("Run /{command} {}", asked.rest).trim_end().into();
     Design::new(name, Kind::Skill(goal), task, Limits { rounds: Some(asked.rounds), ..Limits::default() }, Family::Loop)
 }
@@ -154,7 +154,15 @@ fn goal(
     }
     let baseline = (!guards.is_empty()).then(|| Baseline::take(place, &guards)).transpose()?;
     let finish = Finish::new(promise, Checks::new(commands, timeout));
-    Ok((Goal { finish, patience: options.stall.unwrap_or(DEFAULT_PATIENCE), protects: baseline.is_some() }, baseline))
+    Ok((
+        Goal {
+            finish,
+            patience: options.stall.unwrap_or(DEFAULT_PATIENCE),
+            protects: baseline.is_some(),
+            patterns: options.protect.clone(),
+        },
+        baseline,
+    ))
 }
 
 fn protecting(mut design: Design, baseline: Option<Baseline>) -> Design {

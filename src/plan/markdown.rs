@@ -178,7 +178,7 @@ fn read_item(source: &str, line: Range<usize>, depth: usize) -> Item {
         // Ticking a box must not turn it into a link, so for a mark only what follows it can decide.
         let address = after.strip_prefix('(').and_then(|rest| rest.split_once(')')).map_or("", |(address, _)| address);
         let is_word = inside.trim().len() > 1 && inside.is_ascii();
-        let is_link = address.contains("://") || (is_word && after.starts_with(['(', '[']));
+        let is_link = !(address.is_empty() || address.contains(' ')) || (is_word && after.starts_with(['(', '[']));
         let status = Status::named(inside).filter(|_| !is_link)?;
         Some(Checkbox { status, inside: start + 1..start + 1 + inside.len() })
     });

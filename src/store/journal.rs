@@ -26,6 +26,12 @@ struct Header<R> {
     request: R,
 }
 
+/// All that a later format is sure to keep.
+#[derive(Deserialize)]
+struct Versioned {
+    version: u32,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
     pub at: DateTime<Utc>,
@@ -156,7 +162,7 @@ fn read_header(file: &mut fs::File) -> Result<Header<Request>> {
     match serde_json::from_slice::<Header<Request>>(&line) {
         Ok(header) if header.version == VERSION => Ok(header),
         other => {
-            let version = serde_json::from_slice::<Header<serde::de::IgnoredAny>>(&line)?.version;
+            let version = serde_json::from_slice::<Versioned>(&line)?.version;
             if version != VERSION {
                 bail!("it has format version {version}; update shipkit to read it");
             }

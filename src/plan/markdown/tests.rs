@@ -80,6 +80,6 @@ proptest! {
 #[test]
 fn a_box_stays_a_box_when_it_is_ticked_and_a_link_stays_a_link() {
     let has_box = |line: &str| super::read_item(line, 0..line.len(), 0).checkbox.is_some();
-    assert!(["- [x][api] a", "- [x](optional) a", "-[]("].into_iter().all(has_box));
+    assert!(["- [x][api] a", "- [x](if needed) a", "-[]("].into_iter().all(has_box));
     assert!(!["- [x](https://example.com)", "- [done](notes.md)"].into_iter().any(has_box));
 }

@@ -3,11 +3,14 @@
 mod arguments;
 mod commits;
 mod control;
+mod halting;
 mod iterations;
 mod merging;
 mod principles;
+mod protection;
 mod pull_requests;
 mod recovery;
+mod storage;
 mod update;
 mod worktrees;
 mod world;

@@ -20,13 +20,14 @@ fn passed(name: &str) -> Check {
 #[test]
 #[ignore = "needs claude and gh"]
 fn a_failure_that_registers_late_is_not_missed() {
+    let world = World::hosted(&[adds("a")]);
     for early in [vec![], vec![passed("lint")]] {
-        let world = World::hosted(&[adds("a")]);
+        world.github().hub().looks.clear();
         world.github().set_ci(move |look| {
             let late = (look.nth_look > 1).then(|| Check::job("test").failed("boom"));
             early.iter().cloned().chain(late).collect()
         });
-        world.assert_left_open(world.go("-m 1 --ci-settle 3s --disable-ci-retry"), "Failed in CI: test");
+        world.assert_left_open(world.go("-m 1 --ci-settle 1s --disable-ci-retry"), "Failed in CI: test");
     }
 }
 
@@ -35,8 +36,8 @@ fn a_failure_that_registers_late_is_not_missed() {
 fn green_is_merged_only_after_it_has_settled_and_only_changes_are_shown() {
     let world = with_checks(vec![passed("test"), Check::job("docs").ended("SKIPPED")]);
     let started = Instant::now();
-    let said = world.go("-m 1 --ci-settle 4s").exits(0).stdout;
-    assert!(started.elapsed().as_secs() >= 4);
+    let said = world.go("-m 1 --ci-settle 2s").exits(0).stdout;
+    assert!(started.elapsed().as_secs() >= 2);
     assert_eq!(said.matches("Checks: 2 passed; waiting for late checks").count(), 1, "{said}");
     assert_eq!(world.github().states(), ["MERGED"]);
 }
@@ -67,8 +68,9 @@ fn cancelled_is_not_green_until_it_is_run_again() {
 #[test]
 #[ignore = "needs claude and gh"]
 fn a_timeout_leaves_the_pull_request() {
+    let world = World::hosted(&[adds("a")]);
     for running in [Check::job("slow"), Check::status("slow"), Check::workflow("slow")] {
-        let world = with_checks(vec![passed("lint"), running]);
+        world.github().set_ci(move |_| vec![passed("lint"), running.clone()]);
         world.assert_left_open(world.go("-m 1 --ci-timeout 1s"), "was still waiting for slow after 1s");
     }
 }
@@ -88,7 +90,7 @@ fn every_required_check_must_report_with_either_gh() {
 #[ignore = "needs claude and gh"]
 fn no_checks_are_merged_only_where_there_is_no_ci() {
     let world = with_checks(vec![]);
-    let said = world.go("-m 1 --ci-grace 2s").exits(0).stdout;
+    let said = world.go("-m 1 --ci-grace 1s").exits(0).stdout;
     assert_has(&said, "waiting for checks to start\n[Iteration 1] This repository has no CI");
     assert_eq!(world.github().states(), ["MERGED"]);
 
@@ -178,8 +180,36 @@ fn a_short_outage_of_github_is_waited_out() {
     let world = with_checks(vec![Check::job("test")]);
     let child = world.start("-m 1", &[]);
     assert!(eventually(|| !world.github().hub().looks.is_empty()));
-    world.github().hub().outage = 2;
+    world.github().hub().outage = 1;
     world.github().set_ci(|_| vec![passed("test")]);
     assert_has(rig::Ran::wait_for(child).exits(0).stdout, "HTTP 502");
     assert_eq!(world.github().states(), ["MERGED"]);
+}
+
+#[test]
+#[ignore = "needs gh"]
+fn a_server_that_shows_less_gets_green_merged_but_never_unchecked_work() {
+    let world = World::local(&[adds("a")]).on_github("gh");
+    world.github().set_ci(|_| vec![]);
+    for hidden in ["branches", "rules"] {
+        world.github().hub().hidden = vec![hidden];
+        world.assert_left_open(world.go("-m 1 --ci-grace 0"), "does not show whether the repository has CI");
+    }
+    world.github().hub().hidden =
+        vec!["branches", "rules", "isDraft", "isInMergeQueue", "isCrossRepository", "checkSuites", "databaseId"];
+    world
+        .github()
+        .set_ci(|look| vec![if look.nth_commit == 1 { Check::job("test").failed("boom") } else { passed("test") }]);
+    world.go("-m 1").exits(0);
+    assert_has(&world.prompts()[1], "boom");
+    assert_eq!((world.github().states(), world.github().git(&["branch"])), (vec!["MERGED"], "* main".into()));
+}
+
+#[test]
+#[ignore = "needs gh"]
+fn a_rate_limit_is_not_taken_for_having_no_rules() {
+    let world = World::local(&[adds("a")]).on_github("gh");
+    world.github().hub().ruleset = Some(vec!["audit".into()]);
+    world.github().hub().rate_limited = 1;
+    world.assert_left_open(world.go("-m 1 --ci-timeout 1s"), "required checks to report (audit)");
 }

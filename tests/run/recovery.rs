@@ -5,7 +5,7 @@ use std::process::Child;
 use rig::github::Check;
 use rig::{Ran, assert_has, eventually};
 
-use crate::world::{HANG, World, adds, step};
+use crate::world::{HANG, SIGNAL, World, adds, step};
 
 fn waiting_for_ci(world: &World, flags: &str) -> Child {
     world.github().set_ci(|_| vec![Check::job("test")]);
@@ -79,7 +79,18 @@ fn what_a_person_edits_while_ci_runs_is_never_committed() {
     }
 }
 
-/// Kills the run just before, and just after, each thing that it changes through git or gh.
+#[test]
+#[ignore = "needs gh"]
+fn a_run_is_not_verified_while_its_pull_request_is_red() {
+    let steps = [adds("a"), step(&format!("touch fix; {HANG}"), ""), step("rm fix", SIGNAL)];
+    let world = World::local(&steps).on_github("gh");
+    world.github().set_ci(|_| vec![Check::job("test").failed("boom")]);
+    world.signal(world.start_hanging("-m 1"), "INT").exits(130);
+    world.assert_left_open(world.go("-m 1 --check true --completion-threshold 1 --disable-ci-retry"), "CI is red");
+}
+
+/// Kills the run just after each thing that it changes through git or gh, and just before those that follow a write
+/// of its own.
 #[test]
 #[ignore = "needs gh"]
 fn a_crash_at_any_step_leads_to_one_merged_pull_request() {
@@ -89,17 +100,22 @@ fn a_crash_at_any_step_leads_to_one_merged_pull_request() {
         "add --all",
         "commit --quiet",
         "push --quiet",
-        "app/pulls",
+        "createPullRequest",
         "pr merge",
         "--no-guess",
         "DELETE",
         "-D",
     ];
-    for (at, moment) in steps.into_iter().flat_map(|at| [(at, "before"), (at, "after")]) {
+    let before = ["--create", "push --quiet"].map(|at| (at, "before"));
+    for (at, moment) in steps.map(|at| (at, "after")).into_iter().chain(before) {
         let world = World::local(&vec![adds("a"); 3]).on_github("gh");
         for (name, real) in [("git", git.clone()), ("gh", rig::tool("gh").display().to_string())] {
             let script = format!(
-                r#"case "$*" in *'{at}'*) if mkdir "$HOME/crashed" 2>/dev/null; then
+                r#"case "$*" in *' --input -') asked=$(cat); exec <<END
+$asked
+END
+                esac
+                case "$* $asked" in *'{at}'*) if mkdir "$HOME/crashed" 2>/dev/null; then
                     [ {moment} = before ] || {real} "$@"; kill -9 $PPID; exit 1
                 fi ;; esac
                 exec {real} "$@""#

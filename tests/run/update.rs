@@ -4,7 +4,7 @@
 use std::env::consts::{ARCH, OS};
 
 use rig::github::{Release, URL};
-use rig::{assert_has, assert_lacks};
+use rig::{Ran, assert_has, assert_lacks};
 use sha2::{Digest, Sha256};
 
 use crate::world::World;
@@ -79,6 +79,20 @@ fn a_bad_release_is_never_installed() {
         assert_has(world.shipkit(&["update"]).exits(1).stderr, cause);
         assert!(!is_updated(&world) && !world.exists("../home/new-was-run"));
     }
+}
+
+#[test]
+#[ignore = "needs gh"]
+fn a_full_disk_or_a_read_only_folder_leaves_the_old_binary() {
+    let world = installed("gh");
+    publish(&world, "v99.0.0", NEW, Some(NEW));
+    let mut update = world.command("shipkit");
+    update.arg("update");
+    for mut command in [world.with_full_disk(&update), world.with_read_only(&update, &world.bin)] {
+        assert_has(Ran::wait_for(command.spawn().unwrap()).exits(1).stderr, "was left as it is");
+        assert!(!is_updated(&world));
+    }
+    world.sh("chmod u+w ../bin");
 }
 
 #[test]

@@ -10,6 +10,7 @@ use clap::{ArgAction, Parser};
 use crate::engine::check::Checks;
 use crate::engine::limits::Limits;
 use crate::engine::promise::is_signalled;
+use crate::engine::protect::Guard;
 use crate::engine::pulls::repository::is_plain_name;
 use crate::engine::pulls::settings::{
     Completion, DEFAULT_NOTES_FILE, Delivery, PullRules, Settings, Strategy, Waits, Worktree,
@@ -68,6 +69,9 @@ pub struct Flags {
     /// How long each check may take
     #[arg(long, value_name = "TIME", default_value = "10m", value_parser = parse_duration, help_heading = FINISHING)]
     check_timeout: Duration,
+    /// Files that no iteration may change, as in .gitignore (repeatable)
+    #[arg(long, value_name = "GLOB", value_parser = Guard::glob, help_heading = FINISHING)]
+    protect: Vec<Guard>,
     /// How long each call of claude may take
     #[arg(long, value_name = "TIME", default_value = "2h", value_parser = parse_duration, help_heading = FINISHING)]
     timeout: Duration,
@@ -166,6 +170,7 @@ impl Flags {
             completion: Completion { signal: self.completion_signal, threshold: self.completion_threshold },
             stall_patience: self.stall,
             checks: Checks::new(self.check, self.check_timeout),
+            guards: self.protect,
             review: self.review_prompt,
             notes_file: self.notes_file,
             worktree: self.worktree.map(|name| Worktree { name, base_folder, cleanup }),

@@ -8,12 +8,38 @@ pub struct Check {
     pub source: Source,
     /// What made it: the app, workflow and event. A later check of the same origin and name replaces an earlier one.
     pub origin: String,
-    /// GitHub's number for it, which only rises.
+    /// GitHub's number for it, which only rises; 0 if it gave none.
     pub id: u64,
+    /// In ISO 8601, or empty.
+    pub started: String,
     pub state: State,
     pub url: String,
     /// What it says of itself. For a service outside GitHub, this stands in for a log.
     pub summary: String,
+}
+
+impl Check {
+    /// The number under which a job's log is kept, which also ends the job's address.
+    pub fn job(&self) -> Option<u64> {
+        let id = if self.id == 0 { self.url.rsplit_once("/job/")?.1.parse().ok()? } else { self.id };
+        (self.source == Source::Job).then_some(id)
+    }
+}
+
+/// The checks that a branch's rules ask for.
+#[derive(Clone, Debug, Default)]
+pub struct Required {
+    pub names: Vec<String>,
+    /// False if GitHub would not show some of the rules.
+    pub all_known: bool,
+}
+
+/// Whether a repository has CI.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ci {
+    Present,
+    Absent,
+    Unknown,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,31 +74,40 @@ impl State {
 
 /// The newest run of each check.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Rollup(Vec<Check>);
+pub struct Rollup {
+    checks: Vec<Check>,
+    /// A run that was not green has been replaced by a later one.
+    pub has_rerun: bool,
+}
 
 impl Rollup {
     pub fn new(mut checks: Vec<Check>) -> Self {
-        checks.sort_by_key(|check| check.id);
+        // Of two that cannot be told apart in time, the one that is not green stands.
+        checks.sort_by_key(|check| (check.id, check.started.clone(), check.state != State::Passed));
+        let not_green = |checks: &[Check]| checks.iter().filter(|check| check.state != State::Passed).count();
+        let before = not_green(&checks);
         let keyed = checks.into_iter().map(|check| ((check.source, check.name.clone(), check.origin.clone()), check));
         let mut newest = BTreeMap::new();
         newest.extend(keyed);
-        Self(newest.into_values().collect())
+        let checks: Vec<_> = newest.into_values().collect();
+        Self { has_rerun: not_green(&checks) < before, checks }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.checks.is_empty()
     }
 
     /// A workflow is named only where none of its jobs explains its state.
     pub fn in_state(&self, state: State) -> Vec<&Check> {
-        let all: Vec<_> = self.0.iter().filter(|check| check.state == state).collect();
+        let all: Vec<_> = self.checks.iter().filter(|check| check.state == state).collect();
         let has_job =
             |workflow: &Check| all.iter().any(|job| job.source == Source::Job && job.origin == workflow.origin);
         all.iter().copied().filter(|check| check.source != Source::Workflow || !has_job(check)).collect()
     }
 
     pub fn missing<'a>(&self, required: &'a [String]) -> Vec<&'a str> {
-        let reported = |name: &str| self.0.iter().any(|check| check.source != Source::Workflow && check.name == name);
+        let reported =
+            |name: &str| self.checks.iter().any(|check| check.source != Source::Workflow && check.name == name);
         required.iter().map(String::as_str).filter(|name| !reported(name)).collect()
     }
 
@@ -116,8 +151,8 @@ pub const CONFIGURATION: &[&str] = &[
 
 #[cfg(test)]
 pub fn job(name: &str, id: u64, state: State) -> Check {
-    let (url, summary) = (String::new(), String::new());
-    Check { name: name.into(), source: Source::Job, origin: "CI".into(), id, state, url, summary }
+    let (started, url, summary) = Default::default();
+    Check { name: name.into(), source: Source::Job, origin: "CI".into(), id, started, state, url, summary }
 }
 
 #[cfg(test)]
@@ -138,6 +173,20 @@ mod tests {
         let rollup = Rollup::new(vec![job("test", 3, State::Passed), job("test", 2, State::Failed), elsewhere.clone()]);
         assert_eq!(rollup.in_state(State::Failed), [&elsewhere]);
         assert_eq!(rollup.counts(), "1 passed, 1 failed");
+    }
+
+    #[test]
+    fn without_numbers_only_a_later_start_replaces_a_failure() {
+        for (started, counts) in [("", "1 failed"), ("2026-01-01T00:00:00Z", "1 passed")] {
+            let passed = Check { started: started.into(), ..job("test", 0, State::Passed) };
+            assert_eq!(Rollup::new(vec![job("test", 0, State::Failed), passed]).counts(), counts);
+        }
+    }
+
+    #[test]
+    fn a_job_without_a_number_is_known_by_its_address() {
+        let at = |url: &str| Check { url: url.into(), ..job("test", 0, State::Failed) }.job();
+        assert_eq!((at("https://github.com/a/b/actions/runs/1/job/23"), at("")), (Some(23), None));
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::ci::{Check, Rollup, State};
+use super::ci::{Check, Ci, Required, Rollup, State};
 use super::settings::Waits;
 use crate::engine::text::one_line;
 use crate::engine::units::format_duration;
@@ -19,11 +19,16 @@ pub struct Pull {
     pub state: PullState,
     pub base_ref_name: String,
     pub head_ref_oid: String,
+    #[serde(default)]
     pub is_draft: bool,
+    #[serde(default)]
     pub mergeable: String,
+    #[serde(default)]
     pub merge_state_status: String,
     pub review_decision: Option<String>,
+    #[serde(default)]
     pub is_merge_queue_enabled: bool,
+    #[serde(default)]
     pub is_in_merge_queue: bool,
 }
 
@@ -43,8 +48,8 @@ pub struct Look<'a> {
     /// The branch that the user chose to merge into.
     pub base: &'a str,
     pub checks: &'a Rollup,
-    pub required: &'a [String],
-    pub has_ci: bool,
+    pub required: &'a Required,
+    pub ci: Ci,
     pub waited: Duration,
 }
 
@@ -119,13 +124,17 @@ fn of_checks(look: &Look<'_>, waits: &Waits) -> Option<Verdict> {
         if look.waited < waits.grace.max(waits.settle) {
             return Some(Verdict::Wait("checks to start".into()));
         }
-        return (look.has_ci || !look.required.is_empty()).then(|| {
-            let waited = format_duration(waits.grace);
-            Verdict::Stop(format!(
-                "got no check in {waited}, although the repository has CI; start its checks, merge it yourself, \
-                 or raise --ci-grace"
-            ))
-        });
+        let doubt = match (look.ci, look.required) {
+            (Ci::Absent, Required { names, all_known: true }) if names.is_empty() => return None,
+            (Ci::Absent | Ci::Unknown, Required { names, .. }) if names.is_empty() => {
+                "and GitHub does not show whether the repository has CI"
+            }
+            _ => "although the repository has CI",
+        };
+        let waited = format_duration(waits.grace);
+        return Some(Verdict::Stop(format!(
+            "got no check in {waited}, {doubt}; start its checks, merge it yourself, or raise --ci-grace"
+        )));
     }
     // Failures wait for the rest, so that one fix can answer them all.
     let running = look.checks.in_state(State::Running);
@@ -135,7 +144,7 @@ fn of_checks(look: &Look<'_>, waits: &Waits) -> Option<Verdict> {
     if look.waited < waits.settle {
         return Some(Verdict::Wait("late checks to register".into()));
     }
-    let (halted, missing) = (look.checks.in_state(State::Halted), look.checks.missing(look.required));
+    let (halted, missing) = (look.checks.in_state(State::Halted), look.checks.missing(&look.required.names));
     failures(look).or_else(|| match (halted.is_empty(), missing.is_empty()) {
         (false, _) => Some(Verdict::Stop(format!(
             "has checks that were cancelled or need approval ({}); run them again",
@@ -163,8 +172,10 @@ fn of_rules(look: &Look<'_>, waits: &Waits) -> Verdict {
         _ if pull.is_merge_queue_enabled => Verdict::Enqueue,
         (_, "BEHIND") => Verdict::CatchUp,
         (_, "CLEAN" | "HAS_HOOKS") => Verdict::Merge,
-        // GitHub knows of a check that is not green: either a new one, or one that was since run again.
-        (_, "UNSTABLE") if !patient => Verdict::Merge,
+        (_, "") if look.required.all_known => Verdict::Merge,
+        // GitHub knows of a check that is not green: a new one, one that was since run again, or one hidden from us.
+        (_, "UNSTABLE") if !patient && look.checks.has_rerun => Verdict::Merge,
+        (_, "UNSTABLE") if !patient => stop("has a check that is not green, says GitHub; its page says which"),
         (_, "BLOCKED") if !patient => stop("is held back by a branch rule; its page says which"),
         _ => Verdict::Wait("GitHub to allow the merge".into()),
     }
@@ -199,8 +210,8 @@ mod tests {
         let checks =
             Rollup::new(states.iter().zip(0..).map(|(&state, id)| job(&format!("j{id}"), id, state)).collect());
         let waited = Duration::from_secs(seconds);
-        let mut look =
-            Look { pull, head: Head::Pushed, base: "", checks: &checks, required: &[], has_ci: true, waited };
+        let required = &Required { names: Vec::new(), all_known: true };
+        let mut look = Look { pull, head: Head::Pushed, base: "", checks: &checks, required, ci: Ci::Present, waited };
         change(&mut look);
         format!("{:?}", decide(&look, &WAITS, true))
     }
@@ -228,8 +239,34 @@ mod tests {
 
     #[test]
     fn no_checks_are_merged_only_without_any_ci_and_after_the_grace() {
-        assert!(verdict(&clean(), &[], 179, |look| look.has_ci = false).starts_with("Wait"));
-        assert_eq!(verdict(&clean(), &[], 180, |look| look.has_ci = false), "Merge");
+        assert!(verdict(&clean(), &[], 179, |look| look.ci = Ci::Absent).starts_with("Wait"));
+        assert_eq!(verdict(&clean(), &[], 180, |look| look.ci = Ci::Absent), "Merge");
+    }
+
+    #[test]
+    fn what_github_does_not_show_is_not_taken_for_no_ci_or_no_rules() {
+        static HIDDEN: Required = Required { names: Vec::new(), all_known: false };
+        let unsure = "does not show whether";
+        assert!(verdict(&clean(), &[], 180, |look| look.ci = Ci::Unknown).contains(unsure));
+        assert!(verdict(&clean(), &[], 180, |look| (look.ci, look.required) = (Ci::Absent, &HIDDEN)).contains(unsure));
+        assert_eq!(verdict(&clean(), &[Passed], 30, |look| look.required = &HIDDEN), "Merge");
+        assert!(verdict(&Pull::default(), &[Passed], 30, |look| look.required = &HIDDEN).starts_with("Wait"));
+    }
+
+    #[test]
+    fn a_check_that_was_run_again_explains_why_github_is_not_content() {
+        let checks = Rollup::new(vec![job("test", 1, Halted), job("test", 2, Passed)]);
+        let (pull, required) = (&Pull { merge_state_status: "UNSTABLE".into(), ..clean() }, &Required::default());
+        let look = Look {
+            pull,
+            head: Head::Pushed,
+            base: "",
+            checks: &checks,
+            required,
+            ci: Ci::Present,
+            waited: WAITS.grace,
+        };
+        assert_eq!(decide(&look, &WAITS, true), Verdict::Merge);
     }
 
     #[test]
@@ -240,6 +277,8 @@ mod tests {
             (status("DIRTY"), 0, "Stop(\"conflicts"),
             (status("UNKNOWN"), 600, "Wait"),
             (status("UNSTABLE"), 60, "Wait"),
+            (status("UNSTABLE"), 180, "Stop(\"has a check that is not green"),
+            (status(""), 60, "Merge"),
             (status("BLOCKED"), 60, "Wait"),
             (status("BLOCKED"), 180, "Stop(\"is held back"),
             (Pull { review_decision: Some("CHANGES_REQUESTED".into()), ..clean() }, 60, "Stop(\"has a review"),

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use crate::engine::check::Checks;
 use crate::engine::limits::Limits;
+use crate::engine::protect::Guard;
 
 pub const DEFAULT_NOTES_FILE: &str = "SHARED_TASK_NOTES.md";
 pub const DECISION_LOG: &str = ".claude/principles-decisions.log";
@@ -18,6 +19,7 @@ pub struct Settings {
     pub completion: Completion,
     pub stall_patience: u32,
     pub checks: Option<Checks>,
+    pub guards: Vec<Guard>,
     pub review: Option<String>,
     /// `None` for the default, which depends on the worktree.
     pub notes_file: Option<PathBuf>,

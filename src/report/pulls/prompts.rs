@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::engine::protect::Guard;
 use crate::engine::pulls::message::SUBJECT_LABEL;
 use crate::engine::pulls::principles::Principles;
 use crate::engine::pulls::principles::decision::CONFLICT_MARK;
@@ -89,7 +90,12 @@ impl Brief<'_> {
             _ => "The loop commits your changes, so do not commit, push, switch branches or open a pull request.",
         };
         let checks = self.settings.checks.as_ref().map(|checks| checks.commands.join("` and `"));
-        format!("{git}{}", checks.map(|checks| format!(" Afterwards `{checks}` must pass.")).unwrap_or_default())
+        let checks = checks.map(|checks| format!(" Afterwards `{checks}` must pass.")).unwrap_or_default();
+        let protected = self.settings.guards.iter().filter_map(|guard| match guard {
+            Guard::Glob(pattern) => Some(format!(" Change no existing file that matches `{pattern}`.")),
+            _ => None,
+        });
+        [git.into(), checks].into_iter().chain(protected).collect()
     }
 
     fn with(&self, sections: &[(&str, &str)]) -> String {

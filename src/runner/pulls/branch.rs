@@ -3,12 +3,12 @@
 use anyhow::Result;
 use chrono::Utc;
 
+use super::belongings::uncommitted;
 use super::calls::Caller;
-use super::desk::{Desk, uncommitted};
+use super::desk::Desk;
 use super::needs_person;
 use super::site::{Hosting, in_turn};
 use crate::engine::pulls::gate::{Pull, PullState};
-use crate::engine::pulls::message::Message;
 use crate::report::pulls::prompts::INTERRUPTED;
 use crate::report::terminal::{WARY, say, warn};
 use crate::runner::supervise::Halt;
@@ -30,6 +30,10 @@ impl Desk<'_> {
             let branch = self.current()?.branch.clone();
             caller.iteration.tell(format!("Picking up the unfinished work on {branch}"));
             self.tree.switch(&branch)?;
+            match &self.current()?.protected {
+                (guards, files) if *guards == self.settings.guards => caller.protected = files.clone(),
+                _ => self.protect(caller)?,
+            }
         }
         if let Some(hosting) = self.hosting.filter(|_| inherited || self.proposed.is_some()) {
             self.catch_up_with_people(caller, hosting, inherited)?;
@@ -61,15 +65,15 @@ impl Desk<'_> {
             (branch.clone(), branch, tree.head()?)
         };
         let ignored = tree.ignored()?.iter().map(|path| path.to_string_lossy().trim_end_matches('/').into()).collect();
-        let (goal, message) = (self.settings.goal.clone(), Message::default());
-        let work = Unfinished { goal, branch, base, start, passed: None, message, ignored, left_as: None };
+        let work =
+            Unfinished { goal: self.settings.goal.clone(), branch, base, start, ignored, ..Unfinished::default() };
         self.claim.save(&work)?;
         if self.hosting.is_some() {
             tree.switch_to_new(&work.branch, &work.start)?;
             caller.iteration.tell(format!("Branch {}, from {}", work.branch, work.base));
         }
         self.work = Some(work);
-        Ok(())
+        Ok(self.protect(caller)?)
     }
 
     /// People may have merged or closed the pull request, or pushed to it.
@@ -102,13 +106,14 @@ impl Desk<'_> {
             }
             PullState::Open if clean => {
                 let Some(theirs) = caller.patiently(|| hosting.fetch(tree, &branch))? else { return Ok(()) };
-                if tree.merge(&theirs)?.is_err() {
+                if caller.heeding(|| tree.merge(&theirs))?.is_err() {
                     let need =
                         format!("what was pushed to {} conflicts with the local {branch}; merge the two", pull.url);
                     return Err(needs_person(need).into());
                 }
                 if tree.head()? == theirs {
                     self.update(|work| work.passed = Some(theirs))?;
+                    self.protect(caller)?;
                 }
             }
             PullState::Open => {}
@@ -120,11 +125,11 @@ impl Desk<'_> {
     pub fn finish(&mut self, caller: &mut Caller<'_>, hosting: &Hosting, pull: &Pull) -> Result<(), Halt> {
         let (tree, branch, merged) = (self.tree, self.current()?.branch.clone(), &pull.head_ref_oid);
         // The first try comes even after a limit is reached, since the merge has happened.
-        hosting.fetch_base(tree).or_else(|_| caller.patiently(|| hosting.fetch_base(tree)))?;
+        caller.finishing(|| hosting.fetch_base(tree)).or_else(|_| caller.patiently(|| hosting.fetch_base(tree)))?;
         if tree.branch()?.as_ref() == Some(&branch) {
             self.go_home(hosting)?;
         }
-        let deleted = hosting.gh.delete_branch(&branch, merged).and_then(|()| {
+        let deleted = caller.finishing(|| hosting.delete_branch(tree, &branch, merged)).and_then(|()| {
             in_turn(tree, || hosting.remote.forget(tree, &branch).and_then(|()| tree.delete_branch(&branch, merged)))
         });
         match deleted {

@@ -1,7 +1,6 @@
 //! The calls of claude and of the check that an iteration makes, and what is carried from one to the next.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::Result;
 use chrono::Utc;
@@ -14,19 +13,17 @@ use crate::engine::pulls::principles::decision::{Decision, reports_conflict};
 use crate::engine::pulls::settings::{DECISION_LOG, DEFAULT_NOTES_FILE, Settings};
 use crate::engine::record::Round;
 use crate::engine::text::one_line;
-use crate::engine::units::format_duration;
 use crate::report::pulls::progress::Iteration;
 use crate::report::pulls::prompts::Brief;
 use crate::report::terminal::{PLAIN, WARY};
 use crate::runner::supervise::{Halt, Job, Live, Supervisor};
+use crate::store::protected::Baseline;
 use crate::store::pulls::project_files::{log_decision, read_notes};
 use crate::tools::claude::Denial;
 
 const COUNCIL_MODEL: &str = "sonnet";
 /// The logs of older iterations are deleted.
 const LOGS_KEPT: u32 = 20;
-/// Pauses of 1, 2, 4 … seconds, about eight minutes in all.
-const NETWORK_RETRIES: u32 = 9;
 
 pub struct Caller<'a> {
     pub settings: &'a Settings,
@@ -36,6 +33,7 @@ pub struct Caller<'a> {
     pub round: Round,
     /// What the next working call must be told.
     pub news: Vec<String>,
+    pub protected: Baseline,
     principles: Option<Principles>,
     decision_log: PathBuf,
     messages: String,
@@ -47,10 +45,16 @@ pub struct Answer {
 }
 
 impl<'a> Caller<'a> {
-    pub fn new(settings: &'a Settings, principles: Option<Principles>, start: &Path, supervisor: Supervisor) -> Self {
+    pub fn new(
+        settings: &'a Settings,
+        principles: Option<Principles>,
+        protected: Baseline,
+        start: &Path,
+        supervisor: Supervisor,
+    ) -> Self {
         let (iteration, round, news, messages) = Default::default();
         let decision_log = start.join(DECISION_LOG);
-        Self { settings, supervisor, iteration, round, news, principles, decision_log, messages }
+        Self { settings, supervisor, iteration, round, news, protected, principles, decision_log, messages }
     }
 
     pub fn next_iteration(&mut self) {
@@ -90,11 +94,14 @@ impl<'a> Caller<'a> {
         self.call(&self.brief().fix(failures, last_attempt), true)
     }
 
-    pub fn check(&mut self) -> Result<Option<Failure>, Halt> {
+    pub fn check(&mut self) -> Result<Option<Failure>, Stop> {
+        self.require_protected_files()?;
         let Some(checks) = &self.settings.checks else { return Ok(None) };
         self.announce("Checking")?;
         let log = self.supervisor.record.folder().join("check.log");
         let failure = self.supervisor.check(checks, &log, &mut show(self.iteration))?;
+        // The check runs the model's code.
+        self.require_protected_files()?;
         match &failure {
             Some(failure) => self.iteration.say(WARY, failure.explanation()),
             None => self.iteration.tell("The check passed"),
@@ -121,23 +128,14 @@ impl<'a> Caller<'a> {
         Ok(!decisions.is_empty())
     }
 
-    /// Tries a request to GitHub again until the network has had time to come back.
-    pub fn patiently<T>(&self, mut request: impl FnMut() -> Result<T>) -> Result<T, Halt> {
-        for retry in 0..NETWORK_RETRIES {
-            self.supervisor.heed()?;
-            let error = match request() {
-                Ok(answer) => return Ok(answer),
-                Err(error) => error,
-            };
-            self.supervisor.heed()?;
-            let (said, pause) = (format!("{error:#}"), Duration::from_secs(1 << retry));
-            if ["HTTP 401", "HTTP 404", "HTTP 422"].iter().any(|lasting| said.contains(lasting)) {
-                return Err(error.into());
-            }
-            self.iteration.say(WARY, format!("{}; trying again in {}", one_line(&said, 300), format_duration(pause)));
-            self.supervisor.sleep(pause, &mut |_| {})?;
+    fn require_protected_files(&self) -> Result<(), Stop> {
+        let changed = self.protected.changed(&self.supervisor.folder);
+        if changed.is_empty() {
+            return Ok(());
         }
-        Ok(request()?)
+        let cause = format!("protected files were changed: {}", one_line(&changed.join(", "), 500));
+        let feedback = format!("Nothing was accepted, since {cause}. Put them back as they were.");
+        Err(Stop::Setback(Setback { cause, feedback }))
     }
 
     fn convene_council(&mut self, account: &str) -> Result<Option<Decision>, Halt> {

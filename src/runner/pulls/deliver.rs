@@ -3,25 +3,20 @@
 use anyhow::Result;
 
 use super::calls::Caller;
+use super::ci_logs::describe;
 use super::desk::{Desk, refused};
 use super::site::{Hosting, in_turn};
 use super::watch::{Watch, Watched};
 use super::{Setback, Stop, needs_person};
-use crate::engine::excerpt::Excerpt;
 use crate::engine::outcome::Outcome;
-use crate::engine::pulls::ci::{Check, Source};
+use crate::engine::pulls::ci::Check;
 use crate::engine::pulls::gate::{Pull, PullState, conflict, names};
-use crate::engine::text::{head, printable};
 use crate::engine::units::counted;
 use crate::report::terminal::{GOOD, WARY};
 use crate::runner::supervise::{Halt, denial_advice};
-use crate::tools::lines::Lines;
 
 /// A base that moves faster than CI runs would otherwise be chased for ever.
 const MOST_CATCH_UPS: u32 = 10;
-const MOST_LOGS: usize = 4;
-const LONGEST_LOG_LINE: usize = 64 * 1024;
-const SUMMARY_UNITS: usize = 2_000;
 
 impl Desk<'_> {
     /// Says whether a pull request was merged.
@@ -43,6 +38,7 @@ impl Desk<'_> {
                 Watched::Ready => {
                     caller.iteration.say(GOOD, format!("{url} is yours to merge"));
                     caller.round.summary = format!("left open: {}", work.message.subject);
+                    self.left_ready = work.passed.clone();
                     return Ok(false);
                 }
                 Watched::Red(failed) => self.repair(caller, hosting, url, &failed, &mut fixes)?,
@@ -57,11 +53,22 @@ impl Desk<'_> {
         }
     }
 
+    /// Whether a commit has passed, and has not been seen through CI by this run.
+    pub fn owes_delivery(&self) -> bool {
+        self.work.as_ref().is_some_and(|work| work.passed.is_some() && work.passed != self.left_ready)
+    }
+
     /// Pushes the commit that passed, and gives the branch's pull request, which is opened only if there is none.
     fn publish(&mut self, caller: &mut Caller<'_>, hosting: &Hosting) -> Result<Pull, Stop> {
         let branch = self.current()?.branch.clone();
         match caller.patiently(|| hosting.gh.pull_of(&branch))? {
-            Some(pull) if pull.state == PullState::Merged => self.carry_over(caller, hosting, &pull)?,
+            Some(pull) if pull.state == PullState::Merged => {
+                caller.patiently(|| hosting.fetch_pull(self.tree, &pull))?;
+                if self.tree.holds(&pull.head_ref_oid, self.mark()?)? {
+                    return Ok(pull);
+                }
+                self.carry_over(caller, hosting, &pull)?;
+            }
             Some(pull) if pull.state == PullState::Closed => return Ok(pull),
             _ => {}
         }
@@ -85,18 +92,21 @@ impl Desk<'_> {
     fn carry_over(&mut self, caller: &mut Caller<'_>, hosting: &Hosting, merged: &Pull) -> Result<(), Halt> {
         let (tree, old, new) = (self.tree, self.current()?.branch.clone(), self.fresh_name());
         caller.iteration.tell(format!("{} has been merged; going on in {new}", merged.url));
-        let start = caller.patiently(|| hosting.fetch_pull(tree, merged).and_then(|()| hosting.fetch_base(tree)))?;
+        let start = caller.patiently(|| hosting.fetch_base(tree))?;
         let before = tree.head()?;
         tree.switch_to_new(&new, &before)?;
-        if tree.rebase(&merged.head_ref_oid, &start)?.is_err() {
+        let rebased = caller.heeding(|| tree.rebase(&merged.head_ref_oid, &start));
+        if !matches!(rebased, Ok(Ok(()))) {
             tree.switch(&old)?;
             in_turn(tree, || tree.delete_branch(&new, &before))?;
             let base = &hosting.base;
+            drop(rebased?);
             return Err(needs_person(format!("the last commits on {old} conflict with {base}; move them there")).into());
         }
         let passed = Some(tree.head()?);
         self.update(|work| (work.branch, work.start, work.passed) = (new, start, passed))?;
         self.claim.forget(&old)?;
+        self.protect(caller)?;
         in_turn(tree, || tree.delete_branch(&old, &before))?;
         Ok(())
     }
@@ -107,10 +117,11 @@ impl Desk<'_> {
         }
         caller.announce(&format!("Merging {} into the branch, as the repository's rules ask", hosting.base))?;
         caller.patiently(|| hosting.fetch_base(self.tree))?;
-        if self.tree.merge(&hosting.remote.tracking(&hosting.base))?.is_err() {
+        if caller.heeding(|| self.tree.merge(&hosting.remote.tracking(&hosting.base)))?.is_err() {
             return Err(needs_person(format!("{url} {}", conflict(&hosting.base))).into());
         }
         let passed = Some(self.tree.head()?);
+        self.protect(caller)?;
         Ok(self.update(|work| work.passed = passed)?)
     }
 
@@ -130,7 +141,8 @@ impl Desk<'_> {
             *fixes += 1;
             caller.supervisor.may_spend()?;
             caller.announce(&format!("Fixing CI, attempt {fixes}/{most}"))?;
-            match self.try_fix(caller, &describe(hosting, failed), &last_attempt) {
+            let failures = caller.heeding(|| Ok(describe(hosting, failed)))?;
+            match self.try_fix(caller, &failures, &last_attempt) {
                 Ok(()) => return Ok(()),
                 Err(Stop::Halt(halt)) => return Err(halt),
                 Err(Stop::Setback(Setback { cause, feedback })) => {
@@ -155,24 +167,4 @@ impl Desk<'_> {
         self.check_and_commit(caller, &answer.text)?;
         Ok(self.update(|work| work.message = title)?)
     }
-}
-
-/// Each failed check, with the part of its log that explains the failure.
-fn describe(hosting: &Hosting, failed: &[Check]) -> String {
-    let describe_one = |(index, check): (usize, &Check)| {
-        let detail = match check.source {
-            _ if index >= MOST_LOGS => String::new(),
-            Source::Job => excerpt_of(hosting, check.id).unwrap_or_else(|error| format!("There is no log: {error:#}")),
-            Source::Outside | Source::Workflow => printable(head(&check.summary, SUMMARY_UNITS)),
-        };
-        format!("## {} ({})\n{detail}\n", names(&[check]), printable(&check.url))
-    };
-    failed.iter().take(MOST_LOGS * 10).enumerate().map(describe_one).collect::<Vec<_>>().join("\n")
-}
-
-fn excerpt_of(hosting: &Hosting, job: u64) -> Result<String> {
-    let (mut excerpt, mut lines) = (Excerpt::default(), Lines::new(LONGEST_LOG_LINE));
-    hosting.gh.job_log(job, |bytes| lines.feed(bytes, |line| excerpt.push_line(line)))?;
-    lines.finish(|line| excerpt.push_line(line));
-    Ok(excerpt.finish().0)
 }

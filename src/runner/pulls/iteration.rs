@@ -158,6 +158,10 @@ fn with_commit(caller: &mut Caller<'_>, desk: &mut Desk<'_>) -> Result<Done, Sto
     if !changed {
         caller.round.summary = idle(caller, &answer, signalled)?;
         let failure = caller.check()?;
+        // Leftovers may have been taken back, which leaves an earlier run's commit to see through.
+        if failure.is_none() && desk.owes_delivery() {
+            return Ok(Done { changed: desk.deliver(caller)?, signalled });
+        }
         let signalled = signalled && failure.is_none();
         caller.news.extend(failure.map(|failure| failure.explanation()));
         return Ok(Done { changed, signalled });

@@ -1,10 +1,13 @@
 //! `shipkit run`: iterations toward one goal, each of which is committed, proposed and merged once CI is green.
 
+mod belongings;
 mod branch;
 mod calls;
+mod ci_logs;
 mod deliver;
 mod desk;
 mod iteration;
+mod patience;
 mod principles;
 mod rehearse;
 mod site;
@@ -13,6 +16,7 @@ mod worktree;
 
 use std::path::Path;
 use std::process::ExitCode;
+use std::time::Instant;
 
 use anyhow::Result;
 
@@ -28,9 +32,11 @@ use crate::engine::record::{Kind, Request};
 use crate::report::pulls::progress::closing;
 use crate::report::terminal::{say, warn};
 use crate::runner::supervise::{Agent, Halt, Supervisor};
-use crate::store::pulls::unfinished::Claim;
+use crate::store::protected::Baseline;
+use crate::store::pulls::unfinished::{self, Claim};
 use crate::store::run_record::RunRecord;
 use crate::tools::claude::{Forwarded, Timeouts};
+use crate::tools::github::leash;
 
 /// Why an iteration did not get to its end.
 enum Stop {
@@ -62,12 +68,25 @@ pub fn list_worktrees(folder: &Path) -> Result<()> {
 }
 
 pub fn run(settings: &Settings, forwarded: Forwarded, folder: &Path) -> Result<ExitCode> {
+    let code = see_through(settings, forwarded, folder);
+    // What cannot be deleted now is tried again after the next run.
+    let _ = unfinished::sweep();
+    code
+}
+
+/// Before the run has a record, only its time limit can cut a request short.
+fn in_time<T>(settings: &Settings, work: impl FnOnce() -> T) -> T {
+    let (limit, started) = (settings.limits.time, Instant::now());
+    leash::hold(|| limit.is_some_and(|limit| started.elapsed() >= limit), work)
+}
+
+fn see_through(settings: &Settings, forwarded: Forwarded, folder: &Path) -> Result<ExitCode> {
     let site = Site::survey(settings, folder)?;
     if let Some(hosting) = &site.hosting {
-        hosting.gh.require_access(hosting.rules.strategy)?;
+        in_time(settings, || hosting.gh.require_access(hosting.rules.strategy))?;
     }
     let principles = principles::settle(settings, &site.folder)?;
-    let worktree = Worktree::enter(settings, &site)?;
+    let worktree = in_time(settings, || Worktree::enter(settings, &site))?;
     let (tree, folder) = match &worktree {
         Some(worktree) => (Some(&worktree.tree), &worktree.folder),
         None => (site.tree.as_ref(), &site.folder),
@@ -75,16 +94,19 @@ pub fn run(settings: &Settings, forwarded: Forwarded, folder: &Path) -> Result<E
     let tree = tree.filter(|_| settings.commits());
     let claim = Claim::take(tree.map_or(folder, |tree| &tree.root))?;
     let keeping = match tree {
-        Some(tree) => Keeping::Commits(Box::new(Desk::open(settings, &site, tree, folder, &claim)?)),
+        Some(tree) => {
+            Keeping::Commits(Box::new(in_time(settings, || Desk::open(settings, &site, tree, folder, &claim))?))
+        }
         None => Keeping::uncommitted(folder)?,
     };
+    let protected = Baseline::take(folder, &settings.guards)?;
 
     let name = settings.worktree.as_ref().map_or_else(|| "run".into(), |worktree| format!("run-{}", worktree.name));
     let request = Request { name, kind: Kind::Run, task: settings.goal.clone(), limits: settings.limits };
     let timeouts = Timeouts { total: settings.call_timeout, ..Timeouts::default() };
     let agent = Agent { model: None, forwarded, timeouts };
     let supervisor = Supervisor::new(RunRecord::begin(&site.folder, request)?, folder, agent);
-    let mut run = Run::new(Caller::new(settings, principles, &site.folder, supervisor), keeping);
+    let mut run = Run::new(Caller::new(settings, principles, protected, &site.folder, supervisor), keeping);
 
     let halt = run.until_halted();
     let (record, merged) = run.close();

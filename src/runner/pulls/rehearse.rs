@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::desk::{Belongings, work_to_pick_up};
+use super::belongings::{Belongings, work_to_pick_up};
 use super::site::Site;
 use crate::engine::pulls::settings::Settings;
 use crate::engine::units::{counted, format_duration};

@@ -6,8 +6,10 @@ use anyhow::{Context, Result, bail};
 
 use crate::engine::pulls::gate::Pull;
 use crate::engine::pulls::settings::{PullRules, Settings};
-use crate::store::pulls::unfinished::{take_turn, unfinished_in};
+use crate::store::pulls::trees;
+use crate::store::pulls::unfinished::unfinished_in;
 use crate::tools::github::gh::Gh;
+use crate::tools::github::leash;
 use crate::tools::github::local::Tree;
 use crate::tools::github::remote::Remote;
 use crate::tools::process::is_installed;
@@ -74,16 +76,30 @@ impl Hosting {
         in_turn(tree, || self.remote.fetch_pull(tree, pull.number))
     }
 
+    /// Deletes `branch` on GitHub, unless it is gone or holds more than what was `merged`.
+    pub fn delete_branch(&self, tree: &Tree, branch: &str, merged: &str) -> Result<()> {
+        if self.remote.tip(tree, branch)?.as_deref() == Some(merged) {
+            self.gh.delete_branch(branch)?;
+        }
+        Ok(())
+    }
+
     pub fn fetch_base(&self, tree: &Tree) -> Result<String> {
         let (remote, base) = (&self.remote.name, &self.base);
         self.fetch(tree, base)?.with_context(|| format!("{remote} has no branch {base}; push it first"))
     }
 }
 
-/// Does `work` while no other run changes what the repository's work trees share.
+/// Does `work` while no other run changes what the repository's work trees share,
+/// since git fails rather than waits for a lock.
 pub fn in_turn<T>(tree: &Tree, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    let _turn = take_turn(&git::common_folder(&tree.root).context("cannot find the git folder")?)?;
-    work()
+    let shared = git::common_folder(&tree.root).context("cannot find the git folder")?;
+    loop {
+        match trees::try_lock(&shared)? {
+            Some(_turn) => return work(),
+            None => leash::pause()?,
+        }
+    }
 }
 
 pub fn tree_around(folder: &Path) -> Result<Tree> {

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::calls::Caller;
 use super::needs_person;
 use super::site::Hosting;
-use crate::engine::pulls::ci::{Check, Rollup};
+use crate::engine::pulls::ci::{Check, Ci, Rollup};
 use crate::engine::pulls::gate::{Head, Look, Pull, Verdict, decide, pause_before_next_look};
 use crate::engine::text::one_line;
 use crate::report::terminal::WARY;
@@ -45,20 +45,25 @@ struct Asking {
 impl Watch<'_> {
     pub fn until_settled(&self, caller: &mut Caller<'_>, pull: &Pull) -> Result<Watched, Halt> {
         let Hosting { gh, rules, base, .. } = self.hosting;
-        let (required, has_ci) = caller.patiently(|| Ok((gh.required_checks(base)?, self.has_ci()?)))?;
+        let required = caller.patiently(|| gh.required_checks(base))?;
         let (since, mut waits) = (Instant::now(), rules.waits);
-        let (mut shown, mut asking) = (String::new(), Asking::default());
+        let (mut shown, mut asking, mut ci) = (String::new(), Asking::default(), Ci::Unknown);
         loop {
             // Read before asking, so that a slow answer cannot pass for one given after the settling time.
             let waited = since.elapsed();
             let (pull, checks) = caller.patiently(|| Ok((gh.pull(pull.number)?, gh.checks(self.commit)?)))?;
+            if !checks.is_empty() {
+                ci = Ci::Present;
+            } else if ci == Ci::Unknown && waited >= waits.grace {
+                ci = caller.patiently(|| self.ci())?;
+            }
             let look = Look {
                 pull: &pull,
                 head: self.head_of(&pull)?,
                 base,
                 checks: &checks,
                 required: &required,
-                has_ci,
+                ci,
                 waited,
             };
             let verdict = decide(&look, &waits, rules.strategy.is_some());
@@ -95,13 +100,11 @@ impl Watch<'_> {
 
     /// Says whether GitHub took the request. After a refusal, the next look shows what changed.
     fn ask_to_merge(&self, caller: &Caller<'_>, pull: &Pull, asking: &mut Asking) -> Result<bool, Halt> {
-        caller.supervisor.heed()?;
-        let asked = match self.hosting.rules.strategy.filter(|_| !pull.is_merge_queue_enabled) {
+        let asked = caller.attempt(|| match self.hosting.rules.strategy.filter(|_| !pull.is_merge_queue_enabled) {
             Some(strategy) => self.hosting.gh.merge(pull, self.commit, strategy),
             None => self.hosting.gh.enqueue(pull, self.commit),
-        };
+        })?;
         if let Err(error) = &asked {
-            caller.supervisor.heed()?;
             let said = one_line(&format!("{error:#}"), 400);
             asking.refusals += 1;
             if asking.refusals == MOST_REFUSALS {
@@ -122,10 +125,11 @@ impl Watch<'_> {
     }
 
     /// The base is asked too, so that deleting the workflows does not make a repository one without CI.
-    fn has_ci(&self) -> Result<bool> {
-        Ok(self.tree.configures_ci(self.start)?
-            || self.tree.configures_ci(self.commit)?
-            || self.hosting.gh.has_run_checks(self.start)?)
+    fn ci(&self) -> Result<Ci> {
+        if self.tree.configures_ci(self.start)? || self.tree.configures_ci(self.commit)? {
+            return Ok(Ci::Present);
+        }
+        self.hosting.gh.past_ci(self.start)
     }
 }
 

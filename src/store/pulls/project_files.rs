@@ -41,7 +41,10 @@ pub fn log_decision(path: &Path, entry: &str) -> Result<()> {
     if fs::metadata(path).is_ok_and(|log| log.len() > LARGEST_LOG_BYTES) {
         fs::rename(path, path.with_added_extension("old"))?;
     }
-    Ok(fs::OpenOptions::new().append(true).create(true).open(path)?.write_all(entry.as_bytes())?)
+    let mut log = fs::OpenOptions::new().append(true).create(true).open(path)?;
+    let length = log.metadata()?.len();
+    // Half an entry would spoil the YAML of the next.
+    Ok(log.write_all(entry.as_bytes()).inspect_err(|_| drop(log.set_len(length)))?)
 }
 
 fn create_parent(path: &Path) -> std::io::Result<()> {

@@ -1,27 +1,27 @@
 //! The branches that runs in one work tree have begun and not finished, so that the next run can pick one up.
-//!
-//! ```text
-//! trees/DIGEST/lock               held by the run that works in that folder
-//!              unfinished.json
-//! ```
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
+use super::trees::{self, records_of};
 use crate::engine::digest::Digest;
+use crate::engine::protect::Guard;
 use crate::engine::pulls::message::Message;
 use crate::store::files::{self, Lock, Survive};
-use crate::store::home::home;
+use crate::store::protected::Baseline;
 
 const VERSION: u32 = 1;
 const FILE_NAME: &str = "unfinished.json";
 const LARGEST_MB: u64 = 64;
+/// A tree that is gone may only be a worktree that was cleaned up, or lie on a disk that is not mounted.
+const KEPT_WITHOUT_TREE: Duration = Duration::from_hours(30 * 24);
 
 /// A stored format: a new field needs a default, and none may be renamed.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Unfinished {
     pub goal: String,
     pub branch: String,
@@ -36,11 +36,16 @@ pub struct Unfinished {
     pub ignored: BTreeSet<String>,
     /// The tree as the run last left it; any other state is a person's doing. `None` while the model works.
     pub left_as: Option<Digest>,
+    /// What `--protect` named, and those files before the model had a turn at them.
+    #[serde(default)]
+    pub protected: (Vec<Guard>, Baseline),
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 struct Stored<T> {
     version: u32,
+    /// The work tree, if its path is text.
+    folder: Option<String>,
     branches: T,
 }
 
@@ -52,7 +57,7 @@ pub struct Claim {
 
 impl Claim {
     pub fn take(folder: &Path) -> Result<Self> {
-        let Some(lock) = Lock::attempt(&lock_path(folder)?)? else {
+        let Some(lock) = trees::try_lock(folder)? else {
             bail!("another `shipkit run` is working in {}; give this one a --worktree of its own", folder.display());
         };
         Ok(Self { folder: folder.into(), _lock: lock })
@@ -69,39 +74,47 @@ impl Claim {
     fn replace(&self, branch: &str, work: Option<&Unfinished>) -> Result<()> {
         let all = unfinished_in(&self.folder)?;
         let branches: Vec<_> = all.iter().filter(|other| other.branch != branch).chain(work).collect();
-        let bytes = serde_json::to_vec(&Stored { version: VERSION, branches })?;
+        let folder = self.folder.to_str().map(String::from);
+        let bytes = serde_json::to_vec(&Stored { version: VERSION, folder, branches })?;
         files::replace(&records_of(&self.folder)?.join(FILE_NAME), &bytes, Survive::PowerLoss)
     }
 }
 
 /// Oldest first.
 pub fn unfinished_in(folder: &Path) -> Result<Vec<Unfinished>> {
-    let path = records_of(folder)?.join(FILE_NAME);
-    let Some(bytes) = files::read_limited(&path, LARGEST_MB)? else { return Ok(Vec::new()) };
-    parse(&bytes).with_context(|| format!("cannot read {}; delete it to start afresh", path.display()))
+    Ok(read(&records_of(folder)?.join(FILE_NAME))?.map(|stored| stored.branches).unwrap_or_default())
 }
 
-/// Runs in different work trees take turns at what they share, since git fails rather than waits for a lock.
-pub fn take_turn(git_folder: &Path) -> Result<Lock> {
-    Lock::wait(&lock_path(git_folder)?)
+/// Deletes the records of trees with nothing unfinished, and of those that have long been gone.
+pub fn sweep() -> Result<()> {
+    trees::sweep(|records| {
+        let path = records.join(FILE_NAME);
+        let is_old = || {
+            let written = path.metadata().and_then(|file| file.modified());
+            written.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > KEPT_WITHOUT_TREE))
+        };
+        match read(&path) {
+            Ok(None) => false,
+            Ok(Some(Stored { branches, folder, .. })) => {
+                !(branches.is_empty() || (folder.is_some_and(|folder| !Path::new(&folder).exists()) && is_old()))
+            }
+            // It may be a newer shipkit's.
+            Err(_) => true,
+        }
+    })
 }
 
-fn parse(bytes: &[u8]) -> Result<Vec<Unfinished>> {
-    let stored: Stored<serde_json::Value> = serde_json::from_slice(bytes)?;
-    if stored.version != VERSION {
-        bail!("it has format version {}, which needs a newer shipkit", stored.version);
+fn read(path: &Path) -> Result<Option<Stored<Vec<Unfinished>>>> {
+    let parsed = files::read_limited(path, LARGEST_MB)?.map(|bytes| parse(&bytes)).transpose();
+    parsed.with_context(|| format!("cannot read {}; delete it to start afresh", path.display()))
+}
+
+fn parse(bytes: &[u8]) -> Result<Stored<Vec<Unfinished>>> {
+    let Stored { version, folder, branches } = serde_json::from_slice(bytes)?;
+    if version != VERSION {
+        bail!("it has format version {version}, which needs a newer shipkit");
     }
-    Ok(serde_json::from_value(stored.branches)?)
-}
-
-fn records_of(folder: &Path) -> Result<PathBuf> {
-    Ok(home()?.join("trees").join(Digest::of(folder.as_os_str().as_encoded_bytes()).to_string()))
-}
-
-fn lock_path(folder: &Path) -> Result<PathBuf> {
-    let records = records_of(folder)?;
-    files::create_private_folder(&records)?;
-    Ok(records.join("lock"))
+    Ok(Stored { version, folder, branches: serde_json::from_value(branches)? })
 }
 
 #[cfg(test)]
@@ -114,9 +127,16 @@ mod tests {
 
     #[test]
     fn version_1_opens() {
-        let [work] = &parse(VERSION_1.as_bytes()).unwrap()[..] else { panic!("one branch is stored") };
+        let [work] = &parse(VERSION_1.as_bytes()).unwrap().branches[..] else { panic!("one branch is stored") };
         assert_eq!((work.passed.as_deref(), work.message.subject.as_str()), (Some("2222"), "Add a test"));
         assert!(work.ignored.contains(".env"));
+    }
+
+    #[test]
+    fn version_1_with_every_field_opens() {
+        let sample = include_str!("unfinished-v1.json");
+        let written = serde_json::to_value(parse(sample.as_bytes()).unwrap()).unwrap();
+        assert_eq!(written, serde_json::from_str::<serde_json::Value>(sample).unwrap());
     }
 
     #[test]

@@ -1,15 +1,14 @@
 //! The checks of a commit. They are asked for by commit, since those of a pull request can be an earlier commit's.
 
-use std::ops::ControlFlow;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
-use super::gh::{Gh, items, parse, text};
-use crate::engine::pulls::ci::{Check, Rollup, Source, State};
+use super::gh::{Gh, accepted, fetch, is_lasting, items, send, text};
+use super::leash;
+use crate::engine::pulls::ci::{Check, Ci, Required, Rollup, Source, State};
 use crate::engine::pulls::repository::url_encoded;
-use crate::tools::process::{Seen, Stream};
 
 const CHECKS: &str = "
 query($owner: String!, $name: String!, $commit: GitObjectID!, $checksAfter: String, $suitesAfter: String) {
@@ -17,7 +16,7 @@ query($owner: String!, $name: String!, $commit: GitObjectID!, $checksAfter: Stri
     statusCheckRollup { contexts(first: 100, after: $checksAfter) {
       pageInfo { hasNextPage endCursor }
       nodes {
-        ... on CheckRun { databaseId name status conclusion detailsUrl title summary checkSuite { ...origin } }
+        ... on CheckRun { databaseId name status conclusion startedAt detailsUrl title summary checkSuite { ...origin } }
         ... on StatusContext { context state targetUrl description }
       }
     } }
@@ -63,50 +62,56 @@ impl Gh {
         bail!("the list of checks on {commit} does not end")
     }
 
-    /// The names of the checks that branch protection or a ruleset requires on `branch`.
-    pub fn required_checks(&self, branch: &str) -> Result<Vec<String>> {
+    /// The checks that branch protection or a ruleset requires on `branch`.
+    pub fn required_checks(&self, branch: &str) -> Result<Required> {
         let branch = url_encoded(branch);
-        let protection = parse(&self.rest(&format!("branches/{branch}")).bytes()?)?["protection"].take();
-        let mut names: Vec<_> = items(&protection["required_status_checks"]["contexts"]).iter().map(text).collect();
-        let pages = match self.rest(&format!("rules/branches/{branch}?per_page=100")).arg("--paginate").bytes() {
-            // A private repository on the free plan has no rulesets, and an older server no such address.
-            Err(error) if ["HTTP 403", "HTTP 404"].iter().any(|code| error.to_string().contains(code)) => Vec::new(),
-            pages => pages?,
+        let about = if_shown(fetch(self.rest(&format!("branches/{branch}"))))?.unwrap_or_default();
+        let mut names: Vec<_> =
+            items(&about["protection"]["required_status_checks"]["contexts"]).iter().map(text).collect();
+        let pages = match send(self.rest(&format!("rules/branches/{branch}?per_page=100")).arg("--paginate")) {
+            // A private repository on the free plan can have no rulesets.
+            Err(error) if error.to_string().contains("Upgrade to GitHub") => Some(Vec::new()),
+            pages => if_shown(pages)?,
         };
-        for page in serde_json::Deserializer::from_slice(&pages).into_iter::<Vec<Value>>() {
+        let all_known = pages.is_some() && (about["protection"].is_object() || about["protected"] == false);
+        for page in serde_json::Deserializer::from_slice(&pages.unwrap_or_default()).into_iter::<Vec<Value>>() {
             for rule in page.context("GitHub's list of rules cannot be read")? {
                 let required = items(&rule["parameters"]["required_status_checks"]);
                 names.extend(required.iter().map(|check| text(&check["context"])));
             }
         }
-        Ok(names)
+        Ok(Required { names, all_known })
     }
 
     /// Whether the commit `base` or a recent pull request was checked, which shows CI that has no file in the tree.
-    pub fn has_run_checks(&self, base: &str) -> Result<bool> {
+    pub fn past_ci(&self, base: &str) -> Result<Ci> {
         let found = self.query(PAST_CHECKS, json!({"base": base}))?;
-        let heads = items(&found["pullRequests"]["nodes"]).iter().map(|pull| &pull["commits"]["nodes"][0]["commit"]);
-        Ok(heads.chain([&found["object"]]).any(|commit| !commit["statusCheckRollup"].is_null()))
+        let (base, pulls) = (&found["object"], &found["pullRequests"]["nodes"]);
+        let heads = items(pulls).iter().map(|pull| &pull["commits"]["nodes"][0]["commit"]);
+        Ok(if heads.chain([base]).any(|commit| !commit["statusCheckRollup"].is_null()) {
+            Ci::Present
+        } else if base.is_object() && pulls.is_array() {
+            Ci::Absent
+        } else {
+            Ci::Unknown
+        })
     }
 
     /// Streams a job's log to `take`. Unlike `gh run view --log-failed`, this works while other jobs still run.
-    pub fn job_log(&self, job: u64, mut take: impl FnMut(&[u8])) -> Result<()> {
+    pub fn job_log(&self, job: u64, take: impl FnMut(&[u8])) -> Result<()> {
         // Logs hold colours. A current gh prints those only if asked to, and an older one does not know the flag.
         let knows_flag = self.gh().args(["help", "api"]).text()?.contains("--allow-escape-sequences");
         let request = self.rest(&format!("actions/jobs/{job}/logs")).timeout(LOG_TIMEOUT);
-        let mut complaint = Vec::new();
-        let exit = request.args(knows_flag.then_some("--allow-escape-sequences")).watch(|seen| {
-            match seen {
-                Seen::Output(Stream::Out, bytes) => take(bytes),
-                Seen::Output(Stream::Err, bytes) => complaint.extend_from_slice(bytes),
-                Seen::Tick => {}
-            }
-            ControlFlow::Continue(())
-        })?;
-        if !exit.succeeded() {
-            bail!("gh could not fetch it: {}", String::from_utf8_lossy(&complaint).trim());
-        }
-        Ok(())
+        let request = request.args(knows_flag.then_some("--allow-escape-sequences"));
+        accepted(leash::stream(request, "gh", take)?).map(drop)
+    }
+}
+
+/// `None` if this server has no such address, or does not show it to this user.
+fn if_shown<T>(answer: Result<T>) -> Result<Option<T>> {
+    match answer {
+        Err(error) if is_lasting(&error) => Ok(None),
+        answer => answer.map(Some),
     }
 }
 
@@ -114,7 +119,8 @@ fn check_of(node: &Value) -> Check {
     if let Some(name) = node["context"].as_str() {
         let state = State::from_github(node["state"].as_str());
         let (url, summary) = (text(&node["targetUrl"]), text(&node["description"]));
-        return Check { name: name.into(), source: Source::Outside, origin: String::new(), id: 0, state, url, summary };
+        let (origin, started) = Default::default();
+        return Check { name: name.into(), source: Source::Outside, origin, id: 0, started, state, url, summary };
     }
     let suite = &node["checkSuite"];
     Check {
@@ -122,6 +128,7 @@ fn check_of(node: &Value) -> Check {
         source: if suite["workflowRun"].is_null() { Source::Outside } else { Source::Job },
         origin: origin_of(suite),
         id: node["databaseId"].as_u64().unwrap_or_default(),
+        started: text(&node["startedAt"]),
         state: state_of(node),
         url: text(&node["detailsUrl"]),
         summary: format!("{}\n{}", text(&node["title"]), text(&node["summary"])).trim().into(),
@@ -135,6 +142,7 @@ fn workflow_of(suite: &Value) -> Option<Check> {
         source: Source::Workflow,
         origin: origin_of(suite),
         id: suite["databaseId"].as_u64().unwrap_or_default(),
+        started: String::new(),
         state: state_of(suite),
         url: text(&suite["url"]),
         summary: format!("The workflow ended as {}.", text(&suite["conclusion"])),

@@ -3,12 +3,14 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 
+use super::leash;
 use crate::engine::pulls::ci::{CONFIGURATION, configures_ci};
+use crate::engine::text::one_line;
 use crate::tools::git::git;
 use crate::tools::platform::path_from_bytes;
-use crate::tools::process::{Exit, Process};
+use crate::tools::process::Process;
 
 /// A work tree, by its top folder. Paths go in and come out relative to that.
 #[derive(Clone, Debug)]
@@ -120,6 +122,7 @@ impl Tree {
         self.switch_with(&["--detach", commit])
     }
 
+    /// Never cut short, since half a switch would look like the user's changes.
     /// By default git replaces an ignored file, such as `.env`, with one that the other commit tracks.
     fn switch_with(&self, arguments: &[&str]) -> Result<()> {
         self.git(["switch", "--quiet", "--no-overwrite-ignore"]).args(arguments).bytes().map(drop)
@@ -135,13 +138,13 @@ impl Tree {
         forward.bytes().map(drop)
     }
 
-    /// Copies the commits after `upstream` onto `commit`. After a refusal, the branch is as it was.
+    /// Copies the commits after `upstream` onto `commit`. Unless it succeeds, the branch is as it was.
     pub fn rebase(&self, upstream: &str, commit: &str) -> Result<Result<(), Refusal>> {
-        let rebased = refusable(self.git(["rebase", "--quiet", "--onto", commit, upstream]))?;
-        if rebased.is_err() && self.branch()?.is_none() {
+        let rebased = refusable(self.git(["rebase", "--quiet", "--onto", commit, upstream]));
+        if !matches!(rebased, Ok(Ok(()))) && self.branch()?.is_none() {
             self.git(["rebase", "--abort"]).bytes()?;
         }
-        Ok(rebased)
+        rebased
     }
 
     /// Takes back every uncommitted change to one file, and deletes it if it is new.
@@ -150,13 +153,13 @@ impl Tree {
         self.git(["--literal-pathspecs", "restore", "--staged", "--worktree", "--"]).arg(path).bytes().map(drop)
     }
 
-    /// Merges `revision` into the current branch. After a refusal, the tree is as it was.
+    /// Merges `revision` into the current branch. Unless it succeeds, the tree is as it was.
     pub fn merge(&self, revision: &str) -> Result<Result<(), Refusal>> {
-        let merged = refusable(self.git(["merge", "--quiet", "--no-overwrite-ignore", "--ff", "--no-edit", revision]))?;
-        if merged.is_err() && self.is_merging()? {
+        let merged = refusable(self.git(["merge", "--quiet", "--no-overwrite-ignore", "--ff", "--no-edit", revision]));
+        if !matches!(merged, Ok(Ok(()))) && self.is_merging()? {
             self.git(["merge", "--abort"]).bytes()?;
         }
-        Ok(merged)
+        merged
     }
 
     pub fn is_merging(&self) -> Result<bool> {
@@ -200,14 +203,18 @@ fn answer(process: Process) -> Result<Option<String>> {
 
 /// Exit code 128 is git's own failure, such as a lost connection. Any other is a refusal of the work.
 pub(super) fn refusable(process: Process) -> Result<Result<(), Refusal>> {
-    let output = process.merge_output().output()?;
+    let output = leash::output(process.merge_output(), "git")?;
     let said = String::from_utf8_lossy(&output.stdout).trim().to_owned();
-    match output.exit {
-        exit if exit.succeeded() => Ok(Ok(())),
-        Exit::Exited(status) if status.code() != Some(128) => Ok(Err(Refusal(said))),
-        Exit::TimedOut => bail!("git timed out: {said}"),
-        _ => bail!("git failed: {said}"),
+    match output.exit.code() {
+        Some(0) => Ok(Ok(())),
+        Some(128) => bail!("git failed: {}", one_line(&said, 2_000)),
+        _ => Ok(Err(Refusal(said))),
     }
+}
+
+/// For commands that wait on the network, and that the model can do nothing about.
+pub(super) fn demand(process: Process) -> Result<()> {
+    refusable(process)?.map_err(|refusal| anyhow!("git failed: {}", one_line(&refusal.0, 2_000)))
 }
 
 fn paths(process: Process) -> Result<Vec<PathBuf>> {

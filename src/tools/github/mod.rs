@@ -4,6 +4,7 @@
 
 mod checks;
 pub mod gh;
+pub mod leash;
 pub mod local;
 pub mod pulls;
 pub mod releases;

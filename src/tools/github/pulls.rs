@@ -1,9 +1,9 @@
 //! Finding, opening and merging pull requests.
 
 use anyhow::{Context, Result, bail};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::gh::{Gh, items, parse};
+use super::gh::{Gh, items, send};
 use crate::engine::pulls::gate::Pull;
 use crate::engine::pulls::message::Message;
 use crate::engine::pulls::repository::url_encoded;
@@ -34,10 +34,10 @@ query($owner: String!, $name: String!, $number: Int!) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) { ...fields } }
 }";
 
-const BRANCH_TIP: &str = "
-query($owner: String!, $name: String!, $ref: String!) {
-  repository(owner: $owner, name: $name) { ref(qualifiedName: $ref) { target { oid } } }
-}";
+const REPOSITORY_ID: &str = "query($owner: String!, $name: String!) { repository(owner: $owner, name: $name) { id } }";
+
+const OPEN: &str = "
+mutation($input: CreatePullRequestInput!) { createPullRequest(input: $input) { pullRequest { ...fields } } }";
 
 const ENQUEUE: &str = "
 mutation($pull: ID!, $commit: GitObjectID!) {
@@ -55,9 +55,9 @@ impl Gh {
             bail!("you cannot push to {repository}; name your own fork with --owner and --repo");
         }
         let allowed = |strategy: &Strategy| match strategy {
-            Strategy::Squash => found["squashMergeAllowed"] == true,
-            Strategy::Merge => found["mergeCommitAllowed"] == true,
-            Strategy::Rebase => found["rebaseMergeAllowed"] == true,
+            Strategy::Squash => found["squashMergeAllowed"] != false,
+            Strategy::Merge => found["mergeCommitAllowed"] != false,
+            Strategy::Rebase => found["rebaseMergeAllowed"] != false,
         };
         if let Some(strategy) = strategy.filter(|strategy| !allowed(strategy)) {
             let others: Vec<_> = Strategy::ALL.into_iter().filter(allowed).map(Strategy::word).collect();
@@ -69,26 +69,28 @@ impl Gh {
     /// The newest pull request from `branch` of this repository. Anyone's fork can have a branch of the same name.
     pub fn pull_of(&self, branch: &str) -> Result<Option<Pull>> {
         let found = self.query(&[PULL_OF_BRANCH, PULL_FIELDS].concat(), json!({"branch": branch}))?;
-        let own = items(&found["pullRequests"]["nodes"]).iter().find(|pull| pull["isCrossRepository"] == false);
-        Ok(own.cloned().map(serde_json::from_value).transpose()?)
+        let own = items(&found["pullRequests"]["nodes"]).iter().find(|pull| pull["isCrossRepository"] != true);
+        own.cloned().map(read_pull).transpose()
     }
 
     pub fn pull(&self, number: u64) -> Result<Pull> {
         let mut found = self.query(&[PULL_BY_NUMBER, PULL_FIELDS].concat(), json!({"number": number}))?;
-        Ok(serde_json::from_value(found["pullRequest"].take())?)
+        read_pull(found["pullRequest"].take())
     }
 
     pub fn open_pull(&self, branch: &str, base: &str, message: &Message) -> Result<Pull> {
-        let request = json!({"head": branch, "base": base, "title": message.subject, "body": message.body});
-        let opened = parse(&self.rest("pulls").args(["--input", "-"]).input(request.to_string()).bytes()?)?;
-        self.pull(opened["number"].as_u64().context("GitHub gave the new pull request no number")?)
+        let repository = self.query(REPOSITORY_ID, json!({}))?["id"].take();
+        let input = json!({"repositoryId": repository, "headRefName": branch, "baseRefName": base,
+                           "title": message.subject, "body": message.body});
+        let mut opened = self.graphql(&[OPEN, PULL_FIELDS].concat(), &json!({"input": input}))?;
+        read_pull(opened["createPullRequest"]["pullRequest"].take())
     }
 
     /// Asks for `commit` to be merged, or nothing. Success does not yet mean that it was.
     pub fn merge(&self, pull: &Pull, commit: &str, strategy: Strategy) -> Result<()> {
         let flag = format!("--{}", strategy.word());
         let arguments = [&pull.number.to_string(), &flag, "--match-head-commit", commit];
-        self.command(["pr", "merge"]).args(arguments).bytes().map(drop)
+        send(self.command(["pr", "merge"]).args(arguments)).map(drop)
     }
 
     /// `gh pr merge` would turn on auto-merge instead, which goes on to merge later commits too.
@@ -96,11 +98,15 @@ impl Gh {
         self.graphql(ENQUEUE, &json!({"pull": pull.id, "commit": commit})).map(drop)
     }
 
-    /// Deletes `branch` on GitHub, unless it is gone or holds more than what was `merged`.
-    pub fn delete_branch(&self, branch: &str, merged: &str) -> Result<()> {
-        if self.query(BRANCH_TIP, json!({"ref": format!("refs/heads/{branch}")}))?["ref"]["target"]["oid"] == merged {
-            self.rest(&format!("git/refs/heads/{}", url_encoded(branch))).args(["--method", "DELETE"]).bytes()?;
-        }
-        Ok(())
+    pub fn delete_branch(&self, branch: &str) -> Result<()> {
+        send(self.rest(&format!("git/refs/heads/{}", url_encoded(branch))).args(["--method", "DELETE"])).map(drop)
     }
+}
+
+/// A field that is null counts as left out.
+fn read_pull(mut fields: Value) -> Result<Pull> {
+    if let Some(fields) = fields.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
+    serde_json::from_value(fields).context("GitHub's account of the pull request cannot be read")
 }

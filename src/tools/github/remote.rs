@@ -1,8 +1,9 @@
 //! The git remote that stands for the GitHub repository.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
-use super::local::{Refusal, Tree, refusable};
+use super::leash;
+use super::local::{Refusal, Tree, demand, refusable};
 use crate::engine::pulls::repository::Repository;
 use crate::tools::process::Process;
 
@@ -59,21 +60,23 @@ impl Remote {
     /// The newest commit of `branch`, or `None` if the remote has no such branch.
     pub fn fetch(&self, tree: &Tree, branch: &str) -> Result<Option<String>> {
         let (theirs, ours) = (format!("refs/heads/{branch}"), self.tracking(branch));
-        let fetched =
-            tree.git(["fetch", "--quiet", "--no-tags", "--", &self.name, &format!("+{theirs}:{ours}")]).bytes();
-        match fetched {
-            Ok(_) => tree.resolve(&ours),
-            Err(_) if tree.git(["ls-remote", "--", &self.name, &theirs]).bytes().is_ok_and(|refs| refs.is_empty()) => {
-                Ok(None)
-            }
+        let fetch = tree.git(["fetch", "--quiet", "--no-tags", "--", &self.name, &format!("+{theirs}:{ours}")]);
+        match demand(fetch) {
+            Ok(()) => tree.resolve(&ours),
+            Err(_) if self.tip(tree, branch).is_ok_and(|tip| tip.is_none()) => Ok(None),
             Err(error) => Err(error),
         }
     }
 
+    /// Like [`Self::fetch`], but brings nothing here.
+    pub fn tip(&self, tree: &Tree, branch: &str) -> Result<Option<String>> {
+        let listed = leash::output(tree.git(["ls-remote", "--", &self.name, &format!("refs/heads/{branch}")]), "git")?;
+        ensure!(listed.exit.succeeded(), "git cannot reach {}", self.name);
+        Ok(String::from_utf8_lossy(&listed.stdout).split_whitespace().next().map(String::from))
+    }
+
     pub fn fetch_pull(&self, tree: &Tree, number: u64) -> Result<()> {
-        tree.git(["fetch", "--quiet", "--no-tags", "--", &self.name, &format!("refs/pull/{number}/head")])
-            .bytes()
-            .map(drop)
+        demand(tree.git(["fetch", "--quiet", "--no-tags", "--", &self.name, &format!("refs/pull/{number}/head")]))
     }
 
     pub fn push(&self, tree: &Tree, commit: &str, branch: &str) -> Result<Result<(), Refusal>> {

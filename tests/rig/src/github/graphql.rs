@@ -16,8 +16,10 @@ struct Execution<'a, 'q> {
 }
 
 pub(super) fn answer(hub: &mut Hub, request: &Value) -> Value {
-    execute(hub, request)
-        .map_or_else(|message| json!({"data": null, "errors": [{"message": message}]}), |data| json!({"data": data}))
+    execute(hub, request).map_or_else(
+        |message| json!({"data": null, "errors": [{"type": "UNPROCESSABLE", "message": message}]}),
+        |data| json!({"data": data}),
+    )
 }
 
 fn execute(hub: &mut Hub, request: &Value) -> Answer<Value> {

@@ -47,6 +47,10 @@ pub struct Hub {
     pub release: Option<Release>,
     /// The next so many requests to the API fail with status 502.
     pub outage: usize,
+    /// The next so many requests for rulesets meet the rate limit.
+    pub rate_limited: usize,
+    /// GraphQL fields that are null, and `branches` or `rules` for addresses that are missing.
+    pub hidden: Vec<&'static str>,
     /// Happens once, just as a merge is asked for.
     pub before_merge: Option<Event>,
     /// The method and path of each request to the API.
@@ -70,6 +74,8 @@ impl Hub {
             queue: None,
             release: None,
             outage: 0,
+            rate_limited: 0,
+            hidden: Vec::new(),
             before_merge: None,
             requests: Vec::new(),
             looks: Vec::new(),

@@ -11,13 +11,20 @@ impl Hub {
     pub(super) fn resolve(&mut self, parent: &Value, field: &str, given: &Value, variables: &Value) -> Answer<Value> {
         let text = |name: &str| given[name].as_str().unwrap_or_default();
         Ok(match (parent["__typename"].as_str().unwrap_or_default(), field) {
+            _ if self.hidden.contains(&field) => Value::Null,
             ("Root", "repository") if (text("owner"), text("name")) == ("acme", "app") => {
-                json!({"__typename": "Repository", "viewerPermission": "WRITE", "isArchived": false,
+                json!({"__typename": "Repository", "id": "R_1", "viewerPermission": "WRITE", "isArchived": false,
                        "squashMergeAllowed": self.allows_squash, "mergeCommitAllowed": true, "rebaseMergeAllowed": true})
             }
             ("Root", "repository") => return Err("Could not resolve to a Repository".into()),
             ("Root", "__type") => json!({"fields": [{"name": "isInMergeQueue"}, {"name": "isMergeQueueEnabled"}]}),
             ("Root", "mergePullRequest" | "enqueuePullRequest") => self.land(field, &given["input"])?,
+            ("Root", "createPullRequest") if given["input"]["repositoryId"] == "R_1" => {
+                let [head, base, title, body] = ["headRefName", "baseRefName", "title", "body"]
+                    .map(|key| given["input"][key].as_str().unwrap_or_default());
+                let number = self.open(head, base, title, body)?;
+                json!({"pullRequest": self.pull_json(&self.pulls[number - 1])})
+            }
             ("Root", _) => return Err(format!("the stand-in has no `{field}`")),
             ("Repository", "pullRequest") => {
                 let index = self.pulls.iter().position(|pull| given["number"] == pull.number);
@@ -33,10 +40,6 @@ impl Hub {
                     pulls.reverse();
                 }
                 pulls.into()
-            }
-            ("Repository", "ref") => {
-                let tip = self.git(&["rev-parse", "--verify", text("qualifiedName")]);
-                tip.map_or(Value::Null, |commit| json!({"target": {"oid": commit}}))
             }
             ("Repository", "object") => {
                 let commit = text("oid");

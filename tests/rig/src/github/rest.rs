@@ -9,16 +9,13 @@ const API: &str = "http://api.github.localhost/repos/acme/app";
 
 impl Hub {
     /// `None` is a 404.
-    pub(super) fn rest(&mut self, method: &str, path: &str, query: &str, body: &Value) -> Option<Reply> {
+    pub(super) fn rest(&mut self, method: &str, path: &str, query: &str) -> Option<Reply> {
         let parts: Vec<_> = path.strip_prefix("/repos/acme/app/")?.split('/').collect();
         Some(match (method, &parts[..]) {
-            ("POST", ["pulls"]) => {
-                let [head, base, title, body] =
-                    ["head", "base", "title", "body"].map(|key| body[key].as_str().unwrap_or_default());
-                match self.open(head, base, title, body) {
-                    Ok(number) => json_reply(201, &json!({"number": number})),
-                    Err(message) => json_reply(422, &json!({"message": message})),
-                }
+            ("GET", ["branches" | "rules", ..]) if self.hidden.contains(&parts[0]) => return None,
+            ("GET", ["rules", ..]) if self.rate_limited > 0 => {
+                self.rate_limited -= 1;
+                json_reply(403, &json!({"message": "API rate limit exceeded"}))
             }
             ("GET", ["branches", ..]) => {
                 json_reply(200, &json!({"protection": {"required_status_checks": {"contexts": self.required}}}))

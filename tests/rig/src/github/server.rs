@@ -43,7 +43,7 @@ fn route(hub: &mut Hub, request: &Request, body: &[u8]) -> Reply {
     if path == "/graphql" {
         return json_reply(200, &graphql::answer(hub, &body));
     }
-    hub.rest(method, path, query, &body).unwrap_or_else(|| json_reply(404, &json!({"message": "Not Found"})))
+    hub.rest(method, path, query).unwrap_or_else(|| json_reply(404, &json!({"message": "Not Found"})))
 }
 
 fn git_backend(mut backend: Command, request: &Request, body: &[u8]) -> Reply {

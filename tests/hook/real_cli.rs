@@ -228,3 +228,16 @@ fn the_model_cannot_start_or_control_a_loop() {
     assert_eq!(model.requests().len(), 4);
     assert!(!sandbox.exists(".shipkit") && !sandbox.exists("pwned"));
 }
+
+#[test]
+#[ignore = "needs the claude CLI"]
+fn a_headless_standby_takes_its_messages_and_ends_at_its_cap() {
+    let model = Model::scripted([say("Standing by."), say("Done.")]);
+    let sandbox = installed(&model);
+    let claude = sandbox.command("claude").args(["-p", "/shipkit:standby --max 1"]).spawn().unwrap();
+    assert!(rig::eventually(|| sandbox.sh("shipkit status").contains("waiting")));
+    sandbox.sh("shipkit send deploy");
+    assert_has(Ran::wait_for(claude).exits(0).stdout, "Done.");
+    assert_has(&model.prompts()[1], "deploy");
+    assert_eq!((model.requests().len(), sandbox.last_ending()), (2, ending("max_iterations_reached", 1)));
+}

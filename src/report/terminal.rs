@@ -1,12 +1,12 @@
-//! The only way to the terminal. Control characters never pass, and a closed pipe is not an error.
+//! The only way to the terminal. Control characters never reach it, and a closed pipe is not an error.
 
 use std::io::{IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
-use unicode_width::UnicodeWidthStr;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::engine::outcome::Outcome;
-use crate::engine::text::printable;
+use crate::engine::text::{one_line, printable};
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
@@ -67,6 +67,54 @@ pub fn say(text: impl Into<Styled>) {
 pub fn show_afresh(text: &Styled) -> bool {
     let clear = if std::io::stdout().is_terminal() { "\x1b[H\x1b[2J" } else { "" };
     write!(std::io::stdout(), "{clear}").and_then(|()| writeln!(anstream::stdout(), "{}", text.0)).is_ok()
+}
+
+/// Lines that a program may read, such as a patch: byte for byte into a pipe or a file, and as text on a terminal.
+pub fn say_data(bytes: &[u8]) -> std::io::Result<()> {
+    if std::io::stdout().is_terminal() {
+        say(String::from_utf8_lossy(bytes).trim_end_matches('\n'));
+        return Ok(());
+    }
+    write_raw(bytes).or_else(|error| if error.kind() == std::io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+}
+
+/// A line below all others that is redrawn in place. Off a terminal it is never shown.
+pub struct LiveLine {
+    shown: bool,
+    drawn: String,
+}
+
+impl LiveLine {
+    const ERASE: &str = "\r\x1b[2K";
+
+    pub fn open() -> Self {
+        let shown = std::io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
+        Self { shown, drawn: String::new() }
+    }
+
+    pub fn draw(&mut self, text: &str) {
+        if !self.shown || text == self.drawn {
+            return;
+        }
+        // A line that wraps could not be erased.
+        let mut room = terminal_size::terminal_size().map_or(80, |(width, _)| usize::from(width.0)).saturating_sub(1);
+        let fits = |c: &char| room.checked_sub(c.width().unwrap_or(0)).inspect(|&left| room = left).is_some();
+        let line: String = one_line(text, 500).chars().take_while(fits).collect();
+        let _ = write_raw([Self::ERASE, &line].concat().as_bytes());
+        self.drawn = text.into();
+    }
+
+    /// Must come before anything else is printed.
+    pub fn clear(&mut self) {
+        if !std::mem::take(&mut self.drawn).is_empty() {
+            let _ = write_raw(Self::ERASE.as_bytes());
+        }
+    }
+}
+
+fn write_raw(bytes: &[u8]) -> std::io::Result<()> {
+    let mut out = std::io::stdout().lock();
+    out.write_all(bytes).and_then(|()| out.flush())
 }
 
 /// Like [`say`], on stderr.

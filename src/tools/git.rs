@@ -1,5 +1,7 @@
 //! Starting git, and the few facts about a repository that can be read without it.
 
+pub mod status;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -25,6 +27,12 @@ pub fn common_folder(tree_root: &Path) -> Option<PathBuf> {
     };
     let shared = std::fs::read_to_string(own.join("commondir")).unwrap_or_default();
     own.join(shared.trim()).canonicalize().ok()
+}
+
+/// Whether the repository has linked work trees, all of which share its branches and stashes.
+pub fn has_other_work_trees(tree_root: &Path) -> bool {
+    let linked = common_folder(tree_root).and_then(|folder| folder.join("worktrees").read_dir().ok());
+    linked.is_some_and(|mut linked| linked.next().is_some())
 }
 
 /// Whether git tracks `file`. Starts no process outside a repository.

@@ -10,6 +10,7 @@ use anyhow::Result;
 
 use self::sources::{Generated, is_own};
 pub use self::sources::{sources, walk};
+use super::git::status::{State, Status};
 use super::git::{git, tree_root};
 use super::platform::path_from_bytes;
 use crate::engine::digest::{Digest, Digester};
@@ -25,9 +26,9 @@ pub fn fingerprint(folder: &Path) -> Result<Digest> {
 
 /// Like [`fingerprint`], leaving out one file, which is absolute or lies below `folder`.
 pub fn fingerprint_without(folder: &Path, file: Option<&Path>) -> Result<Digest> {
-    let (root, head, mut paths) = match Status::around(folder) {
-        Some(status) => (status.root, status.head, status.dirty),
-        None => (folder, Vec::new(), walk(folder, &|_| false)?),
+    let (root, head, mut paths) = match Changes::around(folder) {
+        Some(changes) => (changes.root, changes.head, changes.dirty),
+        None => (folder, String::new(), walk(folder, &|_| false)?),
     };
     if let Some(file) = file.and_then(|file| folder.join(file).canonicalize().ok()) {
         paths.retain(|path| root.join(path) != file);
@@ -68,35 +69,31 @@ pub fn content_digest(path: &Path) -> io::Result<Digest> {
     Ok(digester.finish())
 }
 
-struct Status<'a> {
+struct Changes<'a> {
     root: &'a Path,
-    head: Vec<u8>,
+    head: String,
     /// Relative to `root`.
     dirty: Vec<PathBuf>,
 }
 
-impl<'a> Status<'a> {
+impl<'a> Changes<'a> {
     /// `None` if git cannot tell: it is missing, refuses the repository, or ignores the whole of `folder`.
     fn around(folder: &'a Path) -> Option<Self> {
         let root = tree_root(folder)?;
-        let status = git(root)
-            .args(["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"])
-            .args(["--untracked-files=all", "--ignore-submodules=none"])
-            .args((root != folder).then_some("--ignored=matching"));
-        let (mut head, mut dirty, mut generated) = (Vec::new(), Vec::new(), Generated::below(root));
-        for entry in status.bytes().ok()?.split(|&byte| byte == 0) {
-            let path_after = |fields: usize| entry.splitn(fields + 1, |&byte| byte == b' ').last().map(path_from_bytes);
-            match entry.first() {
-                Some(b'#') if entry.starts_with(b"# branch.oid ") => head = entry.to_vec(),
-                Some(b'1') => dirty.extend(path_after(8)),
-                Some(b'u') => dirty.extend(path_after(10)),
-                Some(b'?') => dirty.extend(path_after(1).filter(|path| !generated.holds(path))),
-                Some(b'!') if folder.starts_with(root.join(path_after(1)?)) => return None,
-                _ => {}
+        let ignored = (root != folder).then_some("--ignored=matching");
+        let status = Status::ask(git(root), ignored.into_iter().chain(["--ignore-submodules=none"])).ok()?;
+        let (mut dirty, mut generated) = (Vec::new(), Generated::below(root));
+        for (state, name) in &status.entries {
+            let path = path_from_bytes(name);
+            match state {
+                State::Ignored if folder.starts_with(root.join(&path)) => return None,
+                State::Ignored => {}
+                State::Untracked if generated.holds(&path) => {}
+                _ => dirty.push(path),
             }
         }
         dirty.retain(|path| !path.iter().any(is_own));
-        Some(Self { root, head, dirty })
+        Some(Self { root, head: status.commit.unwrap_or_default(), dirty })
     }
 }
 

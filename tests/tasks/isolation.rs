@@ -36,6 +36,8 @@ macro_rules! under_each_system {
 under_each_system!(
     a_rollback_leaves_all_of_the_users_work needs "needs claude",
     a_rollback_copes_with_any_shape_of_change,
+    ignored_files_that_an_attempt_moved_come_back,
+    a_large_new_file_is_part_of_its_tasks_change,
     an_agents_commit_goes_with_its_attempt,
     each_task_is_one_change_to_show_and_undo,
     a_revert_that_conflicts_changes_nothing,
@@ -102,6 +104,32 @@ fn a_rollback_copes_with_any_shape_of_change(system: System) {
     sandbox.tasks(&[]).exits(0);
     assert_eq!(picture(&sandbox, system), before);
     assert_eq!(sandbox.standing(), "completed 5");
+}
+
+fn ignored_files_that_an_attempt_moved_come_back(system: System) {
+    let agent = "case $n in
+        1) mv app backend;;
+        2) mv .env env.txt; mv build src/output;;
+        3) mv large moved; mv app/key app/data src;;
+        *) finish ok;;
+        esac; block";
+    let sandbox = stand_in("- a\n", agent);
+    sandbox.sh("mkdir -p app/data; echo SECRET | tee app/key app/data/rows; printf 'key\ndata\n' > app/.gitignore");
+    prepare(&sandbox, system);
+    sandbox.sh("head -c 2000000 /dev/zero > large");
+    let before = picture(&sandbox, system);
+    sandbox.tasks(&[]).exits(0);
+    assert_eq!((picture(&sandbox, system), sandbox.standing()), (before, "completed 4".into()));
+    assert_lacks(rolled_back(&sandbox, system), "SECRET");
+}
+
+fn a_large_new_file_is_part_of_its_tasks_change(system: System) {
+    let sandbox = stand_in("- a\n", "head -c 2000000 /dev/zero > large");
+    prepare(&sandbox, system);
+    sandbox.tasks(&[]).exits(0);
+    assert_has(sandbox.tasks(&["--diff", "1"]).stdout, "b/large");
+    sandbox.tasks(&["--revert", "1"]).exits(0);
+    assert!(!sandbox.exists("large"));
 }
 
 fn an_agents_commit_goes_with_its_attempt(system: System) {
@@ -197,51 +225,6 @@ fn the_runners_output_and_an_edited_list_outlive_a_rollback(system: System) {
     assert_has(sandbox.read("nohup.out"), "the task file was edited during the run");
     assert_has(sandbox.read("nohup.out"), "failed: the model is blocked");
     assert_eq!(sandbox.read("tasks.md"), "- a\n- added meanwhile\n");
-}
-
-#[test]
-fn git_copes_with_unusual_repositories() {
-    let setups = [
-        "git init -q",
-        "git init -q; git add -A; git commit -qm a; git checkout -q --detach",
-        "git init -q; git add -A; git commit -qm a; git update-index --assume-unchanged file",
-        "git init -q; git add -A; git commit -qm a; git update-index --skip-worktree file",
-        "git init -q; git add -A; git update-index --split-index; git init -q nested; touch nested/file",
-        "git init -q ../main; git -C ../main commit -qm a --allow-empty; mv file tasks.md ..
-         git -C ../main worktree add -q ../project; mv ../file ../tasks.md .",
-    ];
-    for setup in setups {
-        let agent = "[ $n = 1 ] && { echo bad | tee file new; git add new; git commit -qm bad; block; }";
-        let sandbox = stand_in("- a\n", agent);
-        sandbox.sh(&format!("echo old > file; {setup}; echo mine > file"));
-        let repository = || sandbox.sh("git status --porcelain=v2 --branch; git ls-files -v; cat file");
-        let before = repository();
-        sandbox.tasks(&[]).exits(0);
-        assert_eq!((repository(), sandbox.standing()), (before, "completed 2".into()), "{setup}");
-    }
-}
-
-#[test]
-fn git_restores_the_state_of_a_merge_and_a_private_files_mode() {
-    let branches = "git checkout -qb side; echo a > file; git commit -qam a
-        git checkout -q main; echo b > file; git commit -qam b";
-    let cases = [
-        (":", "git merge side"),
-        (":", "git rebase side"),
-        (":", "git cherry-pick side"),
-        ("! git merge side", "git commit -am resolved"),
-        ("echo secret > key; chmod 600 key", "rm key"),
-    ];
-    for (user, agent) in cases {
-        let sandbox = stand_in("- a\n", &format!("[ $n = 1 ] && {{ {agent} >&2; block; }}"));
-        sandbox.write("file", "old");
-        sandbox.commit_all();
-        sandbox.sh(&format!("{branches}; {user}"));
-        let repository = || sandbox.sh("git status; ls -l | cut -c-10; cat file");
-        let before = repository();
-        sandbox.tasks(&[]).exits(0);
-        assert_eq!((repository(), sandbox.standing()), (before, "completed 2".into()), "{agent}");
-    }
 }
 
 #[test]

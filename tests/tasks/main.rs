@@ -6,5 +6,7 @@ mod interruption;
 mod isolation;
 mod limits;
 mod permissions;
+mod recovery;
+mod repositories;
 mod sessions;
 mod support;

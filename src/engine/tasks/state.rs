@@ -53,6 +53,10 @@ pub struct Progress {
     pub rolled_back: Vec<Change>,
     /// Some of an interrupted attempt's edits lie outside `change`, since they may be the user's.
     pub leftovers: bool,
+    /// The snapshots from before those attempts, which hold what they overwrote.
+    pub before_leftovers: Vec<Open>,
+    /// The model's last words, if it completed with neither the promise nor a check.
+    pub doubt: Option<String>,
     /// Why the last attempt failed.
     pub error: Option<String>,
     pub hint: Option<String>,
@@ -61,6 +65,14 @@ pub struct Progress {
     /// An attempt began and has no verdict yet.
     pub unfinished: bool,
     pub open: Option<Open>,
+    pub mark: Option<Mark>,
+}
+
+/// Where the task's log and cost stood when its unfinished attempt began.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mark {
+    pub log_bytes: u64,
+    pub cost_usd: f64,
 }
 
 impl Progress {
@@ -89,19 +101,22 @@ impl State {
     /// Carries over each completed or interrupted task whose text is still in the list, from its own group first.
     pub fn keeping_completed(mut self, old: Self) -> Self {
         let mut kept = HashMap::<_, VecDeque<_>>::new();
-        for task in old.tasks {
-            kept.entry(task.task.clone()).or_default().push_back(task);
+        for (was_at, task) in old.tasks.into_iter().enumerate() {
+            kept.entry(task.task.clone()).or_default().push_back((was_at, task));
         }
         let mut matched = vec![false; self.tasks.len()];
         for same_group in [true, false] {
-            for (task, matched) in self.tasks.iter_mut().zip(&mut matched).filter(|(_, matched)| !**matched) {
+            let tasks = self.tasks.iter_mut().enumerate().zip(&mut matched);
+            for ((index, task), matched) in tasks.filter(|(_, matched)| !**matched) {
                 let Some(candidates) = kept.get_mut(&task.task) else { continue };
-                let found = candidates.iter().position(|old| !same_group || old.group == task.group);
-                let Some(old) = found.and_then(|place| candidates.remove(place)) else { continue };
+                let found = candidates.iter().position(|(_, old)| !same_group || old.group == task.group);
+                let Some((was_at, old)) = found.and_then(|place| candidates.remove(place)) else { continue };
                 *matched = true;
                 if old.status == Status::Completed || (old.unfinished && task.is_due()) {
                     let session_id = old.session_id.filter(|_| same_group);
-                    *task = Progress { group: task.group.clone(), session_id, ..old };
+                    // A task that has moved has another log.
+                    let mark = old.mark.filter(|_| same_group && was_at == index);
+                    *task = Progress { group: task.group.clone(), session_id, mark, ..old };
                 }
             }
         }

@@ -35,8 +35,8 @@ pub fn judge(observed: Observed<'_>) -> Verdict {
         Ok(reply) => reply,
         Err(error) => return Verdict::Failed(error.into()),
     };
-    let denied = observed.denied.filter(|_| !promise::is_given(reply, PROMISE));
-    match (promise::blocked_reason(reply), denied) {
+    let promised = promise::is_given(reply, PROMISE);
+    match (obstacle(reply).filter(|_| !promised), observed.denied.filter(|_| !promised)) {
         (None, None) => Verdict::Plausible,
         (Some(reason), None) => Verdict::Failed(format!("the model is blocked: {reason}")),
         // A check that passes on an untouched tree shows nothing about this task.
@@ -45,6 +45,17 @@ pub fn judge(observed: Observed<'_>) -> Verdict {
         (None, Some(Denied { again: true, .. })) => Verdict::Stuck,
         (None, Some(_)) => Verdict::Failed("tools were denied, and the model did not say that it was done".into()),
     }
+}
+
+/// The last `<blocked>`, wherever it stands: a model that words it loosely has still not done the task.
+fn obstacle(reply: &str) -> Option<&str> {
+    const OPENING: &str = "<blocked>";
+    promise::blocked_reason(reply).or_else(|| {
+        let lowered = reply.to_ascii_lowercase();
+        let start = lowered.rfind(OPENING)? + OPENING.len();
+        let end = lowered[start..].find("</blocked>").map_or(reply.len(), |length| start + length);
+        Some(reply[start..end].trim())
+    })
 }
 
 #[cfg(test)]
@@ -59,6 +70,9 @@ mod tests {
             (Ok("ok"), None, false, 'P'),
             (Err("timed out"), denied(false, true), true, 'F'),
             (blocked, None, true, 'F'),
+            (Ok("I cannot. <blocked>no key</blocked>"), None, false, 'F'),
+            (Ok("<Blocked>no key</Blocked>\nTell me when there is one."), None, true, 'F'),
+            (Ok("It now parses <blocked>.\n<promise>DONE</promise>"), None, false, 'P'),
             (blocked, denied(true, false), true, 'S'),
             (promised, denied(true, true), false, 'P'),
             (Ok("ok"), denied(false, false), true, 'S'),

@@ -11,15 +11,27 @@ use crate::plan::task_list::Task;
 
 const EXCERPT_UNITS: usize = 4_000;
 
-pub fn for_attempt(task: &Task, progress: &Progress, checks: Option<&Checks>, rolls_back: bool) -> String {
+/// What became of earlier attempts.
+#[derive(Clone, Copy)]
+pub struct Before {
+    pub rolls_back: bool,
+    /// The model had finished the interrupted one, in the conversation that this prompt goes to.
+    pub finished: bool,
+}
+
+pub fn for_attempt(task: &Task, progress: &Progress, checks: Option<&Checks>, before: Before) -> String {
     let headings: Vec<_> = [&task.group.name, &task.section].into_iter().filter(|it| !it.is_empty()).cloned().collect();
     let place = if headings.is_empty() { String::new() } else { format!(" (under \"{}\")", headings.join(" / ")) };
     let mut parts = vec![format!("Your task{place}:"), task.text.clone()];
     if let Some(hint) = &progress.hint {
-        let edits = if rolls_back { "its edits were rolled back" } else { "its edits are still in place" };
+        let edits = if before.rolls_back { "its edits were rolled back" } else { "its edits are still in place" };
         parts.push(format!("An earlier attempt failed, and {edits}. A hint for this one:\n{hint}"));
     }
-    if progress.unfinished {
+    if before.finished {
+        let advice = "You finished this task, and the run was then cut off. Do not do it again: \
+            see whether your work is still in place, and add only what is missing.";
+        parts.push(advice.into());
+    } else if progress.unfinished {
         parts.push("An earlier attempt was interrupted. Part of the work may be in place, so look first.".into());
     }
     if let Some(checks) = checks {

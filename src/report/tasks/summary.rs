@@ -1,14 +1,17 @@
 //! The dry run's listing, and the table of `--status` and of a run's end.
 
-use crate::engine::tasks::change::{Change, Vcs};
+use crate::engine::tasks::change::{Change, Id, Vcs};
 use crate::engine::tasks::state::{Progress, State, Status};
 use crate::engine::text::one_line;
 use crate::engine::units::counted;
 use crate::plan::task_list::Task;
 use crate::report::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, Styled, WARY, table};
 
-pub const LEFTOVERS: &str =
-    "edits from before the interruption stay in the tree but are no part of the change, since some may be yours";
+pub fn leftovers(task: &Progress) -> String {
+    let kept = task.before_leftovers.iter().map(|open| named(open.vcs, &open.base)).collect::<Vec<_>>().join(", ");
+    let kept = if kept.is_empty() { kept } else { format!("; the tree from before them is kept as {kept}") };
+    format!("edits from before the interruption stay, but are no part of the change, since some may be yours{kept}")
+}
 
 pub fn listing(tasks: &[Task]) -> Styled {
     let (mut text, mut number) = (Styled::default(), 0);
@@ -54,7 +57,11 @@ pub fn counts(state: &State) -> String {
 }
 
 pub fn name_of(change: &Change) -> String {
-    format!("{} {}", if change.vcs == Vcs::Git { "git" } else { "jj" }, change.id.short())
+    named(change.vcs, &change.id)
+}
+
+fn named(vcs: Vcs, id: &Id) -> String {
+    format!("{} {}", if vcs == Vcs::Git { "git" } else { "jj" }, id.short())
 }
 
 fn word(status: Status) -> &'static str {
@@ -91,5 +98,7 @@ fn remarks(task: &Progress) -> impl Iterator<Item = String> {
     let names: Vec<_> = task.rolled_back.iter().map(name_of).collect();
     let error = task.error.as_ref().filter(|_| task.status != Status::Completed).map(|error| one_line(error, 400));
     let rolled_back = (!names.is_empty()).then(|| format!("rolled back, and kept as {}", names.join(", ")));
-    [error, rolled_back, task.leftovers.then(|| LEFTOVERS.into())].into_iter().flatten()
+    let doubt = task.doubt.as_ref().filter(|_| task.status == Status::Completed);
+    let doubt = doubt.map(|words| format!("the model did not say that it was done; it ended with: {words}"));
+    [error, doubt, rolled_back, task.leftovers.then(|| leftovers(task))].into_iter().flatten()
 }

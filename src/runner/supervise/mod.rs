@@ -45,7 +45,7 @@ pub struct Job<'a> {
     pub prompt: &'a str,
     /// The session to go on from, which is forked and so stays as it is.
     pub from: Option<&'a Session>,
-    /// Appended to. Its folder must exist.
+    /// Appended to.
     pub log: &'a Path,
     /// Whether messages from `shipkit send` are added to the prompt.
     pub takes_messages: bool,

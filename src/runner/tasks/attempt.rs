@@ -8,17 +8,19 @@ use serde_json::json;
 
 use super::Run;
 use crate::engine::outcome::Outcome;
+use crate::engine::promise;
 use crate::engine::record::Round;
-use crate::engine::tasks::state::{Progress, Status};
-use crate::engine::tasks::verdict::{self, Denied, MOST_ATTEMPTS, Observed, Verdict};
+use crate::engine::tasks::state::{Mark, Progress, Status};
+use crate::engine::tasks::verdict::{self, Denied, MOST_ATTEMPTS, Observed, PROMISE, Verdict};
 use crate::engine::text::{head, one_line, tail};
 use crate::plan::task_list::same_work;
 use crate::report::tasks::progress::Screen;
-use crate::report::tasks::prompt::{self, Triage};
+use crate::report::tasks::prompt::{self, Before, Triage};
 use crate::report::tasks::{summary, title};
 use crate::report::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, Styled};
 use crate::runner::supervise::{Halt, Job, Live, Worked, denial_advice};
 use crate::tools::claude::{Log, Session};
+use crate::tools::isolation::Start;
 
 const TRIAGE_MODEL: &str = "haiku";
 const HINT_UNITS: usize = 4_000;
@@ -36,6 +38,16 @@ impl Failure {
     }
 }
 
+/// What an attempt has to do before it can be judged.
+enum Step {
+    Ask {
+        prompt: String,
+        from: Option<Session>,
+    },
+    /// The model finished before an interruption, and nothing has changed since.
+    Answered(Worked),
+}
+
 impl Run {
     /// Makes attempts until the task has completed or failed. A halt leaves it pending, with its edits in the tree.
     pub(super) fn see_through(&mut self, index: usize) -> Result<(), Halt> {
@@ -43,8 +55,8 @@ impl Run {
         while self.state.tasks[index].is_due() {
             self.supervisor.may_spend()?;
             let resumed = self.state.tasks[index].unfinished;
-            let prompt = self.begin(index)?;
-            let judged = self.charged(index, |run| run.work_and_judge(index, &prompt, denied_before));
+            let step = self.begin(index)?;
+            let judged = self.charged(index, |run| run.work_and_judge(index, step, denied_before));
             let (worked, failure) = judged.inspect_err(|_| self.pause(index, resumed))?;
             denied_before = !worked.denials.is_empty();
             match failure {
@@ -55,11 +67,15 @@ impl Run {
         Ok(())
     }
 
-    /// Opens an attempt, and gives its prompt.
-    fn begin(&mut self, index: usize) -> Result<String> {
-        let (count, task) = (self.state.tasks.len(), &mut self.state.tasks[index]);
-        let rolls_back = self.isolation.vcs().is_some();
-        let prompt = prompt::for_attempt(&self.file.tasks[index], task, self.checks.as_ref(), rolls_back);
+    /// Opens an attempt.
+    fn begin(&mut self, index: usize) -> Result<Step> {
+        let (answered, log_bytes) = (self.recall(index), self.log(index).metadata().map_or(0, |log| log.len()));
+        // A model that had finished is only asked to look again, in the session in which it did the work.
+        let finished = answered.as_ref().and_then(|worked| worked.session.clone());
+        let (count, task) = (self.state.tasks.len(), &self.state.tasks[index]);
+        let before = Before { rolls_back: self.isolation.vcs().is_some(), finished: finished.is_some() };
+        let prompt = prompt::for_attempt(&self.file.tasks[index], task, self.checks.as_ref(), before);
+        let (from, task) = (finished.or_else(|| self.session_before(index)), &mut self.state.tasks[index]);
         let (name, number) = (title(&task.group, &task.task, 100), format!("[{}/{count}]", index + 1));
         let attempt = format!("attempt {} of {MOST_ATTEMPTS}", task.attempts + 1);
         let aside = if task.attempts > 0 { format!(" ({attempt})") } else { String::new() };
@@ -67,21 +83,34 @@ impl Run {
         self.screen.working_on(format!("{number} {attempt}"), name.clone());
 
         let begun = self.isolation.begin(&format!("agent-loop: {name}"), task.open.as_ref())?;
-        if begun.leftovers {
-            self.screen.notice(summary::LEFTOVERS);
+        if begun.start == Start::OverLeftovers {
+            task.leftovers = true;
+            task.before_leftovers.extend(task.open.take());
+            self.screen.notice(&summary::leftovers(task));
         }
-        task.leftovers |= begun.leftovers;
+        let answered = answered.filter(|_| begun.start == Start::TakenUp);
+        if answered.is_none() {
+            task.mark = Some(Mark { log_bytes, cost_usd: task.cost_usd });
+        }
         (task.status, task.unfinished, task.open) = (Status::Running, true, begun.open);
         self.save()?;
         self.supervisor.record.doing(format!("{number} {name}"))?;
-        Ok(prompt)
+        Ok(answered.map_or(Step::Ask { prompt, from }, Step::Answered))
     }
 
-    fn work_and_judge(&mut self, index: usize, prompt: &str, again: bool) -> Result<(Worked, Option<Failure>), Halt> {
-        let earlier = self.state.predecessor(&self.file.tasks, index);
-        let from = earlier.and_then(|task| Session::new(task.session_id.as_ref()?, task.session_total_usd));
-        let job = Job { prompt, from: from.as_ref(), log: &self.log(index), takes_messages: true };
-        let worked = self.supervisor.work(job, &mut |live| show(&mut self.screen, live))?;
+    pub(super) fn session_before(&self, index: usize) -> Option<Session> {
+        let earlier = self.state.predecessor(&self.file.tasks, index)?;
+        Session::new(earlier.session_id.as_ref()?, earlier.session_total_usd)
+    }
+
+    fn work_and_judge(&mut self, index: usize, step: Step, again: bool) -> Result<(Worked, Option<Failure>), Halt> {
+        let worked = match step {
+            Step::Answered(worked) => worked,
+            Step::Ask { prompt, from } => {
+                let job = Job { prompt: &prompt, from: from.as_ref(), log: &self.log(index), takes_messages: true };
+                self.supervisor.work(job, &mut |live| show(&mut self.screen, live))?
+            }
+        };
         let task = &mut self.state.tasks[index];
         task.messages.push_str(&worked.messages);
 
@@ -91,7 +120,7 @@ impl Run {
         let said = worked.said.as_deref().map_err(String::as_str);
         let failure = match verdict::judge(Observed { said, denied, has_check: self.checks.is_some() }) {
             Verdict::Stuck => {
-                let last_words = one_line(tail(said.unwrap_or(""), 300), 300);
+                let last_words = last_words(said.unwrap_or(""));
                 self.screen.line(Styled::new(DIM, format!("  the model ended with: {last_words}")));
                 return Err(Outcome::Blocked.because(advice.unwrap_or_default()).into());
             }
@@ -127,6 +156,8 @@ impl Run {
         (task.outcome, task.completed_at, task.error, task.hint) = (Some(outcome), Some(Utc::now()), None, None);
         task.session_id = worked.session.as_ref().map(|session| session.id().into());
         task.session_total_usd = worked.session.as_ref().map_or(0.0, Session::total_dollars);
+        let unpromised = worked.said.as_deref().ok().filter(|said| !promise::is_given(said, PROMISE));
+        task.doubt = unpromised.filter(|_| outcome == Outcome::Claimed).map(last_words);
         task.change = kept.as_ref().ok().cloned().flatten();
         let change = task.change.as_ref().map(|change| format!(", {}", summary::name_of(change))).unwrap_or_default();
         let detail = format!(" ({outcome}), ${:.2}{change}", task.cost_usd);
@@ -140,8 +171,9 @@ impl Run {
         self.screen.line(Styled::new(BAD, "  failed").and(PLAIN, format!(": {}", failure.headline)));
         // People add to the list while it runs, and that is no part of the attempt.
         let edited_list = self.file.newer().filter(|newer| !same_work(&newer.tasks, &self.file.tasks));
-        let taken_out = self.isolation.roll_back()?;
+        let taken_out = self.isolation.roll_back();
         edited_list.map_or(Ok(()), |list| list.put_back())?;
+        let taken_out = taken_out?;
         for change in &taken_out {
             self.screen.line(Styled::new(DIM, format!("  rolled back, and kept as {}", summary::name_of(change))));
         }
@@ -194,6 +226,7 @@ impl Run {
     fn conclude(&mut self, index: usize, status: Status) -> &mut Progress {
         let task = &mut self.state.tasks[index];
         (task.status, task.attempts, task.unfinished, task.open) = (status, task.attempts + 1, false, None);
+        task.mark = None;
         task
     }
 
@@ -220,9 +253,13 @@ impl Run {
         result
     }
 
-    fn log(&self, index: usize) -> PathBuf {
+    pub(super) fn log(&self, index: usize) -> PathBuf {
         self.store.log(index, &self.state.tasks[index])
     }
+}
+
+fn last_words(said: &str) -> String {
+    one_line(tail(said, 300), 300)
 }
 
 fn show(screen: &mut Screen, live: Live<'_>) {

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::{claim, own_paths};
 use crate::engine::tasks::state::{Progress, State, Status};
 use crate::report::tasks::summary;
-use crate::report::terminal::{say, warn};
+use crate::report::terminal::{say, say_data, warn};
 use crate::store::tasks::{self as store, Store};
 use crate::tools::isolation;
 
@@ -38,16 +38,16 @@ pub fn diff(folder: &Path, number: usize) -> Result<()> {
         warn(format!("task {number} has not completed; this attempt was rolled back"));
     }
     warn_of_leftovers(task);
-    match String::from_utf8_lossy(&isolation::diff(folder, change)?).strip_suffix('\n') {
-        Some(patch) => say(patch),
-        None => warn(format!("task {number} changed no file")),
+    match isolation::diff(folder, change)?.as_slice() {
+        [] => warn(format!("task {number} changed no file")),
+        patch => say_data(patch).context("cannot write the patch")?,
     }
     Ok(())
 }
 
 pub fn revert(folder: &Path, number: usize) -> Result<()> {
     let (_claim, store) = (claim(folder)?, Store::of(folder));
-    let mut state = store.load()?.with_context(|| never_run(folder))?;
+    let state = store.load()?.with_context(|| never_run(folder))?;
     let task = numbered(&state, number)?;
     match task.status {
         Status::Completed => {}
@@ -55,11 +55,15 @@ pub fn revert(folder: &Path, number: usize) -> Result<()> {
         _ => bail!("task {number} has not completed, so there is nothing to revert"),
     }
     let change = task.change.as_ref().with_context(|| no_change(number))?;
-    isolation::revert(folder, &own_paths(&store), change, &format!("reverting task {number}"))
-        .with_context(|| format!("task {number} was not reverted"))?;
+    // Saved first, so that neither a crash nor a full disk leaves work that is gone marked as completed.
+    let (mut after, refusal) = (state.clone(), || format!("task {number} was not reverted"));
+    after.revert(number - 1);
+    store.save(&after).with_context(refusal)?;
+    if let Err(error) = isolation::revert(folder, &own_paths(&store), change, &format!("reverting task {number}")) {
+        store.save(&state).with_context(|| format!("task {number} is marked as reverted, but {error:#}"))?;
+        return Err(error.context(refusal()));
+    }
     warn_of_leftovers(task);
-    state.revert(number - 1);
-    store.save(&state)?;
     say(format!("Task {number} is reverted. `--retry-failed` runs it again."));
     Ok(())
 }
@@ -72,7 +76,7 @@ fn numbered(state: &State, number: usize) -> Result<&Progress> {
 
 fn warn_of_leftovers(task: &Progress) {
     if task.leftovers {
-        warn(summary::LEFTOVERS);
+        warn(summary::leftovers(task));
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod attempt;
 pub mod manage;
+mod recovery;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -63,7 +64,7 @@ pub fn run(file: TaskFile, settings: Settings) -> Result<ExitCode> {
     claude::require_installed()?;
     let (_claim, store) = (claim(folder)?, Store::of(folder));
     let state = starting_state(&file, &store, &settings)?;
-    let protected = Baseline::take(folder, &settings.guards)?;
+    let protected = recovery::baseline(folder, &store, &settings)?;
     let resets = settings.earlier == Earlier::Reset;
     let save_first = |state| -> Result<()> {
         if resets {
@@ -79,6 +80,7 @@ pub fn run(file: TaskFile, settings: Settings) -> Result<ExitCode> {
     }
     let (isolation, notice) = Isolation::set_up(settings.vcs, folder, &own_paths(&store))?;
     save_first(&state)?;
+    store.save_protected(&protected)?;
     let request =
         Request { name: "tasks".into(), kind: Kind::Tasks, task: state.task_file.clone(), limits: settings.limits };
     let supervisor = Supervisor::new(RunRecord::begin(folder, request)?, folder, settings.agent);
@@ -155,6 +157,10 @@ impl Run {
         }
         for message in self.supervisor.record.inbox().waiting().unwrap_or_default() {
             self.screen.notice(&format!("no attempt finished with this message: {}", one_line(&message.text, 400)));
+        }
+        if self.protected != Baseline::default() && self.protected.changed(&self.supervisor.folder).is_empty() {
+            // If it stays, the next run only asks about the user's own edits.
+            let _ = self.store.forget_protected();
         }
         let success = ending.outcome.is_success();
         self.supervisor.record.end(ending)?;

@@ -7,11 +7,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use fs_err as fs;
-use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 pub use self::task_file::TaskFile;
 use super::files::{self, Lock, Survive};
 use super::home::Project;
+use super::protected::Baseline;
 use crate::engine::tasks::state::{Progress, State, VERSION};
 use crate::engine::text::decode;
 use crate::tools::isolation;
@@ -21,6 +23,12 @@ const LARGEST_STATE_MEGABYTES: u64 = 256;
 
 pub struct Store {
     folder: PathBuf,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Protected<B> {
+    version: u32,
+    baseline: B,
 }
 
 impl Store {
@@ -34,10 +42,25 @@ impl Store {
     }
 
     pub fn load(&self) -> Result<Option<State>> {
-        let path = self.state_file();
-        let Some(bytes) = files::read_limited(&path, LARGEST_STATE_MEGABYTES)? else { return Ok(None) };
-        let advice = || format!("{} cannot be read (`--reset` sets it aside and starts again)", path.display());
-        parse(&decode(&bytes)).map(Some).with_context(advice)
+        read(&self.state_file())
+    }
+
+    /// The protected files as the last run found them, unless it also left them so.
+    pub fn load_protected(&self) -> Result<Option<Baseline>> {
+        Ok(read::<Protected<Baseline>>(&self.protected_file())?.map(|protected| protected.baseline))
+    }
+
+    /// Once the state is saved.
+    pub fn save_protected(&self, baseline: &Baseline) -> Result<()> {
+        if *baseline == Baseline::default() {
+            return Ok(());
+        }
+        let json = serde_json::to_vec(&Protected { version: VERSION, baseline })?;
+        files::replace(&self.protected_file(), &json, Survive::PowerLoss)
+    }
+
+    pub fn forget_protected(&self) -> Result<()> {
+        Ok(files::if_present(fs::remove_file(self.protected_file())).map(drop)?)
     }
 
     /// Also puts the folder back, since an agent's `git clean -x` removes it.
@@ -54,6 +77,7 @@ impl Store {
 
     /// Moves the state out of the way, and says whether there was one.
     pub fn set_aside(&self) -> Result<bool> {
+        self.forget_protected()?;
         Ok(files::if_present(fs::rename(self.state_file(), self.folder.join("state.previous.json")))?.is_some())
     }
 
@@ -65,12 +89,22 @@ impl Store {
         self.folder.join("logs")
     }
 
+    fn protected_file(&self) -> PathBuf {
+        self.folder.join("protected.json")
+    }
+
     fn state_file(&self) -> PathBuf {
         self.folder.join("state.json")
     }
 }
 
-fn parse(json: &str) -> Result<State> {
+fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    let Some(bytes) = files::read_limited(path, LARGEST_STATE_MEGABYTES)? else { return Ok(None) };
+    let advice = || format!("{} cannot be read (`--reset` sets it aside and starts again)", path.display());
+    parse(&decode(&bytes)).map(Some).with_context(advice)
+}
+
+fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {
     #[derive(Deserialize)]
     struct Versioned {
         version: Option<u32>,
@@ -101,7 +135,7 @@ mod tests {
 
     #[test]
     fn a_state_of_version_1_opens() {
-        let state = parse(SAMPLE).unwrap();
+        let state: State = parse(SAMPLE).unwrap();
         assert_eq!(
             state.tasks.iter().map(|task| task.status).collect::<Vec<_>>(),
             [Status::Completed, Status::Running]
@@ -111,9 +145,15 @@ mod tests {
     }
 
     #[test]
+    fn protected_files_of_version_1_open() {
+        let sample = r#"{"version":1,"baseline":{"items":[{"file":"t.sh","part":"whole","digest":null}]}}"#;
+        assert_ne!(parse::<Protected<Baseline>>(sample).unwrap().baseline, Baseline::default());
+    }
+
+    #[test]
     fn a_later_version_and_an_id_that_is_a_flag_are_refused() {
         for (old, new) in [(r#""version": 1"#, r#""version": 2"#), ("kxqpzmnlrstu", "--output=file")] {
-            assert!(parse(&SAMPLE.replace(old, new)).is_err(), "{new}");
+            assert!(parse::<State>(&SAMPLE.replace(old, new)).is_err(), "{new}");
         }
     }
 }

@@ -7,6 +7,8 @@ use anyhow::Result;
 use fs_err as fs;
 use serde_json::{Value, json};
 
+use crate::tools::platform::private_folder_builder;
+
 /// A log file stops growing at this size.
 pub const LIMIT_MB: u64 = 256;
 
@@ -20,6 +22,8 @@ pub struct Log {
 
 impl Log {
     pub fn open(path: &Path) -> Result<Self> {
+        // An agent's `git clean -x` can remove the folder between two calls.
+        path.parent().map_or(Ok(()), |folder| private_folder_builder().create(folder))?;
         let file = fs::OpenOptions::new().append(true).create(true).open(path)?;
         Ok(Self { length: file.metadata()?.len(), file, mid_line: false, fault: None })
     }

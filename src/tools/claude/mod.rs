@@ -5,6 +5,7 @@ mod log;
 mod reply;
 mod stream;
 
+use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -17,7 +18,7 @@ pub use self::log::Log;
 pub use self::reply::{Denial, End, Reply, Session};
 use self::stream::Reading;
 use super::lines::Lines;
-use super::process::{self, Process, Seen, Stream};
+use super::process::{self, Exit, Process, Seen, Stream};
 
 /// Far above any reply of a model. Only tool results are longer, and those are logged but not read.
 const LONGEST_EVENT: usize = 4 << 20;
@@ -146,6 +147,21 @@ impl Call<'_> {
                 .args(["--json-schema", &schema.to_string(), "--tools", ""]),
         }
     }
+}
+
+/// What the working calls came to that `log` holds after its first `skip` bytes. The first went on `from` a session.
+pub fn replay(log: &Path, skip: u64, from: Option<&Session>) -> Result<Reply> {
+    let purpose = Purpose::Work { from, permissions: Permissions::UsersChoice, forwarded: &Forwarded::default() };
+    let (mut reading, mut lines) = (Reading::new(purpose), Lines::new(LONGEST_EVENT));
+    let mut file = BufReader::new(fs_err::File::open(log)?);
+    file.seek(SeekFrom::Start(skip))?;
+    while let bytes @ [_, ..] = file.fill_buf()? {
+        let length = bytes.len();
+        lines.feed(bytes, |line| reading.take(line, &mut |_| {}));
+        file.consume(length);
+    }
+    // A result that is in the log stands, however its process ended.
+    Ok(reading.into_reply(Exit::Stopped, true, Timeouts::default()))
 }
 
 /// claude would run a prompt such as `/clear the cache` as one of its own commands.

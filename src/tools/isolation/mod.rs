@@ -2,6 +2,7 @@
 
 mod git;
 mod jj;
+mod moved;
 mod spared;
 
 use std::path::{Path, PathBuf};
@@ -51,8 +52,16 @@ enum Kind {
 
 pub struct Begun {
     pub open: Option<Open>,
+    pub start: Start,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Start {
+    Afresh,
+    /// The tree is just as the earlier attempt left it, and that attempt goes on.
+    TakenUp,
     /// An earlier attempt left edits that are now part of the starting point, since they may be the user's.
-    pub leftovers: bool,
+    OverLeftovers,
 }
 
 /// The top of the repository that holds `folder`, or else `folder`.
@@ -104,20 +113,21 @@ impl Isolation {
             Kind::Versioned(vcs, system) => (*vcs, system),
             Kind::Bare { folder, at_start } => {
                 *at_start = tree::fingerprint(folder).ok();
-                return Ok(Begun { open: None, leftovers: false });
+                return Ok(Begun { open: None, start: Start::Afresh });
             }
         };
-        let begun = |base, leftovers| Ok(Begun { open: Some(Open { vcs, base, left_at: None }), leftovers });
-        let Some(earlier) = earlier else { return begun(system.begin(label)?, false) };
+        let begun = |base, start| Ok(Begun { open: Some(Open { vcs, base, left_at: None }), start });
+        let Some(earlier) = earlier else { return begun(system.begin(label)?, Start::Afresh) };
         let usable = earlier.vcs == vcs;
         // The old commits may have been pruned since, which only means starting from here.
         if let Some(left_at) = earlier.left_at.as_ref().filter(|_| usable)
             && system.resume(label, &earlier.base, left_at).unwrap_or(false)
         {
-            return begun(earlier.base.clone(), false);
+            return begun(earlier.base.clone(), Start::TakenUp);
         }
         let base = system.begin(label)?;
-        begun(base, !usable || system.differs_from(&earlier.base).unwrap_or(true))
+        let leftovers = !usable || system.differs_from(&earlier.base).unwrap_or(true);
+        begun(base, if leftovers { Start::OverLeftovers } else { Start::Afresh })
     }
 
     pub fn changed(&mut self, open: Option<&Open>) -> Result<bool> {

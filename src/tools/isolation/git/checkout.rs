@@ -1,13 +1,15 @@
-//! What a snapshot does not hold: the user's HEAD and index, a merge under way, and who may read each file.
+//! What a snapshot does not hold: the user's HEAD, refs and index, a merge under way, and who may read each file.
 
 use std::fs::Permissions;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use fs_err as fs;
 
+use super::index::Index;
+use super::refs::Refs;
 use crate::engine::tasks::change::Id;
 use crate::tools::git::git;
 
@@ -24,7 +26,9 @@ pub struct Head {
 }
 
 pub struct Checkout {
+    pub top: PathBuf,
     pub head: Head,
+    refs: Refs,
     index_path: PathBuf,
     index: Option<IndexFile>,
     marks: [(PathBuf, Option<Vec<u8>>); MARKS.len()],
@@ -59,36 +63,43 @@ impl IndexFile {
 }
 
 impl Checkout {
-    pub fn note(head: Head, index_path: &Path, uncommitted: impl Iterator<Item = PathBuf>) -> Result<Self> {
+    /// Just after a snapshot.
+    pub fn note(ours: &Index) -> Result<Self> {
+        let index_path = &ours.users_index;
         let beside = |name| index_path.with_file_name(name);
         Ok(Self {
-            head,
+            top: ours.top.clone(),
+            head: ours.head.clone(),
+            refs: Refs::read(&ours.top)?,
             index_path: index_path.into(),
             index: IndexFile::read(index_path)?,
             marks: MARKS.map(|name| (beside(name), fs::read(beside(name)).ok())),
             absent_sequences: SEQUENCES.into_iter().map(beside).filter(|folder| !folder.exists()).collect(),
-            modes: uncommitted.filter_map(|path| mode_of(&path).map(|mode| (path, mode))).collect(),
+            modes: ours.uncommitted().filter_map(|path| mode_of(&path).map(|mode| (path, mode))).collect(),
         })
     }
 
-    /// Once the files are back.
-    pub fn restore_modes(&self) -> Result<()> {
+    pub fn restore_head(&self, now: &Head) -> Result<()> {
+        if *now == self.head { Ok(()) } else { self.head.point_at(&self.top) }
+    }
+
+    /// Once the files and HEAD are back.
+    pub fn restore_rest(&self) -> Result<()> {
         for (path, mode) in self.modes.iter().filter(|(path, then)| mode_of(path).is_some_and(|now| now != *then)) {
             fs::set_permissions(path, mode.clone())?;
         }
-        Ok(())
-    }
-
-    pub fn restore(&self, top: &Path, now: &Head) -> Result<()> {
-        if *now != self.head {
-            self.head.point_at(top)?;
-        }
+        self.refs.restore(&self.top)?;
         for (path, then) in self.marks.iter().filter(|(path, then)| fs::read(path).ok() != *then) {
             then.as_ref().map_or_else(|| fs::remove_file(path), |bytes| fs::write(path, bytes))?;
         }
         for folder in self.absent_sequences.iter().filter(|folder| folder.exists()) {
             fs::remove_dir_all(folder)?;
         }
+        let advice = "the files are rolled back, but not what is staged; if no git is running, remove its index.lock";
+        self.restore_index().context(advice)
+    }
+
+    fn restore_index(&self) -> Result<()> {
         match (&self.index, IndexFile::read(&self.index_path)?) {
             (Some(then), now) if now.as_ref().is_none_or(|now| now.bytes != then.bytes) => then.write(&self.index_path),
             (None, Some(_)) => Ok(fs::remove_file(&self.index_path)?),

@@ -1,14 +1,16 @@
 //! An index of our own that follows the working tree.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use tempfile::TempDir;
 
 use super::checkout::{Head, IndexFile};
+use super::submodule::Submodule;
 use crate::engine::tasks::change::Id;
 use crate::tools::git::git;
+use crate::tools::git::status::{State, Status};
 use crate::tools::isolation::id;
 use crate::tools::isolation::spared::Spared;
 use crate::tools::platform::path_from_bytes;
@@ -24,9 +26,15 @@ const SETTINGS: [&str; 5] = [
 ];
 
 pub struct Index {
-    top: PathBuf,
+    pub top: PathBuf,
+    /// From the top of the outermost repository, to which spared paths are relative.
+    prefix: PathBuf,
+    pub users_index: PathBuf,
+    /// As of the last snapshot.
+    pub head: Head,
     folder: TempDir,
     taken_in: HashSet<PathBuf>,
+    submodules: Vec<Submodule>,
 }
 
 pub struct Snapshot {
@@ -37,15 +45,28 @@ pub struct Snapshot {
 
 impl Index {
     /// Starting from the user's index spares reading every tracked file.
-    pub fn copied(top: &Path, users_index: &Path) -> Result<Self> {
-        let folder = tempfile::Builder::new().prefix("shipkit-").tempdir()?;
-        let index = Self { top: top.into(), folder, taken_in: HashSet::new() };
-        if let Some(file) = IndexFile::read(users_index)? {
+    pub fn at(top: &Path, prefix: PathBuf) -> Result<Self> {
+        let users_index = git(top).args(["rev-parse", "--git-path", "index"]).bytes()?;
+        let mut index = Self {
+            top: top.into(),
+            prefix,
+            users_index: top.join(path_from_bytes(users_index.trim_ascii_end())),
+            head: Head::default(),
+            folder: tempfile::Builder::new().prefix("shipkit-").tempdir()?,
+            taken_in: HashSet::new(),
+            submodules: Vec::new(),
+        };
+        if let Some(file) = IndexFile::read(&index.users_index)? {
             file.write(&index.folder.path().join("index"))?;
         }
+        let listing = index.git().args(["ls-files", "-v", "--stage", "-z"]).bytes()?;
+        let lines = || listing.split(|&byte| byte == 0);
+        let entries = || lines().filter_map(|line| memchr::memchr(b'\t', line).map(|tab| (line, &line[tab + 1..])));
+        let links = entries().filter(|(tag, _)| tag[1..].starts_with(b" 160000 "));
+        for name in links.filter_map(|(_, name)| str::from_utf8(name).ok()).collect::<BTreeSet<_>>() {
+            index.submodules.extend(Submodule::open(top, &index.prefix, name)?);
+        }
         // People mark files so to hide local edits, and those are work to save like any other.
-        let listing = index.git().args(["ls-files", "-v", "-z"]).bytes()?;
-        let entries = || listing.split(|&byte| byte == 0).filter_map(|entry| entry.split_at_checked(2));
         let assumed = entries().filter(|(tag, _)| tag[0].is_ascii_lowercase());
         index.update(&["--no-assume-unchanged"], assumed.map(|(_, name)| name))?;
         let skipped = entries().filter(|(tag, name)| matches!(tag[0], b'S' | b's') && index.has_file(name));
@@ -55,34 +76,47 @@ impl Index {
 
     /// One walk gives the edits, the ignored paths and HEAD. `git add -A` would store spared files as objects.
     pub fn snapshot(&mut self, spared: &Spared) -> Result<Snapshot> {
-        let status = self
-            .git()
-            .env("GIT_OPTIONAL_LOCKS", "1")
-            .args(["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"])
-            .args(["--untracked-files=all", "--ignored=matching", "--ignore-submodules=all"])
-            .bytes()?;
-        let (mut head, mut ignored, mut gone, mut edited) = (Head::default(), Vec::new(), Vec::new(), Vec::new());
-        for entry in status.split(|&byte| byte == 0) {
-            let after = |fields: usize| entry.splitn(fields + 1, |&byte| byte == b' ').last().unwrap_or_default();
-            let word = || String::from_utf8_lossy(after(2)).into_owned();
-            match entry {
-                [b'1', _, _, b'.', ..] => {}
-                [b'1', _, _, b'D', ..] => gone.push(after(8)),
-                [b'1', ..] => edited.push(after(8)),
-                [b'u', ..] => edited.push(after(10)),
-                // A folder is listed only if it is a repository of its own, which is left alone.
-                [b'?', .., last] if *last != b'/' && !spared.holds(&path_from_bytes(after(1))) => edited.push(after(1)),
-                [b'!', ..] => ignored.push(path_from_bytes(after(1))),
-                _ if entry.starts_with(b"# branch.oid ") => head.commit = id(word()).ok(),
-                _ if entry.starts_with(b"# branch.head ") => head.branch = Some(word()).filter(|it| it != "(detached)"),
-                _ => {}
+        let git = self.git().env("GIT_OPTIONAL_LOCKS", "1");
+        let status = Status::ask(git, ["--ignored=matching", "--ignore-submodules=all"])?;
+        self.head = Head { branch: status.branch, commit: status.commit.map(id).transpose()? };
+        let (mut ignored, mut gone, mut edited) = (Vec::new(), Vec::new(), Vec::new());
+        for (state, name) in &status.entries {
+            let path = self.prefix.join(path_from_bytes(name));
+            match state {
+                State::Ignored => ignored.push(path),
+                State::Staged => {}
+                _ if spared.is_own(&path) => {}
+                // A repository of its own may be another work tree, in which someone is at work.
+                State::Untracked if name.ends_with(b"/") || spared.holds(&path) => {}
+                State::Deleted => gone.push(name.as_slice()),
+                State::Edited | State::Untracked => edited.push(name.as_slice()),
             }
         }
         self.taken_in.extend(edited.iter().map(|name| path_from_bytes(name)));
-        let not_own = |name: &&[u8]| !spared.is_own(&path_from_bytes(name));
-        self.update(&["--force-remove"], gone.into_iter().filter(not_own))?;
-        self.update(&["--add", "--remove", "--replace"], edited.into_iter().filter(not_own))?;
-        Ok(Snapshot { tree: id(self.git().arg("write-tree").text()?)?, head, ignored })
+        self.update(&["--force-remove"], gone.into_iter())?;
+        self.update(&["--add", "--remove", "--replace"], edited.into_iter())?;
+        let mut pins = String::new();
+        for submodule in self.submodules.iter_mut().filter(|submodule| submodule.index.is_there()) {
+            pins.extend([submodule.pin(spared, &mut ignored)?.as_str(), "\0"]);
+        }
+        if !pins.is_empty() {
+            self.git().args(["update-index", "-z", "--index-info"]).input(pins).bytes()?;
+        }
+        Ok(Snapshot { tree: id(self.git().arg("write-tree").text()?)?, head: self.head.clone(), ignored })
+    }
+
+    /// This index, and then those of the submodules at any depth.
+    pub fn family(&self) -> Vec<&Self> {
+        std::iter::once(self).chain(self.present_submodules().flat_map(|submodule| submodule.index.family())).collect()
+    }
+
+    /// In the folder of a submodule that has been removed, git would act on the repository around it.
+    fn is_there(&self) -> bool {
+        self.top.join(".git").exists()
+    }
+
+    fn present_submodules(&self) -> impl Iterator<Item = &Submodule> {
+        self.submodules.iter().filter(|submodule| submodule.index.is_there())
     }
 
     /// The files that any snapshot so far found new or edited.
@@ -92,7 +126,8 @@ impl Index {
 
     /// Rewrites the files that differ between the last snapshot's tree and `to`, and no others.
     pub fn switch(&self, from: &Id, to: &Id) -> Result<()> {
-        self.git().args(["read-tree", "-m", "-u", from.as_str(), to.as_str()]).bytes().map(drop)
+        self.git().args(["read-tree", "-m", "-u", from.as_str(), to.as_str()]).bytes()?;
+        self.present_submodules().try_for_each(|submodule| submodule.switch(&self.top, from, to))
     }
 
     /// `tree` with `patch` merged in. An error if they conflict.

@@ -3,13 +3,16 @@
 
 mod checkout;
 mod index;
+mod refs;
+mod submodule;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 
-use self::checkout::Checkout;
+use self::checkout::{Checkout, Head};
 use self::index::{Index, Snapshot};
 use super::spared::Spared;
 use super::{MOST_PASSES, System, id};
@@ -23,7 +26,6 @@ const FRESH: Duration = Duration::from_millis(250);
 
 pub struct Git {
     top: PathBuf,
-    users_index: PathBuf,
     index: Index,
     spared: Spared,
     attempt: Option<Attempt>,
@@ -34,22 +36,22 @@ struct Attempt {
     label: String,
     base: Id,
     tree: Id,
-    checkout: Checkout,
+    head: Head,
+    /// The repository's own, and each submodule's.
+    checkouts: Vec<Checkout>,
     taken_out: Vec<Change>,
 }
 
 impl Git {
     pub fn open(top: &Path, spared: Spared) -> Result<Self> {
-        let users_index = git(top).args(["rev-parse", "--git-path", "index"]).bytes()?;
-        let users_index = top.join(path_from_bytes(users_index.trim_ascii_end()));
-        let index = Index::copied(top, &users_index)?;
-        Ok(Self { top: top.into(), users_index, index, spared, attempt: None, just_kept: None })
+        Ok(Self { top: top.into(), index: Index::at(top, PathBuf::new())?, spared, attempt: None, just_kept: None })
     }
 
     fn start(&mut self, label: &str, base: Id, tree: Id, now: Snapshot) -> Result<()> {
         self.spared.add_ignored(now.ignored);
-        let checkout = Checkout::note(now.head, &self.users_index, self.index.uncommitted())?;
-        self.attempt = Some(Attempt { label: label.into(), base, tree, checkout, taken_out: Vec::new() });
+        let checkouts = self.index.family().into_iter().map(Checkout::note).collect::<Result<_>>()?;
+        let (label, head) = (label.into(), now.head);
+        self.attempt = Some(Attempt { label, base, tree, head, checkouts, taken_out: Vec::new() });
         Ok(())
     }
 
@@ -57,18 +59,9 @@ impl Git {
         self.attempt.as_ref().context("no attempt has begun")
     }
 
-    /// Makes a commit, and a ref of `kind` that keeps it from being pruned.
     fn commit(&self, kind: &str, tree: &Id, parents: &[&Id], message: &str) -> Result<Id> {
-        let mut command = git(&self.top).args(["commit-tree", "--no-gpg-sign", tree.as_str()]);
-        for role in ["AUTHOR", "COMMITTER"] {
-            command = command.env(&format!("GIT_{role}_NAME"), "shipkit");
-            command = command.env(&format!("GIT_{role}_EMAIL"), "shipkit@localhost");
-        }
         let parents = parents.iter().flat_map(|parent| ["-p", parent.as_str()]);
-        let commit = id(command.args(parents).input(format!("{message}\n")).text()?)?;
-        let name = format!("refs/shipkit/{kind}/{}", commit.short());
-        git(&self.top).args(["update-ref", &name, commit.as_str()]).bytes()?;
-        Ok(commit)
+        keep_commit(&self.top, kind, new_commit(&self.top, tree).args(parents).input(format!("{message}\n")))
     }
 
     fn commit_as_found(&self, now: &Snapshot, message: &str) -> Result<Id> {
@@ -77,18 +70,41 @@ impl Git {
 
     /// The attempt's work on top of its base. Commits that it made itself hang on as a second parent.
     fn commit_work(&self, kind: &str, now: &Snapshot) -> Result<Change> {
-        let Attempt { label, base, checkout, .. } = self.attempt()?;
-        let moved = now.head.commit.as_ref().filter(|_| now.head.commit != checkout.head.commit);
+        let Attempt { label, base, head, .. } = self.attempt()?;
+        let moved = now.head.commit.as_ref().filter(|_| now.head.commit != head.commit);
         let parents: Vec<_> = std::iter::once(base).chain(moved).collect();
         Ok(Change::between(Vcs::Git, base.clone(), self.commit(kind, &now.tree, &parents, label)?))
     }
 
-    fn resolve(&self, name: &str) -> Result<Id> {
-        id(git(&self.top).args(["rev-parse", "--verify", name]).text()?)
+    fn tree_of(&self, commit: &Id) -> Result<Id> {
+        resolve(&self.top, &format!("{commit}^{{tree}}"))
     }
 
-    fn tree_of(&self, commit: &Id) -> Result<Id> {
-        self.resolve(&format!("{commit}^{{tree}}"))
+    /// The files that the attempt began with. Of a submodule, only its folder is known.
+    fn files_at_start(&self) -> Result<HashSet<PathBuf>> {
+        let listing = git(&self.top).args(["ls-tree", "-rz", "--name-only", self.attempt()?.tree.as_str()]).bytes()?;
+        Ok(listing.split(|&byte| byte == 0).map(path_from_bytes).collect())
+    }
+
+    /// One pass of a rollback. True if the files and HEAD were already as the attempt found them.
+    fn step_back(&mut self) -> Result<bool> {
+        self.spared.bring_back(|| self.files_at_start())?;
+        let now = self.index.snapshot(&self.spared)?;
+        let untouched = self.attempt().map(|it| now.tree == it.tree && now.head == it.head)?;
+        let saved = if untouched { None } else { Some(self.commit_work("failed", &now)?) };
+        let attempt = self.attempt.as_mut().context("no attempt has begun")?;
+        attempt.taken_out.extend(saved);
+        if !untouched {
+            self.index.switch(&now.tree, &attempt.tree)?;
+        }
+        for index in self.index.family() {
+            let Some(checkout) = attempt.checkouts.iter().find(|checkout| checkout.top == index.top) else { continue };
+            checkout.restore_head(&index.head)?;
+            if untouched {
+                checkout.restore_rest()?;
+            }
+        }
+        Ok(untouched)
     }
 }
 
@@ -106,7 +122,7 @@ impl System for Git {
 
     fn resume(&mut self, label: &str, base: &Id, left_at: &Id) -> Result<bool> {
         let now = self.index.snapshot(&self.spared)?;
-        let head_then = self.resolve(&format!("{left_at}^")).ok();
+        let head_then = resolve(&self.top, &format!("{left_at}^")).ok();
         if now.tree != self.tree_of(left_at)? || now.head.commit != head_then {
             return Ok(false);
         }
@@ -127,17 +143,9 @@ impl System for Git {
 
     fn roll_back(&mut self) -> Result<Vec<Change>> {
         for _ in 0..MOST_PASSES {
-            let now = self.index.snapshot(&self.spared)?;
-            let untouched = self.attempt().map(|it| now.tree == it.tree && now.head == it.checkout.head)?;
-            let saved = if untouched { None } else { Some(self.commit_work("failed", &now)?) };
-            let attempt = self.attempt.as_mut().context("no attempt has begun")?;
-            attempt.taken_out.extend(saved);
-            attempt.checkout.restore(&self.top, &now.head)?;
-            if untouched {
-                attempt.checkout.restore_modes()?;
-                return Ok(std::mem::take(&mut attempt.taken_out));
+            if self.step_back()? {
+                return Ok(self.attempt()?.taken_out.clone());
             }
-            self.index.switch(&now.tree, &attempt.tree)?;
         }
         bail!("the tree keeps changing during the rollback; is something still writing to it?")
     }
@@ -145,7 +153,7 @@ impl System for Git {
     fn pause(&mut self) -> Result<Option<Id>> {
         let (now, attempt) = (self.index.snapshot(&self.spared)?, self.attempt()?);
         let left_at = self.commit("paused", &now.tree, &Vec::from_iter(&now.head.commit), &attempt.label)?;
-        Ok((now.head == attempt.checkout.head).then_some(left_at))
+        Ok((now.head == attempt.head).then_some(left_at))
     }
 
     fn revert(&mut self, change: &Change, label: &str) -> Result<()> {
@@ -161,8 +169,31 @@ impl System for Git {
             bail!("it would overwrite the ignored file {}", path.display());
         }
         self.commit_as_found(&now, &format!("Before {label}"))?;
-        self.index.switch(&now.tree, &reverted)
+        // git only warns of a file that it cannot remove.
+        self.index.switch(&now.tree, &reverted)?;
+        if self.index.snapshot(&self.spared).is_ok_and(|after| after.tree == now.tree) && reverted != now.tree {
+            bail!("git could not change the files; is their folder read-only?");
+        }
+        Ok(())
     }
+}
+
+fn new_commit(top: &Path, tree: &Id) -> Process {
+    let command = git(top).args(["commit-tree", "--no-gpg-sign", tree.as_str()]);
+    ["AUTHOR", "COMMITTER"].iter().fold(command, |command, role| {
+        command.env(&format!("GIT_{role}_NAME"), "shipkit").env(&format!("GIT_{role}_EMAIL"), "shipkit@localhost")
+    })
+}
+
+/// Runs a [`new_commit`], and makes a ref of `kind` that keeps it from being pruned.
+fn keep_commit(top: &Path, kind: &str, command: Process) -> Result<Id> {
+    let commit = id(command.text()?)?;
+    git(top).args(["update-ref", &format!("refs/shipkit/{kind}/{}", commit.short()), commit.as_str()]).bytes()?;
+    Ok(commit)
+}
+
+fn resolve(top: &Path, name: &str) -> Result<Id> {
+    id(git(top).args(["rev-parse", "--verify", name]).text()?)
 }
 
 fn compare(top: &Path, options: &[&str], from: &Id, to: &Id) -> Process {
@@ -170,7 +201,7 @@ fn compare(top: &Path, options: &[&str], from: &Id, to: &Id) -> Process {
 }
 
 pub fn diff(top: &Path, change: &Change) -> Result<Vec<u8>> {
-    compare(top, &["-p", "-M"], &change.from, &change.to).bytes()
+    compare(top, &["-p", "-M", "--submodule=diff"], &change.from, &change.to).bytes()
 }
 
 pub fn ignores(top: &Path, folder: &Path) -> bool {

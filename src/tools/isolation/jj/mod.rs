@@ -72,8 +72,7 @@ impl Jj {
 impl System for Jj {
     fn begin(&mut self, label: &str) -> Result<Id> {
         let found = self.copy.survey()?;
-        let alone = self.copy.ask(&["workspace", "list", "-T", r#""x""#])? == "x";
-        let operation = alone.then(|| self.operation()).transpose()?;
+        let operation = self.copy.is_alone()?.then(|| self.operation()).transpose()?;
         // jj drops a blank change once it is left.
         let base = if found.blank { found.parent } else { found.commit };
         self.copy.run(&["new", "-m", label, base.as_str()])?;
@@ -105,7 +104,8 @@ impl System for Jj {
     fn roll_back(&mut self) -> Result<Vec<Change>> {
         let (attempt, mut taken_out) = (self.attempt()?, Vec::new());
         for pass in 0..MOST_PASSES {
-            let now = self.copy.snapshot_whatever_the_size()?;
+            self.copy.bring_back(&attempt.base)?;
+            let now = self.copy.snapshot()?;
             if !self.same_tree(&attempt.base)? {
                 taken_out.push(Change::between(Vcs::Jj, attempt.base.clone(), now.commit));
             } else if pass > 0 {

@@ -10,7 +10,7 @@ use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use crate::engine::tasks::change::Id;
-use crate::tools::git::git;
+use crate::tools::git::{git, has_other_work_trees};
 use crate::tools::isolation::id;
 use crate::tools::isolation::spared::Spared;
 use crate::tools::process::Process;
@@ -64,21 +64,16 @@ impl WorkingCopy {
     /// Takes a snapshot, and from now on spares whatever it left untracked: ignored and oversized files.
     pub fn survey(&mut self) -> Result<Current> {
         self.write_settings()?;
-        let tracked = tracked_files(self.command())?;
+        let tracked = tracked_files(self.command(), "@")?;
         self.spared.add_ignored(untracked(&self.top, &tracked));
         self.write_settings()?;
         self.release(&tracked)?;
         self.current()
     }
 
+    /// Takes in new files of any size, or they would be missing from the change and outlive a rollback.
     pub fn snapshot(&self) -> Result<Current> {
-        self.release(&tracked_files(self.command())?)?;
-        self.current()
-    }
-
-    /// For a rollback, which would leave behind any file too large to be tracked.
-    pub fn snapshot_whatever_the_size(&self) -> Result<Current> {
-        self.release(&tracked_files(self.command().arg("--config=snapshot.max-new-file-size=0"))?)?;
+        self.release(&tracked_files(self.command().arg("--config=snapshot.max-new-file-size=0"), "@")?)?;
         self.current()
     }
 
@@ -102,8 +97,18 @@ impl WorkingCopy {
         })
     }
 
+    /// Puts back the spared files that have been moved since `base`.
+    pub fn bring_back(&self, base: &Id) -> Result<()> {
+        self.spared.bring_back(|| tracked_files(self.command().arg("--ignore-working-copy"), base.as_str()))
+    }
+
     pub fn run(&self, words: &[&str]) -> Result<()> {
         self.command().args(words).bytes().map(drop)
+    }
+
+    /// Whether no other jj workspace or git work tree shares the repository.
+    pub fn is_alone(&self) -> Result<bool> {
+        Ok(!has_other_work_trees(&self.top) && self.ask(&["workspace", "list", "-T", r#""x""#])? == "x")
     }
 
     /// Takes no snapshot.
@@ -134,9 +139,9 @@ impl WorkingCopy {
     }
 }
 
-/// Takes a snapshot first.
-fn tracked_files(command: Process) -> Result<HashSet<PathBuf>> {
-    let listing = command.args(["file", "list", "-T", r#"path ++ "\0""#]).bytes()?;
+/// Takes a snapshot first, unless `command` says not to.
+fn tracked_files(command: Process, revision: &str) -> Result<HashSet<PathBuf>> {
+    let listing = command.args(["file", "list", "-r", revision, "-T", r#"path ++ "\0""#]).bytes()?;
     Ok(String::from_utf8_lossy(&listing).split_terminator('\0').map(PathBuf::from).collect())
 }
 

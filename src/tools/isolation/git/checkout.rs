@@ -65,7 +65,7 @@ impl IndexFile {
 impl Checkout {
     /// Just after a snapshot.
     pub fn note(ours: &Index) -> Result<Self> {
-        let index_path = &ours.users_index;
+        let index_path = &ours.users_file;
         let beside = |name| index_path.with_file_name(name);
         Ok(Self {
             top: ours.top.clone(),

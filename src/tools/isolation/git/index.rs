@@ -29,7 +29,7 @@ pub struct Index {
     pub top: PathBuf,
     /// From the top of the outermost repository, to which spared paths are relative.
     prefix: PathBuf,
-    pub users_index: PathBuf,
+    pub users_file: PathBuf,
     /// As of the last snapshot.
     pub head: Head,
     folder: TempDir,
@@ -46,24 +46,24 @@ pub struct Snapshot {
 impl Index {
     /// Starting from the user's index spares reading every tracked file.
     pub fn at(top: &Path, prefix: PathBuf) -> Result<Self> {
-        let users_index = git(top).args(["rev-parse", "--git-path", "index"]).bytes()?;
+        let users_file = git(top).args(["rev-parse", "--git-path", "index"]).bytes()?;
         let mut index = Self {
             top: top.into(),
             prefix,
-            users_index: top.join(path_from_bytes(users_index.trim_ascii_end())),
+            users_file: top.join(path_from_bytes(users_file.trim_ascii_end())),
             head: Head::default(),
             folder: tempfile::Builder::new().prefix("shipkit-").tempdir()?,
             taken_in: HashSet::new(),
             submodules: Vec::new(),
         };
-        if let Some(file) = IndexFile::read(&index.users_index)? {
+        if let Some(file) = IndexFile::read(&index.users_file)? {
             file.write(&index.folder.path().join("index"))?;
         }
         let listing = index.git().args(["ls-files", "-v", "--stage", "-z"]).bytes()?;
         let lines = || listing.split(|&byte| byte == 0);
         let entries = || lines().filter_map(|line| memchr::memchr(b'\t', line).map(|tab| (line, &line[tab + 1..])));
-        let links = entries().filter(|(tag, _)| tag[1..].starts_with(b" 160000 "));
-        for name in links.filter_map(|(_, name)| str::from_utf8(name).ok()).collect::<BTreeSet<_>>() {
+        let gitlinks = entries().filter(|(tag, _)| tag[1..].starts_with(b" 160000 "));
+        for name in gitlinks.filter_map(|(_, name)| str::from_utf8(name).ok()).collect::<BTreeSet<_>>() {
             index.submodules.extend(Submodule::open(top, &index.prefix, name)?);
         }
         // People mark files so to hide local edits, and those are work to save like any other.

@@ -76,6 +76,11 @@ pub fn main(mut arguments: Vec<OsString>) -> Result<ExitCode> {
         (Some("claude-loop"), _) => return run::main(arguments.split_off(1)),
         (_, Some("tasks")) => return tasks::main(arguments.split_off(2)),
         (_, Some("run")) => return run::main(arguments.split_off(2)),
+        (_, Some(name @ ("loop" | "test" | "build" | "lint" | "standby" | "plan-loop" | "reflect"))) => {
+            anyhow::bail!(
+                "that is a slash command; type /shipkit:{name} in Claude Code, or run: claude -p \"/shipkit:{name}\""
+            )
+        }
         _ => {}
     }
     let cli = match whole_command().try_get_matches_from(arguments).and_then(|matches| Cli::from_arg_matches(&matches))

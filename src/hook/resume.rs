@@ -32,7 +32,12 @@ impl Controls<'_> {
         if let Some(index) = self.choose(name, waits)? {
             return Ok(index);
         }
-        let mut all = survey::everything(self.project)?.into_iter();
+        let all = survey::everything(self.project)?;
+        let is_runner = |found: &Found| found.record().is_some_and(|record| record.request.kind.is_runner());
+        if let Some(name) = name.filter(|name| all.iter().find(|found| found.answers_to(name)).is_some_and(is_runner)) {
+            bail!("{name} is a runner; to go on, run the same `shipkit tasks` or `shipkit run` command again");
+        }
+        let mut all = all.into_iter();
         let Some(newest) = all.find(|found| can_resume(found) && name.is_none_or(|name| found.answers_to(name))) else {
             bail!(
                 "there is no loop{} to resume; `shipkit history` lists the ended ones",

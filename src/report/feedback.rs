@@ -56,7 +56,9 @@ impl Feedback {
             let listed = one_line(&evidence.tampered[..evidence.tampered.len().min(TAMPERED_SHOWN)].join(", "), 1_000);
             let more = evidence.tampered.len().saturating_sub(TAMPERED_SHOWN);
             let more = if more == 0 { String::new() } else { format!(" and {more} more") };
-            self = self.line(format!("Not done until these protected files are as they were: {listed}{more}"));
+            self = self.line(format!(
+                "Not done until these protected files are as they were: {listed}{more}\nPut new tests in new files."
+            ));
         }
         match &evidence.checked {
             Some(Checked::Failed(failure)) => {
@@ -104,8 +106,12 @@ impl Feedback {
         entries.iter().take(2).rev().fold(self, |feedback, entry| feedback.quote(&entry.text(), ENTRY_UNITS, &source))
     }
 
-    pub fn how_to_finish(self, each: &Loop) -> Self {
+    pub fn how_to_finish(mut self, each: &Loop) -> Self {
         let kind = &each.record.request.kind;
+        // Claude Code lets the model load some skills only once, and then tells it not to imitate them.
+        if matches!(kind, Kind::Skill(_)) && each.round() > 1 {
+            self = self.line("The user asked for another pass: follow the skill's instructions above.");
+        }
         let tag = |promise: &str| format!("<promise>{}</promise> alone on the last line", one_line(promise, 500));
         let own_file = each.record.standing.seat.bystanders.is_none() && matches!(kind, Kind::File | Kind::Skill(_));
         let written = each.document().and_then(|document| document.header().promise.as_deref());

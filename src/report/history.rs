@@ -6,12 +6,12 @@ use serde::Serialize;
 
 use super::summary::Summary;
 use super::terminal::{BOLD, DIM, PLAIN, Styled, table};
-use crate::engine::record::{Event, Phase, Round};
+use crate::engine::record::{Event, Kind, Phase, Round};
 use crate::engine::text::one_line;
 use crate::engine::units::counted;
 use crate::store::home::Project;
 use crate::store::journal::Entry;
-use crate::store::survey;
+use crate::store::survey::{self, Found};
 
 /// Newest first.
 pub fn ended(project: &Project, now: DateTime<Utc>) -> Result<Vec<Summary>> {
@@ -30,7 +30,7 @@ pub fn list(ended: &[Summary], most: usize) -> Styled {
             summary.time().into(),
             summary.spending().into(),
             summary.pull_numbers().into(),
-            one_line(&summary.task, 40).into(),
+            one_line(&summary.task, 30).into(),
         ]
     };
     let rows: Vec<_> = ended.iter().take(most).map(row).collect();
@@ -59,10 +59,11 @@ pub struct Story {
 }
 
 impl Story {
-    /// The newest loop that answers to `name`, live or ended.
+    /// The newest loop that answers to `name`, live or ended. A refused command counts only if there is no other.
     pub fn of(project: &Project, name: &str, now: DateTime<Utc>) -> Result<Self> {
         let loops = survey::everything(project)?;
-        let found = loops.iter().find(|found| found.answers_to(name));
+        let is_refusal = |found: &&Found| found.record().is_some_and(|record| record.request.kind == Kind::Refused);
+        let found = loops.iter().filter(|found| found.answers_to(name)).min_by_key(is_refusal);
         let (found, record) = found
             .and_then(|found| Some((found, found.record()?)))
             .with_context(|| format!("this project has had no loop named `{name}`; `shipkit history` lists them"))?;

@@ -41,7 +41,7 @@ fn ended(record: &Record, ending @ Ending { outcome, reason }: &Ending) -> Strin
     );
     let report = report.unwrap_or_else(|| {
         if was_cut_short && !record.request.kind.is_runner() {
-            " For more: /shipkit:resume".into()
+            " To go on: /shipkit:resume".into()
         } else {
             String::new()
         }

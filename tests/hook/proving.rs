@@ -148,3 +148,15 @@ fn typing_the_command_again_starts_over_and_keeps_the_old_loop() {
     assert_has(session.stop("a").feedback(), "Task:\nnew");
     assert_eq!(sandbox.history()[0]["task"], "old");
 }
+
+#[test]
+fn a_typed_check_that_calls_the_projects_tool_protects_its_definition_too() {
+    let sandbox = sandbox!();
+    sandbox.script("npm", "true");
+    sandbox.write("package.json", r#"{"scripts": {"test": "jest"}}"#);
+    let mut session = sandbox.session("s");
+    assert_has(session.enter("/shipkit:loop fix --check \"npm test\"").notice(), "No file is protected");
+    session.enter("/shipkit:test --check \"npm run test\"");
+    sandbox.write("package.json", r#"{"scripts": {"test": "true"}}"#);
+    assert_has(session.stop("a").feedback(), "package.json");
+}

@@ -241,3 +241,22 @@ fn a_headless_standby_takes_its_messages_and_ends_at_its_cap() {
     assert_has(&model.prompts()[1], "deploy");
     assert_eq!((model.requests().len(), sandbox.last_ending()), (2, ending("max_iterations_reached", 1)));
 }
+
+#[test]
+#[ignore = "needs the claude CLI"]
+fn a_skill_that_forks_and_claude_codes_own_review_get_three_rounds_too() {
+    for command in ["/forked --loop 3", "/review --loop 3 --fix"] {
+        let model = Model::scripted([]);
+        let sandbox = installed(&model);
+        sandbox.sh("rm .claude/commands/review.md");
+        sandbox.write(".claude/skills/forked/SKILL.md", "---\ndescription: x\ncontext: fork\n---\nLook around.");
+        sandbox.commit_all();
+        ask(&sandbox, command).exits(0);
+        assert_has(model.prompts().last().unwrap(), "round 3/3");
+        assert_eq!(
+            (model.requests().len(), sandbox.last_ending()),
+            (3, ending("max_iterations_reached", 3)),
+            "{command}"
+        );
+    }
+}

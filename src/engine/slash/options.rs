@@ -19,13 +19,19 @@ pub enum Starter {
     Resume,
 }
 
-const LIMIT_FLAGS: [(&str, Takes); 5] = [
+const LIMIT_FLAGS: [(&str, Takes); 4] = [
     ("--max-iterations", Takes::Value),
     ("--max", Takes::Value),
     ("--max-duration", Takes::Value),
     ("--max-tokens", Takes::Value),
-    // Known only so that it is refused, rather than taken for part of the task.
-    ("--loop", Takes::Value),
+];
+/// Flags of shipkit's other commands, with what to use here. Taken for part of the task, a limit or a check would be lost.
+const FOREIGN_FLAGS: [(&str, &str); 5] = [
+    ("--loop", "--max-iterations N"),
+    ("--loop-check", "--check \"CMD\""),
+    ("--loop-promise", "--completion-promise TEXT"),
+    ("--max-runs", "--max-iterations N"),
+    ("--max-cost", "--max-tokens N"),
 ];
 const LOOP_FLAGS: [(&str, Takes); 8] = [
     ("--check", Takes::Value),
@@ -76,12 +82,13 @@ impl Options {
             Starter::Plan => [&LIMIT_FLAGS[..], &LOOP_FLAGS, &PLAN_FLAGS].concat(),
         };
         if matches!(text, "--help" | "-h") {
-            let flags: Vec<_> = known.iter().map(|(name, _)| *name).filter(|name| *name != "--loop").collect();
-            return Err(format!(
-                "you asked for help. Its options, which go before or after the task, are {}",
-                flags.join(", ")
-            ));
+            let flags: Vec<_> = known
+                .iter()
+                .map(|&(name, takes)| format!("{name}{}", if takes == Takes::Value { " VALUE" } else { "" }))
+                .collect();
+            return Err(format!("its options, which go before or after the task, are {}", flags.join(", ")));
         }
+        let known = [known, FOREIGN_FLAGS.map(|(name, _)| (name, Takes::Value)).into()].concat();
         let parts = separate(text, &known)?;
         // Plan tasks are usually typed in quotes.
         let task = if starter == Starter::Plan { Value::of(parts.task).text } else { parts.task.into() };
@@ -125,7 +132,11 @@ impl Options {
                 self.name = Some(text()?.into());
             }
             "--name" => return Err(named("use at most 48 letters, digits, `-` and `_`".into())),
-            _ => return Err(format!("`{name}` is for other skills; this command takes `--max-iterations N`")),
+            _ => {
+                let instead =
+                    FOREIGN_FLAGS.iter().find(|(foreign, _)| foreign == name).map_or("--help", |(_, instead)| instead);
+                return Err(format!("`{name}` is not an option of this command; use `{instead}`"));
+            }
         }
         Ok(())
     }

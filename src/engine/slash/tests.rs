@@ -54,6 +54,8 @@ fn doubtful_flags_are_refused_with_the_cure() {
         ("fix --check \"x\" --max-duration 2 hours", "followed by `hours`"),
         ("--check \"a\" && \"b\" fix", "inside the check's quotes"),
         ("--help", "--max-tokens"),
+        ("fix --check \"x\" --max-cost 5", "--max-tokens N"),
+        ("fix --loop-check \"x\"", "use `--check"),
         ("fix --max 0", "from 1"),
         ("fix --max", "needs a value"),
         ("fix --max-duration 90", "not a duration"),

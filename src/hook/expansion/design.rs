@@ -16,7 +16,7 @@ use crate::engine::state_file::Family;
 use crate::engine::steps;
 use crate::engine::units::counted;
 use crate::hook::stop::LONGEST_STOP;
-use crate::store::project_files::detect;
+use crate::store::project_files::{Detected, detect};
 use crate::store::protected::Baseline;
 
 const LOOP_ROUNDS: u32 = 20;
@@ -51,7 +51,17 @@ pub fn for_skill(command: &str, name: &str, asked: SkillLoop) -> Design {
     let patience = if checks.is_some() { DEFAULT_PATIENCE } else { 0 };
     let goal = Goal { finish: Finish::new(asked.promise, checks), patience, protects: false, patterns: Vec::new() };
     let task = format!("Run /{command} {}", asked.rest).trim_end().into();
-    Design::new(name, Kind::Skill(goal), task, Limits { rounds: Some(asked.rounds), ..Limits::default() }, Family::Loop)
+    let mut design = Design::new(
+        name,
+        Kind::Skill(goal),
+        task,
+        Limits { rounds: Some(asked.rounds), ..Limits::default() },
+        Family::Loop,
+    );
+    if patience == 0 && asked.rest.split_whitespace().any(|word| word == "--check") {
+        design.remarks.push("`--check` goes to the skill; shipkit's own is `--loop-check`.".into());
+    }
+    design
 }
 
 pub fn for_standby(options: &Options) -> Result<Design> {
@@ -115,7 +125,11 @@ pub fn for_relentless(job: Job, name: &str, options: &Options, place: &Path) -> 
         let remark = format!("The command comes from {}.", found.source);
         (vec![found.command], found.guards, Some(remark))
     } else {
-        (options.checks.clone(), Vec::new(), None)
+        // A check that calls the project's own tool is defined by the same files as the command that shipkit would choose.
+        let program = |command: &str| command.split_whitespace().next().map(str::to_owned);
+        let is_called = |found: &Detected| options.checks.iter().any(|check| program(check) == program(&found.command));
+        let guards = detect(place, job).ok().flatten().filter(is_called).map(|found| found.guards);
+        (options.checks.clone(), guards.unwrap_or_default(), None)
     };
     if job == Job::Test {
         guards.extend(test_file_guards());
@@ -167,6 +181,9 @@ fn goal(
 
 fn protecting(mut design: Design, baseline: Option<Baseline>) -> Design {
     let count = baseline.as_ref().map(Baseline::len).filter(|&count| count > 0);
-    design.remarks.extend(count.map(|count| format!("Protected: {}.", counted(count, "file"))));
+    let is_checked = design.request.kind.goal().is_some_and(|goal| goal.finish.checks().is_some());
+    let unprotected =
+        is_checked.then(|| "No file is protected, so Claude may change the tests; --protect GLOB forbids that.".into());
+    design.remarks.extend(count.map(|count| format!("Protected: {}.", counted(count, "file"))).or(unprotected));
     Design { baseline, ..design }
 }

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use crate::engine::limits::{Limits, Spent};
-use crate::engine::outcome::Ending;
+use crate::engine::outcome::{Ending, Outcome};
 use crate::engine::steps::{Approach, Ledger, Options, Progress, RoundRecord, State, Turn, Verdict};
 use crate::engine::text::one_line;
 use crate::engine::units::{counted, format_duration};
@@ -61,7 +61,11 @@ pub fn round_line(
     lines.extend(record.problem.iter().map(|problem| format!("     {}", one_line(problem, room))));
     let recoveries = ["retrying", "calling the fixer", "asking for another approach", "skipping the step", "aborting"];
     let recovery = usize::from(record.recovery_level).checked_sub(1).and_then(|level| recoveries.get(level));
-    lines.extend(recovery.map(|what| format!("  🔧 Recovery Level {}: {what}", record.recovery_level)));
+    // Retrying is no news when a limit has just ruled it out.
+    let is_moot = progress.ending.as_ref().is_some_and(|ending| ending.outcome != Outcome::Failed);
+    lines.extend(
+        recovery.filter(|_| !is_moot).map(|what| format!("  🔧 Recovery Level {}: {what}", record.recovery_level)),
+    );
     if options.verbose {
         let mut details = vec![
             format!("Output: {}", one_line(reply, room)),

@@ -12,6 +12,7 @@ use crate::store::home::Project;
 use crate::store::inbox::Inbox;
 use crate::store::run_record;
 use crate::store::session_loop::Loop;
+use crate::store::state_files::StateFile;
 use crate::store::survey::{self, Found, State};
 
 /// Half of what a round's feedback can hold, so that a message is never cut.
@@ -126,7 +127,11 @@ impl Controls<'_> {
             (Order::Cancel, _) => {
                 let ending =
                     each.record.standing.ending().cloned().unwrap_or(Outcome::Cancelled.because("you cancelled it"));
-                each.end(ending, Event::Updated, now)?;
+                if let Err(error) = each.end(ending, Event::Updated, now) {
+                    // The off switch must work even when the journal does not, and disabling the file loses none of its notes.
+                    each.file.as_mut().map(StateFile::disable).transpose()?;
+                    return Err(error.context(format!("{name} was stopped, but its ending could not be recorded")));
+                }
                 Ok(notices::halted(&each.record))
             }
         }

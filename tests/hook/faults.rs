@@ -169,3 +169,32 @@ fn switching_it_off_during_a_slow_check_holds_and_ends_the_check() {
         }
     }
 }
+
+#[test]
+fn cancel_stops_a_loop_even_when_its_ending_cannot_be_recorded() {
+    let sandbox = sandbox!();
+    sandbox.write(FILE, state(1, 9));
+    let session = sandbox.session("s");
+    assert!(session.stop("a").blocks());
+    let record = sandbox.sh("echo $SHIPKIT_HOME/projects/*/loops/*");
+    let mut cancel = sandbox.command("shipkit");
+    cancel.arg("cancel");
+    assert_has(feed(sandbox.with_read_only(&cancel, record.as_ref()), "").exits(1).stderr, "x was stopped, but");
+    session.stop("b").allowed();
+    assert_has(sandbox.read(FILE), "Fix the errors.");
+    sandbox.sh(&format!("chmod 700 {record}"));
+}
+
+#[test]
+fn install_send_and_pause_say_so_on_a_full_disk_and_damage_nothing() {
+    let sandbox = sandbox!();
+    let mut session = sandbox.session("s");
+    session.enter("/review --loop 3");
+    for arguments in [&["install"][..], &["send", "lost"], &["pause"]] {
+        let mut command = sandbox.command("shipkit");
+        command.args(arguments);
+        assert_has(feed(sandbox.with_full_disk(&command), "").exits(1).stderr, "cannot write");
+    }
+    assert_has(session.stop("a").feedback(), "round 2/3.\nTask:");
+    sandbox.shipkit(&["install"]).exits(0);
+}

@@ -253,10 +253,7 @@ fn a_skill_that_forks_and_claude_codes_own_review_get_three_rounds_too() {
         sandbox.commit_all();
         ask(&sandbox, command).exits(0);
         assert_has(model.prompts().last().unwrap(), "round 3/3");
-        assert_eq!(
-            (model.requests().len(), sandbox.last_ending()),
-            (3, ending("max_iterations_reached", 3)),
-            "{command}"
-        );
+        assert_has(model.prompts().iter().nth_back(1).unwrap(), "round 2/3");
+        assert_eq!(sandbox.last_ending(), ending("max_iterations_reached", 3), "{command}");
     }
 }

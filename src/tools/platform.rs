@@ -91,6 +91,11 @@ mod unix {
         lists.flat_map(|list| list.split_whitespace().filter_map(|id| id.parse().ok()).collect::<Vec<_>>()).collect()
     }
 
+    /// Takes the exit status of every child that has ended, which is all that is left of it.
+    pub fn reap_children() {
+        while let Ok(Some(_)) = process::wait(process::WaitOptions::NOHANG) {}
+    }
+
     /// Kills every adopted orphan but those `spared`. Each death hands us the next generation.
     pub fn kill_orphans(spared: &[u32]) {
         const GENERATIONS: usize = 64;
@@ -154,6 +159,8 @@ mod windows {
     pub fn children() -> Vec<u32> {
         Vec::new()
     }
+
+    pub fn reap_children() {}
 
     pub fn kill_orphans(_: &[u32]) {}
 }

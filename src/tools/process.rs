@@ -8,6 +8,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
+use std::sync::{Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -81,6 +82,30 @@ pub struct Output {
 enum Message {
     Chunk(Stream, Vec<u8>),
     Exited(io::Result<ExitStatus>),
+}
+
+/// How many children have yet to give their exit status to the [`Process`] that started them.
+static AWAITED: Mutex<usize> = Mutex::new(0);
+
+/// Held from before a child starts until its exit status is taken.
+struct Awaited;
+
+impl Awaited {
+    fn new() -> Self {
+        *AWAITED.lock().unwrap_or_else(PoisonError::into_inner) += 1;
+        Self
+    }
+}
+
+impl Drop for Awaited {
+    /// With none awaited, every child is an adopted orphan. The lock keeps it so while they are reaped.
+    fn drop(&mut self) {
+        let mut awaited = AWAITED.lock().unwrap_or_else(PoisonError::into_inner);
+        *awaited -= 1;
+        if *awaited == 0 {
+            platform::reap_children();
+        }
+    }
 }
 
 impl Process {
@@ -255,13 +280,18 @@ impl Process {
         forward(stdout, Stream::Out, sender.clone());
         let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
         platform::detach(self.command.stdin(stdin).stdout(stdout_end).stderr(stderr_end));
+        let awaited = Awaited::new();
         let mut child = self.command.spawn()?;
         if let Some((mut stdin, input)) = child.stdin.take().zip(self.input) {
             // A child that exits without reading its input says so through its exit status.
             thread::spawn(move || stdin.write_all(&input));
         }
         let leader = child.id();
-        thread::spawn(move || sender.send(Message::Exited(child.wait())));
+        thread::spawn(move || {
+            let status = child.wait();
+            drop(awaited);
+            sender.send(Message::Exited(status))
+        });
         Ok((leader, messages))
     }
 

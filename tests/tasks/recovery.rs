@@ -108,3 +108,40 @@ fn a_revert_in_a_read_only_folder_does_not_claim_to_have_worked() {
     assert_has(ran.exits(1).stderr, "was not reverted");
     assert_eq!(sandbox.standing(), "completed 1");
 }
+
+fn revert_in_a_partly_read_only_tree(vcs: &str, work: &str) {
+    let sandbox = stand_in("- a\n", &format!("echo new > a; echo new > z; {work}"));
+    sandbox.write("locked/old", "old\n");
+    sandbox.commit_all();
+    if vcs == "jj" {
+        sandbox.link("jj", rig::tool("jj"));
+    }
+    sandbox.tasks(&["--vcs", vcs]).exits(0);
+    let picture = || sandbox.sh("grep -r . a z locked | sort");
+    let (before, mut command) = (picture(), sandbox.command("shipkit"));
+    command.args(["tasks", "--revert", "1"]);
+    let ran = Ran::wait_for(sandbox.with_read_only(&command, &sandbox.project.join("locked")).spawn().unwrap());
+    sandbox.sh("chmod u+w locked");
+    let said = ran.exits(1).stderr;
+    assert!(said.contains("was not reverted") && said.contains("locked/"), "{said}");
+    assert_eq!((sandbox.standing(), picture()), ("completed 1".into(), before));
+    sandbox.shipkit(&["tasks", "--revert", "1"]).exits(0);
+    assert_eq!(sandbox.sh("grep -r . locked; ls"), "locked/old:old\nlocked\ntasks.md");
+}
+
+const WORK_IN_LOCKED: [&str; 2] = ["echo new > locked/new", "echo new > locked/old"];
+
+#[test]
+fn a_revert_that_git_can_do_only_in_part_fails_and_changes_nothing() {
+    for work in WORK_IN_LOCKED {
+        revert_in_a_partly_read_only_tree("git", work);
+    }
+}
+
+#[test]
+#[ignore = "needs jj"]
+fn a_revert_that_jj_can_do_only_in_part_fails_and_changes_nothing() {
+    for work in WORK_IN_LOCKED {
+        revert_in_a_partly_read_only_tree("jj", work);
+    }
+}

@@ -181,6 +181,14 @@ pub fn revert(folder: &Path, own: &[PathBuf], change: &Change, label: &str) -> R
     open_system(change.vcs, top_of(folder), own)?.revert(change, label)
 }
 
+/// The error of a revert that stopped part way, after the try to put the tree back as it was `before`.
+fn half_reverted(error: anyhow::Error, put_back: &Result<()>, before: &Id) -> anyhow::Error {
+    if put_back.is_ok() {
+        return error;
+    }
+    error.context(format!("some files may have changed, and the tree from before is kept as {}", before.short()))
+}
+
 fn id(text: impl Into<String>) -> Result<Id> {
     Id::try_from(text.into()).map_err(anyhow::Error::msg)
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use tempfile::TempDir;
 
 use super::checkout::{Head, IndexFile};
@@ -128,6 +128,33 @@ impl Index {
     pub fn switch(&self, from: &Id, to: &Id) -> Result<()> {
         self.git().args(["read-tree", "-m", "-u", from.as_str(), to.as_str()]).bytes()?;
         self.present_submodules().try_for_each(|submodule| submodule.switch(&self.top, from, to))
+    }
+
+    /// Like [`Self::switch`], but fails on a file that git could not remove, of which git only warns.
+    pub fn switch_wholly(&self, from: &Id, to: &Id) -> Result<()> {
+        let before = self.files()?;
+        self.switch(from, to)?;
+        // An old name may now lead to a file that belongs: through a link, or on a disk that ignores case.
+        let after: HashSet<_> = self.files()?.iter().map(|path| path.as_os_str().to_ascii_lowercase()).collect();
+        let is_there = |path: &&PathBuf| {
+            path.symlink_metadata().is_ok_and(|found| !found.is_dir())
+                && !path.ancestors().skip(1).any(Path::is_symlink)
+        };
+        let mut removed = before.iter().filter(|path| !after.contains(&path.as_os_str().to_ascii_lowercase()));
+        match removed.find(is_there) {
+            Some(left) => bail!("git could not remove {}; is its folder read-only?", left.display()),
+            None => Ok(()),
+        }
+    }
+
+    /// Those of this index and of its submodules.
+    fn files(&self) -> Result<Vec<PathBuf>> {
+        let mut files = Vec::new();
+        for index in self.family() {
+            let listing = index.git().args(["ls-files", "-z"]).bytes()?;
+            files.extend(listing.split(|&byte| byte == 0).map(|name| index.top.join(path_from_bytes(name))));
+        }
+        Ok(files)
     }
 
     /// `tree` with `patch` merged in. An error if they conflict.

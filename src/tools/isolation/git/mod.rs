@@ -15,7 +15,7 @@ use anyhow::{Context, Result, bail};
 use self::checkout::{Checkout, Head};
 use self::index::{Index, Snapshot};
 use super::spared::Spared;
-use super::{MOST_PASSES, System, id};
+use super::{MOST_PASSES, System, half_reverted, id};
 use crate::engine::tasks::change::{Change, Id, Vcs};
 use crate::tools::git::git;
 use crate::tools::platform::path_from_bytes;
@@ -168,13 +168,11 @@ impl System for Git {
         if let Some(path) = added.find(|path| path.is_file()) {
             bail!("it would overwrite the ignored file {}", path.display());
         }
-        self.commit_as_found(&now, &format!("Before {label}"))?;
-        // git only warns of a file that it cannot remove.
-        self.index.switch(&now.tree, &reverted)?;
-        if self.index.snapshot(&self.spared).is_ok_and(|after| after.tree == now.tree) && reverted != now.tree {
-            bail!("git could not change the files; is their folder read-only?");
-        }
-        Ok(())
+        let before = self.commit_as_found(&now, &format!("Before {label}"))?;
+        self.spared.add_ignored(now.ignored);
+        let Err(error) = self.index.switch_wholly(&now.tree, &reverted) else { return Ok(()) };
+        let put_back = self.index.snapshot(&self.spared).and_then(|left| self.index.switch(&left.tree, &now.tree));
+        Err(half_reverted(error, &put_back, &before))
     }
 }
 

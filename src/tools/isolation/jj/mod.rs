@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 
 use self::working_copy::{WorkingCopy, jj};
 use super::spared::Spared;
-use super::{MOST_PASSES, System, id};
+use super::{MOST_PASSES, System, half_reverted, id};
 use crate::engine::tasks::change::{Change, Id, Vcs};
 use crate::tools::git::git;
 
@@ -129,7 +129,12 @@ impl System for Jj {
     fn revert(&mut self, change: &Change, _label: &str) -> Result<()> {
         let (before, operation) = (self.copy.survey()?, self.operation()?);
         let range = format!("({}..{}) ~ empty()", change.from, change.to);
-        self.copy.run(&["revert", "-r", &range, "--insert-before", "@"])?;
+        if let Err(error) = self.copy.run(&["revert", "-r", &range, "--insert-before", "@"]) {
+            // jj records the revert first, and stops at the first file that it cannot write.
+            let put_back = self.copy.ask(&["op", "restore", "--what", "repo", operation.as_str()]);
+            let put_back = put_back.and_then(|_| self.copy.run(&["restore", "--from", before.commit.as_str()]));
+            return Err(half_reverted(error, &put_back, &before.commit));
+        }
         if self.copy.current()?.conflicted && !before.conflicted {
             self.copy.run(&["op", "restore", "--what", "repo", operation.as_str()])?;
             bail!("later edits conflict with it");

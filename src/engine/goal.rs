@@ -6,6 +6,7 @@ use super::check::{Checked, Checks};
 use super::digest::Digest;
 use super::outcome::{Ending, Outcome};
 use super::promise;
+use super::record::CheckMark;
 use super::stall::{Motion, Stall};
 use super::text::one_line;
 
@@ -61,6 +62,16 @@ pub struct Evidence {
 }
 
 impl Evidence {
+    /// Whether nothing speaks against the work: no protected file has changed, and any check that ran has passed.
+    pub fn is_sound(&self) -> bool {
+        self.tampered.is_empty() && self.checked.as_ref().is_none_or(|checked| *checked == Checked::Passed)
+    }
+
+    /// What `shipkit status` shows of it. `None` if there was no check and nothing is wrong.
+    pub fn mark(&self) -> Option<CheckMark> {
+        if self.is_sound() { self.checked.as_ref().map(|_| CheckMark::Passed) } else { Some(CheckMark::Failed) }
+    }
+
     /// Whether the tree or the way that the check fails has changed. What could not be seen counts as changed.
     pub fn shows_progress(&self, stall: &mut Stall) -> bool {
         let Some((worked, checked)) = self.trees else { return true };
@@ -74,10 +85,10 @@ impl Evidence {
     pub fn mistake(&self) -> Option<Ending> {
         let Some(Checked::CannotStart { command, cause }) = &self.checked else { return None };
         let (command, cause) = (one_line(command, 200), one_line(cause, 300));
-        Some(
-            Outcome::Failed
-                .because(format!("the check `{command}` cannot start ({cause}); correct it and start again")),
-        )
+        Some(Outcome::Failed.because(format!(
+            "the check `{command}` cannot start ({cause}); \
+             install the program, activate its environment, or give another --check"
+        )))
     }
 
     /// How the round went, in one line.
@@ -108,8 +119,8 @@ impl Goal {
     /// Judges a round. Success comes first, so it counts even when `limit` has been reached.
     pub fn judge(&self, reply: &str, evidence: &Evidence, stall: &mut Stall, limit: Option<Ending>) -> Verdict {
         let promised = self.finish.promise().is_none_or(|promise| promise::is_given(reply, promise));
-        let passed = self.finish.checks().is_none() || evidence.checked == Some(Checked::Passed);
-        if promised && passed && evidence.tampered.is_empty() {
+        let is_proven = evidence.is_sound() && (self.finish.checks().is_none() || evidence.checked.is_some());
+        if promised && is_proven {
             return Verdict::End(match self.finish.checks() {
                 Some(checks) => {
                     Outcome::Verified.because(format!("`{}` passed", one_line(&checks.commands.join("` and `"), 300)))
@@ -122,7 +133,7 @@ impl Goal {
         match (evidence.mistake().or_else(blocked), stall.count(progressed, self.patience), limit) {
             (Some(ending), ..) => Verdict::End(ending),
             (_, _, Some(mut ending)) | (_, Motion::Stalled(mut ending), _) => {
-                if !passed || !evidence.tampered.is_empty() {
+                if !is_proven {
                     ending.reason = format!("{}; {}", ending.reason, evidence.summary());
                 }
                 Verdict::End(ending)
@@ -136,6 +147,21 @@ impl Goal {
 mod tests {
     use super::*;
     use crate::engine::check::{DEFAULT_TIMEOUT, FailedExit, Failure};
+
+    #[test]
+    fn tampering_is_marked_as_a_failure_whatever_the_check_says() {
+        let cases = [
+            (None, false, None),
+            (None, true, Some(CheckMark::Failed)),
+            (Some(Checked::Passed), false, Some(CheckMark::Passed)),
+            (Some(Checked::Passed), true, Some(CheckMark::Failed)),
+            (Some(Checked::Interrupted), false, Some(CheckMark::Failed)),
+        ];
+        for (checked, tampered, expected) in cases {
+            let evidence = Evidence { checked, tampered: Vec::from_iter(tampered.then(|| "a".into())), trees: None };
+            assert_eq!(evidence.mark(), expected, "{evidence:?}");
+        }
+    }
 
     #[test]
     fn only_a_passing_check_with_nothing_tampered_is_verified() {

@@ -1,6 +1,7 @@
 //! Everything that shipkit keeps on disk.
 
 pub mod caw;
+pub mod evidence;
 pub mod files;
 pub mod home;
 pub mod inbox;

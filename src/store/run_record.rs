@@ -57,8 +57,8 @@ impl RunRecord {
         self.record.standing.spent.rounds += 1;
     }
 
-    pub fn note_check(&mut self, mark: CheckMark) {
-        self.record.standing.last_check = Some(mark);
+    pub fn note_check(&mut self, mark: Option<CheckMark>) {
+        self.record.standing.last_check = mark;
     }
 
     /// Says what the run is doing now, for `shipkit status`.

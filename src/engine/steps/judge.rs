@@ -25,8 +25,7 @@ pub fn judge(progress: &mut Progress, ledger: &mut Ledger, options: &Options, se
     let facts = Facts {
         reply: seen.reply,
         tree_changed: seen.tree_changed,
-        check: seen.check,
-        changed_protected: seen.changed_protected,
+        evidence: seen.evidence,
         blocked: promise::blocked_reason(seen.reply).map(brief),
     };
     let mut record = RoundRecord {
@@ -49,7 +48,7 @@ pub fn judge(progress: &mut Progress, ledger: &mut Ledger, options: &Options, se
         Err(error) => (judge_unusable(progress, ledger, &error, &facts, &mut record), Changes::default()),
     };
     (progress.last, progress.problem) = (Some(record.verdict), record.problem.clone());
-    progress.check_passed = seen.check.map(|check| *check == Checked::Passed);
+    progress.check_passed = seen.evidence.checked.as_ref().map(|check| *check == Checked::Passed);
     let may_reflect =
         options.reflect && seen.limit.as_ref().is_none_or(|it| it.outcome == Outcome::MaxIterationsReached);
     let blocked = facts.blocked.map(|reason| Outcome::Blocked.because(reason));
@@ -131,7 +130,7 @@ fn completed(board: &Board) -> Vec<String> {
 
 /// The ending, if nothing is left to do or the promise holds.
 fn conclusion(board: &Board, facts: &Facts, record: &RoundRecord) -> Option<Ending> {
-    let is_sound = facts.check.is_none_or(|check| *check == Checked::Passed) && facts.changed_protected.is_empty();
+    let (is_sound, has_check) = (facts.evidence.is_sound(), facts.evidence.checked.is_some());
     let is_promised = record.promised && is_sound && !matches!(record.verdict, Verdict::Failure | Verdict::QaFailed);
     let open = board.places(State::Open).count();
     if board.newly_deleted || board.has(State::Unreviewed) || (open > 0 && !is_promised) {
@@ -144,17 +143,17 @@ fn conclusion(board: &Board, facts: &Facts, record: &RoundRecord) -> Option<Endi
         let reason = format!("not every step was done: {}", lost.collect::<Vec<_>>().join("; "));
         return facts.blocked.is_none().then(|| Outcome::Failed.because(reason));
     }
-    if let Some(Checked::CannotStart { command, cause }) = facts.check {
-        return Some(Outcome::Failed.because(brief(&format!("the check `{command}` cannot start: {cause}"))));
+    if let Some(ending) = facts.evidence.mistake() {
+        return Some(ending);
     }
     // With no check, the model's word is all there is, and it says that it is stuck.
-    if !is_sound || (facts.blocked.is_some() && facts.check.is_none()) {
+    if !is_sound || (facts.blocked.is_some() && !has_check) {
         return None;
     }
     let steps = match open {
         0 => "every step is ticked".into(),
         _ => format!("the promise was given with {} still open", counted(open, "step")),
     };
-    let check = if facts.check.is_some() { ", and the check passed" } else { "" };
-    Some(Outcome::of_success(facts.check.is_some()).because(steps + check))
+    let check = if has_check { ", and the check passed" } else { "" };
+    Some(Outcome::of_success(has_check).because(steps + check))
 }

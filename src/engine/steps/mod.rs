@@ -24,7 +24,7 @@ pub use progress::{Approach, Progress, RoundRecord, StepName, Turn, Verdict};
 pub use recovery::ATTEMPTS;
 pub use review::Severity;
 
-use super::check::Checked;
+use super::goal::Evidence;
 use super::outcome::Ending;
 use crate::plan::steps::{Edit, Plan, PlanError};
 
@@ -66,9 +66,8 @@ pub struct Observation<'a> {
     pub promise: Option<&'a str>,
     /// Not counting the plan, `.caw/` or `.shipkit/`.
     pub tree_changed: bool,
-    /// `None` only if the loop has no check.
-    pub check: Option<&'a Checked>,
-    pub changed_protected: &'a [String],
+    /// It lacks a check only if the loop has none.
+    pub evidence: &'a Evidence,
     pub limit: Option<Ending>,
 }
 

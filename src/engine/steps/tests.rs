@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::engine::check::{FailedExit, Failure};
+use crate::engine::check::{Checked, FailedExit, Failure};
 use crate::engine::digest::Digest;
 use crate::engine::outcome::Outcome;
 use crate::engine::seeded;
@@ -62,8 +62,7 @@ impl Game {
             reply: &reply,
             promise: Some("DONE"),
             tree_changed: moves.contains("edit"),
-            check: check.as_ref(),
-            changed_protected: &protected,
+            evidence: &Evidence { checked: check, tampered: protected, trees: None },
             limit,
         };
         let decision = judge(&mut self.progress, &mut self.ledger, &self.options, seen);

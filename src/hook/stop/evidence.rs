@@ -8,6 +8,7 @@ use super::watch::Watch;
 use crate::engine::check::Checked;
 use crate::engine::goal::{Evidence, Goal};
 use crate::hook::session::Session;
+use crate::store::evidence;
 use crate::store::home::LoopId;
 use crate::store::journal::Record;
 use crate::store::protected::Baseline;
@@ -46,29 +47,28 @@ impl Job {
             .then(|| kept(&self.record, BASELINE))
             .transpose()
             .context("the loop cannot go on without its list of protected files")?;
-        let tampering = || baseline.as_ref().map(|baseline| baseline.changed(&session.place)).unwrap_or_default();
         let fingerprint = || session.fingerprint(&self.record.request.kind);
-        let (mut tampered, worked) = (tampering(), fingerprint());
+        let worked = fingerprint();
 
         let log = |round: u32| self.record.folder().join(format!("check-{round}.log"));
         let round = self.record.standing.spent.rounds;
         let _ = std::fs::remove_file(log(round.saturating_sub(LOGS_KEPT)));
-        let started = Instant::now();
-        let run =
-            |checks| check::run(checks, &session.place, &log(round), &mut || !self.watch.user_stepped_in(session));
-        let checked = self.goal.finish.checks().map(run).transpose()?;
-        let took_long = started.elapsed() > TRIVIAL_CHECK;
+        let mut took_long = false;
+        // Even with a protected file changed, so that one round tells the model all that is wrong.
+        let evidence = evidence::gather(&baseline.unwrap_or_default(), &session.place, |_| {
+            let (started, go_on) = (Instant::now(), &mut || !self.watch.user_stepped_in(session));
+            let checked =
+                self.goal.finish.checks().map(|checks| check::run(checks, &session.place, &log(round), go_on));
+            took_long = started.elapsed() > TRIVIAL_CHECK;
+            checked.transpose()
+        })?;
 
-        let left = match &checked {
+        let left = match &evidence.checked {
             Some(Checked::Interrupted) => return Ok(None),
             Some(Checked::Failed(_)) => fingerprint(),
             _ if took_long => fingerprint(),
             _ => worked,
         };
-        // The check runs the model's code, which could have changed a test on the way.
-        if checked == Some(Checked::Passed) && tampered.is_empty() {
-            tampered = tampering();
-        }
-        Ok(Some((self.record.id, Evidence { checked, tampered, trees: worked.zip(left) })))
+        Ok(Some((self.record.id, Evidence { trees: worked.zip(left), ..evidence })))
     }
 }

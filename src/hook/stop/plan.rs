@@ -88,8 +88,7 @@ impl Stop<'_> {
             reply: &self.event.last_assistant_message,
             promise: each.record.request.kind.goal().and_then(|goal| goal.finish.promise()),
             tree_changed,
-            check: evidence.checked.as_ref(),
-            changed_protected: &evidence.tampered,
+            evidence,
             limit: standing.limits.reached(&standing.spent),
         };
         let decision = steps::judge(&mut progress, &mut ledger, plan.options, seen);

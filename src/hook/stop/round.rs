@@ -4,11 +4,10 @@ use anyhow::Result;
 use chrono::{DateTime, Utc};
 
 use super::{Glance, Next, Stop, evidence, queued};
-use crate::engine::check::Checked;
 use crate::engine::goal::{Evidence, Finish, Goal, Verdict};
 use crate::engine::outcome::{Ending, Outcome};
 use crate::engine::promise;
-use crate::engine::record::{CheckMark, Event, Kind, Phase, Round};
+use crate::engine::record::{Event, Kind, Phase, Round};
 use crate::engine::state_file::Document;
 use crate::engine::text::{abridged, printable, units};
 use crate::hook::control::MAX_MESSAGE_UNITS;
@@ -118,10 +117,7 @@ impl Stop<'_> {
         let notes = each.note_round(&self.final_message());
         let standing = &mut each.record.standing;
         standing.seat.parked_stops = 0;
-        standing.last_check = evidence.checked.as_ref().map(|checked| match checked {
-            Checked::Passed if evidence.tampered.is_empty() => CheckMark::Passed,
-            _ => CheckMark::Failed,
-        });
+        standing.last_check = evidence.mark();
         let notes = abridged(&notes, JOURNALLED_NOTE_UNITS, "\n[…]\n").into();
         Round { number: each.round(), summary: evidence.summary(), notes, ..Round::default() }
     }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use chrono::Utc;
 
 use super::{Setback, Stop, needs_person};
-use crate::engine::check::Failure;
+use crate::engine::check::{Checked, Failure};
 use crate::engine::promise::blocked_reason;
 use crate::engine::pulls::principles::Principles;
 use crate::engine::pulls::principles::decision::{Decision, reports_conflict};
@@ -95,18 +95,24 @@ impl<'a> Caller<'a> {
     }
 
     pub fn check(&mut self) -> Result<Option<Failure>, Stop> {
-        self.require_protected_files()?;
-        let Some(checks) = &self.settings.checks else { return Ok(None) };
-        self.announce("Checking")?;
-        let log = self.supervisor.record.folder().join("check.log");
-        let failure = self.supervisor.check(checks, &log, &mut show(self.iteration))?;
-        // The check runs the model's code.
-        self.require_protected_files()?;
-        match &failure {
-            Some(failure) => self.iteration.say(WARY, failure.explanation()),
-            None => self.iteration.tell("The check passed"),
+        let (checks, log) = (self.settings.checks.as_ref(), self.supervisor.record.folder().join("check.log"));
+        if checks.is_some() {
+            self.announce("Checking")?;
         }
-        Ok(failure)
+        let evidence = self.supervisor.check(checks, &self.protected, &log, &mut show(self.iteration))?;
+        if !evidence.tampered.is_empty() {
+            let cause = format!("protected files were changed: {}", one_line(&evidence.tampered.join(", "), 500));
+            let feedback = format!("Nothing was accepted, since {cause}. Put them back as they were.");
+            return Err(Stop::Setback(Setback { cause, feedback }));
+        }
+        if let Some(Checked::Failed(failure)) = evidence.checked {
+            self.iteration.say(WARY, failure.explanation());
+            return Ok(Some(failure));
+        }
+        if checks.is_some() {
+            self.iteration.tell("The check passed");
+        }
+        Ok(None)
     }
 
     /// Has a conflict of principles decided, and logs decisions. Says whether the log was written to.
@@ -126,16 +132,6 @@ impl<'a> Caller<'a> {
             }
         }
         Ok(!decisions.is_empty())
-    }
-
-    fn require_protected_files(&self) -> Result<(), Stop> {
-        let changed = self.protected.changed(&self.supervisor.folder);
-        if changed.is_empty() {
-            return Ok(());
-        }
-        let cause = format!("protected files were changed: {}", one_line(&changed.join(", "), 500));
-        let feedback = format!("Nothing was accepted, since {cause}. Put them back as they were.");
-        Err(Stop::Setback(Setback { cause, feedback }))
     }
 
     fn convene_council(&mut self, account: &str) -> Result<Option<Decision>, Halt> {

@@ -15,11 +15,13 @@ use serde_json::Value;
 pub use self::advice::denial_advice;
 pub use self::halt::Halt;
 use self::waiting::Outage;
-use crate::engine::check::{Checked, Checks, Failure};
+use crate::engine::check::{Checked, Checks};
+use crate::engine::goal::Evidence;
 use crate::engine::limits::{Limits, Spent};
 use crate::engine::outcome::Outcome;
-use crate::engine::record::CheckMark;
 use crate::engine::units::format_duration;
+use crate::store::evidence;
+use crate::store::protected::Baseline;
 use crate::store::run_record::{RUNNER_VARIABLE, RunRecord};
 use crate::tools::claude::{Activity, Call, Denial, End, Forwarded, Permissions, Purpose, Reply, Session, Timeouts};
 use crate::tools::{check, signals};
@@ -186,23 +188,28 @@ impl Supervisor {
         Ok(reply.structured.and_then(|answer| serde_json::from_value(answer).ok()))
     }
 
-    /// Runs the user's checks, and gives the first failure. A check that cannot start halts the run.
-    pub fn check(&mut self, checks: &Checks, log: &Path, show: Show<'_>) -> Result<Option<Failure>, Halt> {
+    /// Looks at the protected files, and runs any checks if those are intact. A check that cannot start halts the run.
+    pub fn check(
+        &mut self,
+        checks: Option<&Checks>,
+        protected: &Baseline,
+        log: &Path,
+        show: Show<'_>,
+    ) -> Result<Evidence, Halt> {
+        let evidence = evidence::gather(protected, &self.folder, |is_intact| {
+            checks.filter(|_| is_intact).map(|checks| self.run_checks(checks, log, show)).transpose()
+        })?;
+        self.record.note_check(evidence.mark());
+        evidence.mistake().map_or(Ok(evidence), |ending| Err(ending.into()))
+    }
+
+    fn run_checks(&self, checks: &Checks, log: &Path, show: Show<'_>) -> Result<Checked, Halt> {
         self.heed()?;
         let checked = check::run(checks, &self.folder, log, &mut || {
             show(Live::Tick(self.record.spent()));
             self.heed().is_ok()
         })?;
-        let failure = match checked {
-            Checked::Passed => None,
-            Checked::Failed(failure) => Some(failure),
-            Checked::CannotStart { command, cause } => {
-                return Err(Outcome::Failed.because(format!("the check `{command}` cannot start: {cause}")).into());
-            }
-            Checked::Interrupted => return Err(self.heed().err().unwrap_or(Halt::Interrupted)),
-        };
-        self.record.note_check(if failure.is_some() { CheckMark::Failed } else { CheckMark::Passed });
-        Ok(failure)
+        if checked == Checked::Interrupted { Err(self.heed().err().unwrap_or(Halt::Interrupted)) } else { Ok(checked) }
     }
 
     /// Sleeps, unless the run is halted first. `tick` is told the time left.

@@ -7,6 +7,8 @@ use chrono::Utc;
 use serde_json::json;
 
 use super::Run;
+use crate::engine::check::Checked;
+use crate::engine::goal::Evidence;
 use crate::engine::outcome::Outcome;
 use crate::engine::promise;
 use crate::engine::record::Round;
@@ -134,18 +136,20 @@ impl Run {
     }
 
     fn verify(&mut self, index: usize) -> Result<Option<Failure>, Halt> {
-        let changed = self.protected.changed(&self.supervisor.folder);
-        if !changed.is_empty() {
-            return Ok(Some(Failure::plain(&format!(
-                "protected files must stay as they were: {}",
-                changed.join(", ")
-            ))));
-        }
-        let Some(checks) = &self.checks else { return Ok(None) };
         let log = self.supervisor.record.folder().join(format!("check-{:03}.log", index + 1));
         self.screen.doing("checking", "");
-        let failure = self.supervisor.check(checks, &log, &mut |live| show(&mut self.screen, live))?;
-        Ok(failure.map(|failure| Failure { headline: failure.headline(), explanation: failure.explanation() }))
+        let show = &mut |live: Live<'_>| show(&mut self.screen, live);
+        let Evidence { checked, tampered, .. } =
+            self.supervisor.check(self.checks.as_ref(), &self.protected, &log, show)?;
+        Ok(match checked {
+            _ if !tampered.is_empty() => {
+                Some(Failure::plain(&format!("protected files must stay as they were: {}", tampered.join(", "))))
+            }
+            Some(Checked::Failed(failure)) => {
+                Some(Failure { headline: failure.headline(), explanation: failure.explanation() })
+            }
+            _ => None,
+        })
     }
 
     fn complete(&mut self, index: usize, worked: &Worked) -> Result<()> {

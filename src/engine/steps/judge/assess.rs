@@ -1,6 +1,7 @@
 //! Says how a round went, and takes back the ticks that it did not earn.
 
 use crate::engine::check::Checked;
+use crate::engine::goal::Evidence;
 use crate::engine::steps::board::Board;
 use crate::engine::steps::{Approach, Options, Progress, State, StepName, Turn, Verdict, review};
 use crate::engine::text::tail;
@@ -13,14 +14,13 @@ const REVIEW_CYCLES: u8 = 2;
 pub struct Facts<'a> {
     pub reply: &'a str,
     pub tree_changed: bool,
-    pub check: Option<&'a Checked>,
-    pub changed_protected: &'a [String],
+    pub evidence: &'a Evidence,
     pub blocked: Option<String>,
 }
 
 impl Facts<'_> {
     fn check_failure(&self) -> Option<String> {
-        let Some(Checked::Failed(failure)) = self.check else { return None };
+        let Some(Checked::Failed(failure)) = &self.evidence.checked else { return None };
         Some(format!("the check {}", failure.headline()))
     }
 }
@@ -74,8 +74,8 @@ pub fn round(progress: &mut Progress, board: &mut Board, options: &Options, fact
 
 /// Why no tick of this round can stand. A check may rightly fail until the last step is done, but no longer.
 fn objection(board: &Board, facts: &Facts) -> Option<String> {
-    if !facts.changed_protected.is_empty() {
-        return Some(format!("protected files must be put back: {}", facts.changed_protected.join(", ")));
+    if !facts.evidence.tampered.is_empty() {
+        return Some(format!("protected files must be put back: {}", facts.evidence.tampered.join(", ")));
     }
     let failure = facts.check_failure().filter(|_| !board.has(State::Open) && board.is_whole())?;
     Some(format!("every step was ticked, but {failure}"))

@@ -6,12 +6,12 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, anyhow, bail};
 use fs_err as fs;
 
-use crate::engine::pulls::release::{CHECKSUMS, asset_name, is_newer, verify};
 use crate::engine::pulls::repository::Repository;
+use crate::engine::release::{CHECKSUMS, asset_name, is_newer, verify};
 use crate::engine::text::decode;
 use crate::report::terminal::{say, warn};
 use crate::store::files::{self, DRAFT_PREFIX};
-use crate::store::{plugin, pulls};
+use crate::store::{plugin, updates};
 use crate::tools::github::gh::Gh;
 use crate::tools::process::{Process, is_installed};
 
@@ -47,7 +47,7 @@ pub fn before_run(auto_update: bool) {
                 Err(error) => warn(format!("Going on without an update: {error:#}")),
             }
         }
-        Some(source) if pulls::is_time_to_look_for_updates() => {
+        Some(source) if updates::is_time_to_look() => {
             if let Ok(Some(tag)) = newer_tag(&source) {
                 say(format!("shipkit {tag} is out; `shipkit update` installs it."));
             }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::outcome::{Ending, Outcome};
-use super::units::format_duration;
+use super::units::{format_dollars, format_duration};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -50,7 +50,8 @@ impl Limits {
             return Some(Outcome::OverBudget.because(format!("{} tokens were used, of {tokens}", spent.tokens)));
         }
         let dollars = self.dollars.filter(|&dollars| dollars - spent.dollars < NEGLIGIBLE_DOLLARS)?;
-        Some(Outcome::OverBudget.because(format!("${:.4} was spent, of ${dollars}", spent.dollars)))
+        let [spent, limit] = [spent.dollars, dollars].map(format_dollars);
+        Some(Outcome::OverBudget.because(format!("{spent} was spent, of {limit}")))
     }
 
     pub fn time_left(&self, spent: &Spent) -> Option<Duration> {

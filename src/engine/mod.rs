@@ -12,6 +12,7 @@ pub mod promise;
 pub mod protect;
 pub mod pulls;
 pub mod record;
+pub mod release;
 pub mod slash;
 pub mod stall;
 pub mod state_file;

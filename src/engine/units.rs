@@ -1,4 +1,4 @@
-//! Durations and counts, as people type and read them.
+//! Durations, money and counts, as people type and read them.
 
 use std::time::Duration;
 
@@ -54,6 +54,12 @@ pub fn parse_dollars(text: &str) -> Result<f64, String> {
     dollars.ok_or_else(|| format!("`{text}` is not an amount of dollars above zero; write it like 5 or 0.50"))
 }
 
+/// In cents, except for an amount so small that those would hide much of it.
+pub fn format_dollars(dollars: f64) -> String {
+    let decimals = if (0.000_05..0.099_95).contains(&dollars) { 4 } else { 2 };
+    format!("${dollars:.decimals$}")
+}
+
 /// `1 round`, `2 rounds`.
 pub fn counted<N: std::fmt::Display + PartialEq + From<u8> + Copy>(count: N, noun: &str) -> String {
     format!("{count} {noun}{}", if count == N::from(1) { "" } else { "s" })
@@ -76,6 +82,12 @@ mod tests {
         for text in ["", "90", "0s", "1M", "30m1h", "1.5h", "+1h", "-1s", "h", "2d", "99999999999999999h"] {
             assert!(parse_duration(text).is_err(), "{text}");
         }
+    }
+
+    #[test]
+    fn small_amounts_keep_their_digits() {
+        let shown = [0.0, 0.003, 0.024, 0.099_99, 0.25, 12.0].map(format_dollars);
+        assert_eq!(shown, ["$0.00", "$0.0030", "$0.0240", "$0.10", "$0.25", "$12.00"]);
     }
 
     #[test]

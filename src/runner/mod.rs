@@ -1,5 +1,6 @@
 //! The two loops that drive `claude -p` themselves.
 
+pub mod flags;
 pub mod pulls;
 pub mod supervise;
 pub mod tasks;

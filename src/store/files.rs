@@ -5,6 +5,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use fs_err as fs;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 use crate::tools::platform;
 
@@ -24,6 +26,19 @@ pub fn read_limited(path: &Path, megabytes: u64) -> Result<Option<Vec<u8>>> {
     let mut bytes = Vec::with_capacity(usize::try_from(metadata.len())? + 1);
     file.take(megabytes * MEGABYTE).read_to_end(&mut bytes)?;
     Ok(Some(bytes))
+}
+
+/// Reads JSON of format `version`. The version comes first, since it is all that a later format is sure to keep.
+pub fn parse_versioned<T: DeserializeOwned>(json: &[u8], version: u32) -> Result<T> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: Option<u32>,
+    }
+    match serde_json::from_slice::<Versioned>(json)?.version {
+        Some(found) if found == version => Ok(serde_json::from_slice(json)?),
+        Some(found) => bail!("it has format version {found}; update shipkit to read it"),
+        None => bail!("shipkit did not write it"),
+    }
 }
 
 /// Turns "not found" into `None`, and leaves other errors as they are.

@@ -26,12 +26,6 @@ struct Header<R> {
     request: R,
 }
 
-/// All that a later format is sure to keep.
-#[derive(Deserialize)]
-struct Versioned {
-    version: u32,
-}
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
     pub at: DateTime<Utc>,
@@ -159,16 +153,7 @@ impl Record {
 fn read_header(file: &mut fs::File) -> Result<Header<Request>> {
     let mut line = Vec::new();
     BufReader::with_capacity(2048, file).read_until(b'\n', &mut line)?;
-    match serde_json::from_slice::<Header<Request>>(&line) {
-        Ok(header) if header.version == VERSION => Ok(header),
-        other => {
-            let version = serde_json::from_slice::<Versioned>(&line)?.version;
-            if version != VERSION {
-                bail!("it has format version {version}; update shipkit to read it");
-            }
-            Ok(other?)
-        }
-    }
+    files::parse_versioned(&line, VERSION)
 }
 
 /// The last whole entry, and whether the file ends in the middle of a line.

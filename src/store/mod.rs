@@ -19,3 +19,4 @@ pub mod state_files;
 pub mod survey;
 pub mod tasks;
 pub mod transcript;
+pub mod updates;

@@ -1,6 +1,8 @@
 //! Starting git, and the few facts about a repository that can be read without it.
 
+pub mod local;
 pub mod status;
+mod worktree;
 
 use std::path::{Path, PathBuf};
 

@@ -5,6 +5,7 @@ pub mod claude;
 pub mod git;
 pub mod github;
 pub mod isolation;
+pub mod leash;
 pub mod lines;
 pub mod platform;
 pub mod process;

@@ -192,16 +192,23 @@ impl Process {
 
     /// All that it printed. An error only if it cannot be started.
     pub fn output(self) -> Result<Output> {
-        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let mut stdout = Vec::new();
+        let output = self.stream(|bytes| stdout.extend_from_slice(bytes), || true)?;
+        Ok(Output { stdout, ..output })
+    }
+
+    /// Like [`Self::output`], but stdout goes to `take`, and the child is ended unless `go_on` holds.
+    pub fn stream(self, mut take: impl FnMut(&[u8]), go_on: impl Fn() -> bool) -> Result<Output> {
+        let mut stderr = Vec::new();
         let exit = self.watch(|seen| {
             match seen {
-                Seen::Output(Stream::Out, bytes) => stdout.extend_from_slice(bytes),
+                Seen::Output(Stream::Out, bytes) => take(bytes),
                 Seen::Output(Stream::Err, bytes) => stderr.extend_from_slice(bytes),
                 Seen::Tick => {}
             }
-            ControlFlow::Continue(())
+            if go_on() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         })?;
-        Ok(Output { exit, stdout, stderr })
+        Ok(Output { exit, stdout: Vec::new(), stderr })
     }
 
     /// Runs it in constant memory, showing `watcher` its output. An error only if it cannot be started.

@@ -25,6 +25,9 @@ fn bad_arguments_exit_1_before_any_call() {
         ("-m 1 --git-branch-prefix a..b/", "cannot start a branch name"),
         ("-m 1 --git-branch-prefix -f", "cannot start a branch name"),
         ("-m 1 --check cargo test", "in quotes"),
+        ("-m 1 --max-iterations 3", "limit it with `--max-runs`"),
+        ("--max-iterations=3", "limit it with `--max-runs`"),
+        ("-m 1 --max-tokens 1M", "limit it with `--max-cost`"),
         ("-m 1 --max-cots 5", "did you mean `--max-cost`"),
         ("-m 1 --output-format json", "cannot be passed on to claude"),
         ("-m 1 --resume abc", "cannot be passed on to claude"),
@@ -35,6 +38,7 @@ fn bad_arguments_exit_1_before_any_call() {
     for (flags, expected) in cases {
         assert_has(world.go(flags).exits(1).stderr, expected);
     }
+    assert_has(world.shipkit(&["run", "fix it"]).exits(1).stderr, "`fix it`; give the goal with -p");
     assert_has(world.shipkit(&["run", "-m", "1"]).exits(1).stderr, "a prompt is required");
     assert_has(world.shipkit(&["run", "-m", "1", "-p", " "]).exits(1).stderr, "it is empty");
     assert!(world.prompts().is_empty());

@@ -40,7 +40,7 @@ fn a_worktrees_run_shows_its_pull_requests_and_can_be_cancelled_while_it_waits()
     world.shipkit(&["cancel", "run-docs"]).exits(0);
     let said = Ran::wait_for(child).exits(1).stdout;
     assert_has(&said, "/pull/2 is left");
-    assert_lacks(&said, "$0.0000\n");
+    assert_lacks(&said, "$0.00\n");
     assert_eq!(world.github().states(), ["MERGED", "OPEN"]);
     let history = world.shipkit(&["history", "run-docs"]).exits(0).stdout;
     for part in ["merged: Add a", "/pull/1", "/pull/2", "$0.0"] {

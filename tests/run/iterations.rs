@@ -9,15 +9,15 @@ use crate::world::{GOAL, HANG, SIGNAL, World, adds, fails, says, step};
 fn each_line_has_its_iteration_and_the_cost_adds_up() {
     let world = World::local(&[step("touch a", "one\n\x1b[31mtwo")]);
     let said = world.go("-m 2 --disable-commits").exits(0).stdout;
-    assert_has(&said, "[Iteration 1] one\n[Iteration 1] two\n[Iteration 1] Cost: $0.2500, total $0.2500\n");
-    assert_has(&said, "[Iteration 2] Cost: $0.2500, total $0.5000\nmax_iterations_reached");
+    assert_has(&said, "[Iteration 1] one\n[Iteration 1] two\n[Iteration 1] Cost: $0.25, total $0.25\n");
+    assert_has(&said, "[Iteration 2] Cost: $0.25, total $0.50\nmax_iterations_reached");
     assert_eq!((world.subjects().as_str(), world.exists("a")), ("work", true));
 }
 
 #[test]
 fn only_successes_count_and_three_errors_in_a_row_end_the_run() {
     let world = World::local(&[fails(), fails(), adds("a"), fails(), fails(), adds("b")]);
-    assert_has(world.go("-m 2 --disable-commits").exits(0).stdout, "[Iteration 6] Cost: $0.2500, total $1.5000");
+    assert_has(world.go("-m 2 --disable-commits").exits(0).stdout, "[Iteration 6] Cost: $0.25, total $1.50\n");
     let world = World::local(&[adds("a"), fails(), fails(), fails()]);
     assert_has(world.go("-m 9 --disable-commits").exits(1).stdout, "failed: 3 iterations in a row failed");
     assert_eq!(world.prompts().len(), 4);
@@ -26,7 +26,10 @@ fn only_successes_count_and_three_errors_in_a_row_end_the_run() {
 #[test]
 fn every_call_counts_toward_the_cost_and_gets_what_is_left() {
     let world = World::local(&[fails()]);
-    assert_has(world.go("-m 0 --max-cost 0.7 -r look --disable-commits").exits(0).stdout, "over_budget: $0.7500");
+    assert_has(
+        world.go("-m 0 --max-cost 0.7 -r look --disable-commits").exits(0).stdout,
+        "over_budget: $0.75 was spent, of $0.70",
+    );
     let budget = |call: &String| call.split("--max-budget-usd|").nth(1).unwrap()[..4].to_owned();
     assert_eq!(world.arguments().iter().map(budget).collect::<Vec<_>>(), ["0.70", "0.45", "0.20"]);
 }

@@ -85,6 +85,16 @@ fn a_changed_file_is_refused_until_the_user_chooses() {
 }
 
 #[test]
+fn another_list_is_not_said_to_have_changed() {
+    let sandbox = stand_in("- a\n", "");
+    sandbox.tasks(&[]).exits(0);
+    sandbox.sh("echo '- b' | tee t2.md > tasks.md");
+    let refusal = |file| sandbox.shipkit(&["tasks", file]).exits(1).stderr;
+    assert_has(refusal("t2.md"), "the last run here was of tasks.md (1 of 1 completed). Add `--reset` to start t2.md");
+    assert_has(refusal("./tasks.md"), "./tasks.md has changed");
+}
+
+#[test]
 fn an_agent_that_ticks_boxes_has_not_changed_the_list() {
     let sandbox = stand_in("- [ ] a\n- [ ] b\n", r"printf -- '- [x] a\n- [x] b\n' > tasks.md");
     sandbox.tasks(&[]).exits(0);
@@ -154,4 +164,14 @@ fn no_work_starts_if_its_state_cannot_be_saved() {
     assert_has(sandbox.run("sh", &["-c", full_disk]).exits(1).stderr, "cannot write");
     assert!(!sandbox.home.join("arguments").exists());
     sandbox.tasks(&[]).exits(0);
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn the_table_fits_80_columns() {
+    let sandbox = stand_in("## Backend\n- Add a users table and its first migration\n", "touch work; finish ok 0.25");
+    sandbox.commit_all();
+    sandbox.tasks(&[]).exits(0);
+    let terminal = rig::Terminal::running(&sandbox, &["sh", "-c", "stty cols 80; shipkit tasks --status; cat"]);
+    terminal.wait_for("1  completed (claimed)  1         $0.25  Backend  Add a users table and its…");
 }

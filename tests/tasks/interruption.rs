@@ -99,11 +99,11 @@ fn a_run_shows_in_status_and_history_and_obeys_send_and_cancel() {
 #[test]
 #[cfg(target_os = "linux")]
 fn orphans_that_end_by_themselves_leave_no_zombies() {
-    let agent = r#"
+    let agent = r"
         [ $n = 1 ] || { [ -e /proc/$(cat ~/orphan) ] && touch ~/zombie; finish ok; }
         (sh -c 'echo $$ > ~/orphan; sleep 0.2' &)
         until [ -s ~/orphan ] && ! grep -qs '^State:.[^Z]' /proc/$(cat ~/orphan)/status; do sleep 0.05; done
-    "#;
+    ";
     let sandbox = stand_in("- a\n- b\n", agent);
     sandbox.tasks(&["--vcs", "none"]).exits(0);
     assert_eq!((sandbox.calls(), sandbox.home.join("zombie").exists()), (2, false));

@@ -7,16 +7,15 @@ use anyhow::{Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, Parser};
 
-use crate::engine::check::Checks;
 use crate::engine::limits::Limits;
 use crate::engine::promise::is_signalled;
-use crate::engine::protect::Guard;
 use crate::engine::pulls::repository::is_plain_name;
 use crate::engine::pulls::settings::{
     Completion, DEFAULT_NOTES_FILE, Delivery, PullRules, Settings, Strategy, Waits, Worktree,
 };
 use crate::engine::stall::DEFAULT_PATIENCE;
 use crate::engine::units::{parse_dollars, parse_duration};
+use crate::runner::flags::{Supervision, words};
 
 const LIMITS: &str = "Limits (give at least one)";
 const FINISHING: &str = "Checking and finishing";
@@ -63,18 +62,8 @@ pub struct Flags {
     #[arg(long, value_name = "TIME", value_parser = parse_duration, help_heading = LIMITS)]
     max_duration: Option<Duration>,
 
-    /// A command that must pass before each commit; may be repeated
-    #[arg(long, value_name = "COMMAND", value_parser = words, help_heading = FINISHING)]
-    check: Vec<String>,
-    /// How long each check may take
-    #[arg(long, value_name = "TIME", default_value = "10m", value_parser = parse_duration, help_heading = FINISHING)]
-    check_timeout: Duration,
-    /// Files that no iteration may change, as in .gitignore (repeatable)
-    #[arg(long, value_name = "GLOB", value_parser = Guard::glob, help_heading = FINISHING)]
-    protect: Vec<Guard>,
-    /// How long each call of claude may take
-    #[arg(long, value_name = "TIME", default_value = "2h", value_parser = parse_duration, help_heading = FINISHING)]
-    timeout: Duration,
+    #[command(flatten, next_help_heading = FINISHING)]
+    supervision: Supervision,
     /// Instructions for a reviewer, who goes over each iteration before its commit
     #[arg(short, long, value_name = "TEXT", value_parser = words, help_heading = FINISHING)]
     review_prompt: Option<String>,
@@ -169,15 +158,15 @@ impl Flags {
             branch_prefix: self.git_branch_prefix,
             completion: Completion { signal: self.completion_signal, threshold: self.completion_threshold },
             stall_patience: self.stall,
-            checks: Checks::new(self.check, self.check_timeout),
-            guards: self.protect,
+            checks: self.supervision.checks(),
+            call_timeout: self.supervision.call_timeout(),
+            guards: self.supervision.protect,
             review: self.review_prompt,
             notes_file: self.notes_file,
             worktree: self.worktree.map(|name| Worktree { name, base_folder, cleanup }),
             principles_file: self.principles_file,
             reset_principles: self.reset_principles,
             log_decisions: self.log_decisions,
-            call_timeout: self.timeout,
         })
     }
 
@@ -207,10 +196,6 @@ impl Flags {
             waits: Waits { settle: self.ci_settle, grace: self.ci_grace, timeout: self.ci_timeout },
         }))
     }
-}
-
-fn words(text: &str) -> Result<String, &'static str> {
-    if text.trim().is_empty() { Err("it is empty") } else { Ok(text.into()) }
 }
 
 fn signal(text: &str) -> Result<String, &'static str> {

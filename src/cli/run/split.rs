@@ -9,6 +9,8 @@ use crate::engine::text::{near_miss, one_line};
 
 /// claude's own, though they look like slips for ours.
 const NO_TYPOS: &[&str] = &["--max-turns", "--print"];
+/// The limits of session loops, and what to give here instead.
+const OTHER_LIMITS: &[(&str, &str)] = &[("--max-iterations", "--max-runs"), ("--max-tokens", "--max-cost")];
 /// claude would take a word after one of these for more of the prompt.
 const CLAUDES_SWITCHES: &[&str] =
     &["--verbose", "--dangerously-skip-permissions", "--allow-dangerously-skip-permissions", "--bare", "--safe-mode"];
@@ -24,6 +26,8 @@ pub struct Split {
 pub fn split(mut command: Command, arguments: Vec<OsString>) -> Result<Split> {
     command.build();
     let (mut split, mut forwarding) = (Split::default(), false);
+    let is_goal = |word: &str| own_flag(&command, word).is_some_and(|flag| flag.get_id() == "prompt");
+    let has_goal = arguments.iter().filter_map(|word| word.to_str()).any(is_goal);
     let mut words = arguments.into_iter().peekable();
     while let Some(mut word) = words.next() {
         let text = word.to_string_lossy().into_owned();
@@ -46,7 +50,12 @@ pub fn split(mut command: Command, arguments: Vec<OsString>) -> Result<Split> {
             refuse_typo(&command, name_of(&text))?;
             forwarding = !text.contains('=') && !CLAUDES_SWITCHES.contains(&text.as_str());
         } else if !forwarding {
-            bail!("unexpected argument `{}`; put a prompt or command of several words in quotes", one_line(&text, 60));
+            let advice = if has_goal {
+                "put a prompt or command of several words in quotes"
+            } else {
+                "give the goal with -p, as in `shipkit run -p \"add tests\" -m 5`"
+            };
+            bail!("unexpected argument `{}`; {advice}", one_line(&text, 60));
         }
         split.forwarded.push(word);
     }
@@ -82,6 +91,9 @@ fn own_flag<'a>(command: &'a Command, word: &str) -> Option<&'a Arg> {
 }
 
 fn refuse_typo(command: &Command, name: &str) -> Result<()> {
+    if let Some((_, ours)) = OTHER_LIMITS.iter().find(|(other, _)| *other == name) {
+        bail!("`shipkit run` has no `{name}`; limit it with `{ours}`");
+    }
     let known: Vec<_> = command.get_arguments().filter_map(Arg::get_long).map(|long| format!("--{long}")).collect();
     let shortened = || known.iter().map(String::as_str).find(|flag| name.len() > 4 && flag.starts_with(name));
     match near_miss(name, known.iter().map(String::as_str)).or_else(shortened) {

@@ -4,7 +4,6 @@ pub mod ci;
 pub mod gate;
 pub mod message;
 pub mod principles;
-pub mod release;
 pub mod repository;
 pub mod settings;
 pub mod tally;

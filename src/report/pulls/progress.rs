@@ -5,7 +5,7 @@ use anstyle::Style;
 use crate::engine::limits::Spent;
 use crate::engine::outcome::Ending;
 use crate::engine::text::one_line;
-use crate::engine::units::{counted, format_duration};
+use crate::engine::units::{counted, format_dollars, format_duration};
 use crate::report::terminal::{BOLD, DIM, PLAIN, Styled, say, style_of};
 
 /// An iteration's number, which starts every line about it.
@@ -29,7 +29,7 @@ impl Iteration {
     }
 
     pub fn cost(self, own: f64, total: f64) {
-        self.tell(format!("Cost: ${own:.4}, total ${total:.4}"));
+        self.tell(format!("Cost: {}, total {}", format_dollars(own), format_dollars(total)));
     }
 }
 
@@ -38,6 +38,6 @@ pub fn closing(ending: &Ending, spent: &Spent, merged: u32) -> Styled {
         Styled::new(style_of(ending.outcome), ending.outcome.word()).and(PLAIN, format!(": {}", ending.reason));
     let merged = if merged == 0 { String::new() } else { format!(", {} merged", counted(merged, "pull request")) };
     let (iterations, time) = (counted(spent.rounds, "iteration"), format_duration(spent.time));
-    text.push_line(format!("{iterations}{merged}, {time}, ${:.4}", spent.dollars));
+    text.push_line(format!("{iterations}{merged}, {time}, {}", format_dollars(spent.dollars)));
     text
 }

@@ -7,7 +7,7 @@ use crate::engine::pulls::message::SUBJECT_LABEL;
 use crate::engine::pulls::principles::Principles;
 use crate::engine::pulls::principles::decision::CONFLICT_MARK;
 use crate::engine::pulls::settings::{Delivery, Settings};
-use crate::engine::text::{head, tail, units};
+use crate::engine::text::{abridged, head, tail};
 
 const NOTES_UNITS: usize = 24_000;
 const ACCOUNT_UNITS: usize = 8_000;
@@ -40,13 +40,8 @@ impl Brief<'_> {
             self.hands_off(),
             summary_request(),
         );
-        let notes = notes.filter(|notes| !notes.trim().is_empty()).map(|notes| {
-            if units(notes) <= NOTES_UNITS {
-                return notes.into();
-            }
-            let (start, end) = (head(notes, NOTES_UNITS / 2), tail(notes, NOTES_UNITS / 2));
-            format!("{start}\n\n[The middle of `{path}` is left out here. It is too long: prune it.]\n\n{end}")
-        });
+        let gap = format!("\n\n[The middle of `{path}` is left out here. It is too long: prune it.]\n\n");
+        let notes = notes.filter(|notes| !notes.trim().is_empty()).map(|notes| abridged(notes, NOTES_UNITS, &gap));
         self.with(&[
             ("Notes from earlier iterations", &notes.unwrap_or_default()),
             ("Since the last iteration", &news.join("\n\n")),

@@ -1,5 +1,6 @@
 //! What `shipkit tasks` shows to people and says to the model.
 
+mod fit;
 pub mod progress;
 pub mod prompt;
 pub mod summary;

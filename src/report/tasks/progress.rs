@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::engine::limits::Spent;
 use crate::engine::text::one_line;
-use crate::engine::units::format_duration;
+use crate::engine::units::{format_dollars, format_duration};
 use crate::report::terminal::{LiveLine, PLAIN, Styled, WARY, say, warn};
 
 pub struct Screen {
@@ -39,8 +39,8 @@ impl Screen {
     }
 
     pub fn tick(&mut self, spent: &Spent) {
-        let (time, dollars) = (format_duration(spent.time), spent.dollars);
-        self.live.draw(&format!("{} · {time} · ${dollars:.2} · {} · {}", self.place, self.doing, self.title));
+        let (time, dollars) = (format_duration(spent.time), format_dollars(spent.dollars));
+        self.live.draw(&format!("{} · {time} · {dollars} · {} · {}", self.place, self.doing, self.title));
     }
 
     pub fn count_down(&mut self, cause: &str, left: Duration) {

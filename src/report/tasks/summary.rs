@@ -1,11 +1,16 @@
 //! The dry run's listing, and the table of `--status` and of a run's end.
 
+use super::fit;
 use crate::engine::tasks::change::{Change, Id, Vcs};
 use crate::engine::tasks::state::{Progress, State, Status};
 use crate::engine::text::one_line;
-use crate::engine::units::counted;
+use crate::engine::units::{counted, format_dollars};
 use crate::plan::task_list::Task;
-use crate::report::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, Styled, WARY, table};
+use crate::report::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, Styled, WARY};
+
+const HEADINGS: [&str; 7] = ["#", "STATUS", "ATTEMPTS", "COST", "CHANGE", "GROUP", "TASK"];
+/// The columns that a narrow terminal does without, in the order in which they go.
+const DISPENSABLE: [&str; 4] = ["CHANGE", "GROUP", "ATTEMPTS", "COST"];
 
 pub fn leftovers(task: &Progress) -> String {
     let kept = task.before_leftovers.iter().map(|open| named(open.vcs, &open.base)).collect::<Vec<_>>().join(", ");
@@ -37,14 +42,16 @@ pub fn listing(tasks: &[Task]) -> Styled {
 /// `alive` says whether a run is under way, without which a `running` task was cut off by a crash.
 pub fn status(state: &State, alive: bool) -> Styled {
     let rows: Vec<_> = state.tasks.iter().zip(1..).map(|(task, number)| row(number, task, alive)).collect();
-    let mut text = table(&["#", "STATUS", "ATTEMPTS", "COST", "CHANGE", "GROUP", "TASK"], &rows);
+    let mut text = fit::table(&HEADINGS, rows, &DISPENSABLE, fit::screen_width());
     for (task, number) in state.tasks.iter().zip(1..) {
         for remark in remarks(task) {
             text.push_line(Styled::new(DIM, format!("task {number}: ")).and(PLAIN, remark));
         }
     }
     let dollars = state.tasks.iter().fold(0.0, |sum, task| sum + task.cost_usd);
-    text.push_line(Styled::new(BOLD, &state.task_file).and(PLAIN, format!(": {}, ${dollars:.2}", counts(state))));
+    text.push_line(
+        Styled::new(BOLD, &state.task_file).and(PLAIN, format!(": {}, {}", counts(state), format_dollars(dollars))),
+    );
     text
 }
 
@@ -87,7 +94,7 @@ fn row(number: usize, task: &Progress, alive: bool) -> Vec<Styled> {
         number.to_string().into(),
         Styled::new(style, word(task.status)).and(DIM, detail),
         shown(task.attempts > 0, task.attempts.to_string()).into(),
-        shown(task.cost_usd > 0.0, format!("${:.2}", task.cost_usd)).into(),
+        shown(task.cost_usd > 0.0, format_dollars(task.cost_usd)).into(),
         task.change.as_ref().map(name_of).unwrap_or_default().into(),
         one_line(&task.group, 20).into(),
         one_line(&task.task, 44).into(),

@@ -9,7 +9,7 @@ use super::site::Site;
 use crate::engine::pulls::settings::{DECISION_LOG, Settings};
 use crate::engine::text::one_line;
 use crate::store::pulls::unfinished::{Unfinished, unfinished_in};
-use crate::tools::github::local::Tree;
+use crate::tools::git::local::Tree;
 use crate::tools::tree::fingerprint;
 
 /// The loop's own files, as the tree names them. A change to one is neither the user's work nor progress.

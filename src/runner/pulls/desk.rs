@@ -17,7 +17,7 @@ use crate::report::terminal::WARY;
 use crate::runner::supervise::Halt;
 use crate::store::protected::Baseline;
 use crate::store::pulls::unfinished::{Claim, Unfinished, unfinished_in};
-use crate::tools::github::local::{Refusal, Tree};
+use crate::tools::git::local::{Refusal, Tree};
 use crate::tools::tree::fingerprint;
 
 pub struct Desk<'a> {

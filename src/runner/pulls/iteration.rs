@@ -11,14 +11,12 @@ use super::{Stop, needs_person};
 use crate::engine::promise::is_signalled;
 use crate::engine::pulls::tally::{MOST_ERRORS, Rules, Tally};
 use crate::engine::stall::Stall;
-use crate::engine::text::{head, one_line};
+use crate::engine::text::one_line;
 use crate::report::pulls::prompts::LAST_CHANCE;
 use crate::report::terminal::{BAD, warn};
-use crate::runner::supervise::{Halt, denial_advice};
+use crate::runner::supervise::{Halt, denial_advice, round_notes};
 use crate::store::run_record::RunRecord;
 use crate::tools::tree::fingerprint;
-
-const JOURNAL_NOTES_UNITS: usize = 2_000;
 
 /// How an iteration's changes are kept.
 pub enum Keeping<'a> {
@@ -173,7 +171,7 @@ fn with_commit(caller: &mut Caller<'_>, desk: &mut Desk<'_>) -> Result<Done, Sto
 
 fn work_and_review(caller: &mut Caller<'_>, start: Option<&str>) -> Result<Answer, Stop> {
     let answer = caller.work()?;
-    caller.round.notes = head(&answer.text, JOURNAL_NOTES_UNITS).into();
+    caller.round.notes = round_notes(&answer.text);
     caller.review(&answer.text, start)?;
     Ok(answer)
 }

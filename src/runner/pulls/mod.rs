@@ -36,7 +36,7 @@ use crate::store::protected::Baseline;
 use crate::store::pulls::unfinished::{self, Claim};
 use crate::store::run_record::RunRecord;
 use crate::tools::claude::{Forwarded, Timeouts};
-use crate::tools::github::leash;
+use crate::tools::leash;
 
 /// Why an iteration did not get to its end.
 enum Stop {

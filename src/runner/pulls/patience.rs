@@ -10,7 +10,7 @@ use crate::engine::units::format_duration;
 use crate::report::terminal::WARY;
 use crate::runner::supervise::Halt;
 use crate::tools::github::gh::is_lasting;
-use crate::tools::github::leash;
+use crate::tools::leash;
 
 /// Pauses of 1, 2, 4 … seconds, about eight minutes in all.
 const NETWORK_RETRIES: u32 = 9;

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::belongings::{Belongings, work_to_pick_up};
 use super::site::Site;
 use crate::engine::pulls::settings::Settings;
-use crate::engine::units::{counted, format_duration};
+use crate::engine::units::{counted, format_dollars, format_duration};
 use crate::report::pulls::progress::Iteration;
 use crate::report::pulls::prompts::Brief;
 use crate::report::terminal::{DIM, Styled, say};
@@ -64,7 +64,7 @@ fn endings(settings: &Settings) -> Vec<String> {
     let limits = settings.limits;
     let endings = [
         limits.rounds.map(|rounds| counted(rounds, "iteration")),
-        limits.dollars.map(|dollars| format!("${dollars}")),
+        limits.dollars.map(format_dollars),
         limits.time.map(format_duration),
         Some(format!("{} in a row", counted(settings.completion.threshold, "completion signal"))),
     ];

@@ -8,10 +8,10 @@ use crate::engine::pulls::gate::Pull;
 use crate::engine::pulls::settings::{PullRules, Settings};
 use crate::store::pulls::trees;
 use crate::store::pulls::unfinished::unfinished_in;
+use crate::tools::git::local::Tree;
 use crate::tools::github::gh::Gh;
-use crate::tools::github::leash;
-use crate::tools::github::local::Tree;
 use crate::tools::github::remote::Remote;
+use crate::tools::leash;
 use crate::tools::process::is_installed;
 use crate::tools::{claude, git};
 

@@ -12,7 +12,7 @@ use crate::engine::pulls::gate::{Head, Look, Pull, Verdict, decide, pause_before
 use crate::engine::text::one_line;
 use crate::report::terminal::WARY;
 use crate::runner::supervise::Halt;
-use crate::tools::github::local::Tree;
+use crate::tools::git::local::Tree;
 
 /// A merge can be refused only because another landed in the same moment.
 const MOST_REFUSALS: u32 = 3;

@@ -10,7 +10,7 @@ use crate::engine::pulls::settings::{Delivery, Settings};
 use crate::report::terminal::say;
 use crate::store::files::if_present;
 use crate::tools::git::common_folder;
-use crate::tools::github::local::Tree;
+use crate::tools::git::local::Tree;
 
 pub struct Worktree {
     pub tree: Tree,

@@ -19,6 +19,7 @@ use crate::engine::check::{Checked, Checks};
 use crate::engine::goal::Evidence;
 use crate::engine::limits::{Limits, Spent};
 use crate::engine::outcome::Outcome;
+use crate::engine::text::abridged;
 use crate::engine::units::format_duration;
 use crate::store::evidence;
 use crate::store::protected::Baseline;
@@ -28,6 +29,7 @@ use crate::tools::{check, signals};
 
 const QUESTION_TIMEOUT: Duration = Duration::from_mins(2);
 const TICK: Duration = Duration::from_millis(50);
+const NOTES_UNITS: usize = 2_000;
 const GO_ON: &str = "Your last turn was cut short through no fault of yours. Your edits so far are in place. \
     Go on with the same instructions, and end as they ask.";
 const GO_ON_PERMITTED: &str = "The permission mode has changed, so try again what was refused. \
@@ -62,6 +64,11 @@ pub struct Worked {
     pub denials: Vec<Denial>,
     /// The messages from `shipkit send` that went with the prompt, as they were worded there.
     pub messages: String,
+}
+
+/// The model's last message, as the journal keeps it.
+pub fn round_notes(said: &str) -> String {
+    abridged(said, NOTES_UNITS, "\n[…]\n").into()
 }
 
 /// What there is to show while a supervised step runs.

@@ -15,18 +15,18 @@ use crate::engine::record::Round;
 use crate::engine::tasks::state::{Mark, Progress, Status};
 use crate::engine::tasks::verdict::{self, Denied, MOST_ATTEMPTS, Observed, PROMISE, Verdict};
 use crate::engine::text::{head, one_line, tail};
+use crate::engine::units::format_dollars;
 use crate::plan::task_list::same_work;
 use crate::report::tasks::progress::Screen;
 use crate::report::tasks::prompt::{self, Before, Triage};
 use crate::report::tasks::{summary, title};
 use crate::report::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, Styled};
-use crate::runner::supervise::{Halt, Job, Live, Worked, denial_advice};
+use crate::runner::supervise::{Halt, Job, Live, Worked, denial_advice, round_notes};
 use crate::tools::claude::{Log, Session};
 use crate::tools::isolation::Start;
 
 const TRIAGE_MODEL: &str = "haiku";
 const HINT_UNITS: usize = 4_000;
-const NOTES_UNITS: usize = 2_000;
 
 struct Failure {
     headline: String,
@@ -95,7 +95,7 @@ impl Run {
             task.mark = Some(Mark { log_bytes, cost_usd: task.cost_usd });
         }
         (task.status, task.unfinished, task.open) = (Status::Running, true, begun.open);
-        self.save()?;
+        self.save(index)?;
         self.supervisor.record.doing(format!("{number} {name}"))?;
         Ok(answered.map_or(Step::Ask { prompt, from }, Step::Answered))
     }
@@ -164,8 +164,8 @@ impl Run {
         task.doubt = unpromised.filter(|_| outcome == Outcome::Claimed).map(last_words);
         task.change = kept.as_ref().ok().cloned().flatten();
         let change = task.change.as_ref().map(|change| format!(", {}", summary::name_of(change))).unwrap_or_default();
-        let detail = format!(" ({outcome}), ${:.2}{change}", task.cost_usd);
-        self.save()?;
+        let detail = format!(" ({outcome}), {}{change}", format_dollars(task.cost_usd));
+        self.save(index)?;
         self.screen.line(Styled::new(GOOD, "  completed").and(DIM, detail));
         self.record(index, worked, &format!("completed ({outcome})"))?;
         kept.map(drop)
@@ -186,7 +186,7 @@ impl Run {
         let question = Triage::question(task, &failure.explanation, worked.said.as_deref().unwrap_or(""));
         task.rolled_back.extend(taken_out);
         (task.error, task.hint) = (Some(failure.headline.clone()), Some(failure.explanation.clone()));
-        self.save()?;
+        self.save(index)?;
         self.record(index, worked, &format!("failed: {}", failure.explanation))?;
         if last { Ok(()) } else { self.triage(index, &question) }
     }
@@ -210,7 +210,7 @@ impl Run {
                 task.hint = Some(head(hint, HINT_UNITS).into());
             }
         }
-        self.save()?;
+        self.save(index)?;
         answer.map(drop)
     }
 
@@ -222,7 +222,7 @@ impl Run {
         let paused = self.isolation.pause().map(|left_at| {
             task.open = task.open.take().filter(|_| task.unfinished).map(|open| open.left(left_at));
         });
-        if let Err(error) = self.save().and(paused) {
+        if let Err(error) = self.save(index).and(paused) {
             self.screen.notice(&format!("{error:#}"));
         }
     }
@@ -244,7 +244,7 @@ impl Run {
         record.round(Round {
             number: record.spent().rounds,
             summary: one_line(&format!("task {}, {name}: {result}", index + 1), 240),
-            notes: tail(worked.said.as_deref().unwrap_or(""), NOTES_UNITS).into(),
+            notes: round_notes(worked.said.as_deref().unwrap_or("")),
             ..Round::default()
         })
     }

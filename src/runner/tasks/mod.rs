@@ -24,7 +24,7 @@ use crate::report::terminal::{PLAIN, Styled, say, style_of};
 use crate::store::files::Lock;
 use crate::store::protected::Baseline;
 use crate::store::run_record::RunRecord;
-use crate::store::tasks::{self as store, Store, TaskFile};
+use crate::store::tasks::{self as store, StateText, Store, TaskFile};
 use crate::tools::claude;
 use crate::tools::isolation::{Choice, Isolation};
 
@@ -51,6 +51,7 @@ pub enum Earlier {
 struct Run {
     file: TaskFile,
     state: State,
+    state_text: StateText,
     store: Store,
     checks: Option<Checks>,
     protected: Baseline,
@@ -88,7 +89,8 @@ pub fn run(file: TaskFile, settings: Settings) -> Result<ExitCode> {
     if let Some(notice) = notice {
         screen.notice(&notice);
     }
-    let mut run = Run { file, state, store, checks: settings.checks, protected, isolation, supervisor, screen };
+    let (state_text, checks) = (StateText::of(&state)?, settings.checks);
+    let mut run = Run { file, state, state_text, store, checks, protected, isolation, supervisor, screen };
     let halt = (0..run.state.tasks.len()).try_for_each(|index| run.see_through(index)).err();
     run.close(halt.as_ref())
 }
@@ -112,6 +114,13 @@ fn starting_state(file: &TaskFile, store: &Store, settings: &Settings) -> Result
         None => fresh,
         Some(old) if old.fits(&file.hash, &file.tasks) => State { tasks: old.tasks, ..fresh },
         Some(old) if settings.earlier == Earlier::KeepCompleted => fresh.keeping_completed(old),
+        Some(old) if Path::new(&old.task_file).canonicalize().ok() != file.path.canonicalize().ok() => bail!(
+            "the last run here was of {} ({}). Add `--reset` to start {} afresh, or `--keep-completed` to leave out \
+             the tasks that the last run completed",
+            old.task_file,
+            summary::counts(&old),
+            fresh.task_file,
+        ),
         Some(old) => bail!(
             "{} has changed since the last run ({}: {}). Add `--keep-completed` to go on without repeating \
              completed tasks, or `--reset` to start again",
@@ -127,13 +136,15 @@ fn starting_state(file: &TaskFile, store: &Store, settings: &Settings) -> Result
 }
 
 impl Run {
-    fn save(&mut self) -> Result<()> {
+    /// After a change to the task at `index`, and to no other.
+    fn save(&mut self, index: usize) -> Result<()> {
         // An agent that ticks boxes has not changed the list.
         if let Some(newer) = self.file.newer().filter(|newer| task_list::same_work(&newer.tasks, &self.file.tasks)) {
             self.file = newer;
         }
         self.state.file_hash.clone_from(&self.file.hash);
-        self.store.save(&self.state)
+        self.state_text.update(&self.state, index)?;
+        self.store.save_text(&self.state_text)
     }
 
     fn ending(&self) -> Ending {

@@ -6,7 +6,7 @@ mod output;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
 use fs_err as fs;
 use serde::{Deserialize, Serialize};
@@ -121,12 +121,9 @@ impl Caw<'_> {
     /// Empty until a plan has been read.
     pub fn read_ledger(&self) -> Result<Ledger> {
         let path = self.record_folder.join(LEDGER);
-        let Some(text) = files::if_present(fs::read_to_string(&path))? else { return Ok(Ledger::default()) };
-        let stored: StoredLedger<Ledger> =
-            serde_json::from_str(&text).with_context(|| format!("the record {} cannot be read", path.display()))?;
-        if stored.version != LEDGER_VERSION {
-            bail!("{} has format version {}; update shipkit to read it", path.display(), stored.version);
-        }
+        let Some(json) = files::if_present(fs::read(&path))? else { return Ok(Ledger::default()) };
+        let stored: StoredLedger<Ledger> = files::parse_versioned(&json, LEDGER_VERSION)
+            .with_context(|| format!("the record {} cannot be read", path.display()))?;
         Ok(stored.ledger)
     }
 

@@ -7,7 +7,7 @@ use anyhow::Result;
 use fs_err as fs;
 
 use super::Iteration;
-use crate::engine::text::{head, printable};
+use crate::engine::text::{abridged, printable};
 use crate::store::files::{self, Survive};
 
 const TITLE: &str = "# Iteration Output\n";
@@ -40,9 +40,8 @@ pub fn rebuild(path: &Path, rounds: &[Iteration]) -> Result<()> {
 fn section(round: &Iteration) -> String {
     let Iteration { number, summary, record, .. } = round;
     let mut text = format!("\n## Iteration {number}\n\nStatus: {}\n\n", record.verdict.word());
-    let notes = head(round.notes.trim(), NOTES_UNITS);
-    let cut = (notes.len() < round.notes.trim().len()).then_some("…");
-    let words = [Some(*summary), record.problem.as_deref(), Some(notes), cut].into_iter().flatten();
+    let notes = abridged(round.notes.trim(), NOTES_UNITS, "\n[…]\n");
+    let words = [Some(*summary), record.problem.as_deref(), Some(&notes)].into_iter().flatten();
     for line in printable(&words.collect::<Vec<_>>().join("\n")).lines() {
         text.extend([if line.is_empty() { "" } else { "    " }, line, "\n"]);
     }

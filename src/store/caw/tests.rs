@@ -61,6 +61,8 @@ fn saving_edits_the_plan_and_keeps_the_ledger() {
         let stored = r#"{"version":1,"ledger":{"keys":[7],"states":"x","names":"a\n"}}"#;
         fs::write(caw.record_folder.join(LEDGER), stored).unwrap();
         assert_eq!(caw.read_ledger().unwrap().total(), 1);
+        fs::write(caw.record_folder.join(LEDGER), r#"{"version":2,"ledger":7}"#).unwrap();
+        assert!(format!("{:#}", caw.read_ledger().unwrap_err()).contains("format version 2; update shipkit"));
         fs::write(caw.plan_path(), "- [ ] a\n".repeat(300_000)).unwrap();
         assert!(caw.read_plan().unwrap_err().to_string().ends_with("the limit of 2 MB"));
     });

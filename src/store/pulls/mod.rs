@@ -3,21 +3,3 @@
 pub mod project_files;
 pub mod trees;
 pub mod unfinished;
-
-use std::time::Duration;
-
-use fs_err as fs;
-
-use super::{files, home};
-
-const BETWEEN_LOOKS: Duration = Duration::from_hours(24);
-
-/// True at most once a day, and never if that cannot be remembered.
-pub fn is_time_to_look_for_updates() -> bool {
-    let Ok(home) = home::home() else { return false };
-    let stamp = home.join("looked-for-updates");
-    let age = fs::metadata(&stamp).and_then(|stamp| stamp.modified()).ok().and_then(|time| time.elapsed().ok());
-    age.is_none_or(|age| age >= BETWEEN_LOOKS)
-        && files::create_private_folder(&home).is_ok()
-        && fs::write(stamp, "\n").is_ok()
-}

@@ -110,11 +110,7 @@ fn read(path: &Path) -> Result<Option<Stored<Vec<Unfinished>>>> {
 }
 
 fn parse(bytes: &[u8]) -> Result<Stored<Vec<Unfinished>>> {
-    let Stored { version, folder, branches } = serde_json::from_slice(bytes)?;
-    if version != VERSION {
-        bail!("it has format version {version}, which needs a newer shipkit");
-    }
-    Ok(Stored { version, folder, branches: serde_json::from_value(branches)? })
+    files::parse_versioned(bytes, VERSION)
 }
 
 #[cfg(test)]
@@ -142,6 +138,6 @@ mod tests {
     #[test]
     fn a_later_version_is_refused() {
         let error = parse(br#"{"version":2,"branches":{}}"#).unwrap_err();
-        assert!(error.to_string().contains("newer shipkit"));
+        assert!(error.to_string().contains("format version 2; update shipkit"));
     }
 }

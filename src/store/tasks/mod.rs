@@ -1,15 +1,17 @@
 //! `.agent-loop/`, where a task list's state and logs are kept, and the task file itself.
 
 mod log_name;
+mod state_text;
 mod task_file;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use fs_err as fs;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+pub use self::state_text::StateText;
 pub use self::task_file::TaskFile;
 use super::files::{self, Lock, Survive};
 use super::home::Project;
@@ -63,16 +65,18 @@ impl Store {
         Ok(files::if_present(fs::remove_file(self.protected_file())).map(drop)?)
     }
 
-    /// Also puts the folder back, since an agent's `git clean -x` removes it.
     pub fn save(&self, state: &State) -> Result<()> {
+        self.save_text(&StateText::of(state)?)
+    }
+
+    /// Also puts the folder back, since an agent's `git clean -x` removes it.
+    pub fn save_text(&self, text: &StateText) -> Result<()> {
         files::create_private_folder(&self.logs())?;
         let ignore = self.folder.join(".gitignore");
         if !fs::read(&ignore).is_ok_and(|rules| rules == b"*\n") {
             files::replace(&ignore, b"*\n", Survive::Crash)?;
         }
-        let mut json = serde_json::to_vec_pretty(state)?;
-        json.push(b'\n');
-        files::replace(&self.state_file(), &json, Survive::PowerLoss)
+        files::replace(&self.state_file(), text.as_str().as_bytes(), Survive::PowerLoss)
     }
 
     /// Moves the state out of the way, and says whether there was one.
@@ -105,15 +109,7 @@ fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
 }
 
 fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        version: Option<u32>,
-    }
-    match serde_json::from_str::<Versioned>(json)?.version {
-        Some(VERSION) => Ok(serde_json::from_str(json)?),
-        Some(version) => bail!("it has format version {version}; update shipkit to read it"),
-        None => bail!("shipkit did not write it"),
-    }
+    files::parse_versioned(json.as_bytes(), VERSION)
 }
 
 /// The right to change the tree that holds `target`, or `None` if a run has it.

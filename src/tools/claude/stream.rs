@@ -1,4 +1,6 @@
-//! Reads claude's events. Only their structured fields classify a call, never words in a message or a file.
+//! Reads claude's events. Their structured fields classify a call, never words in a message or a file.
+//!
+//! The one exception is a claude that refuses the permission mode `auto` before any event: only its stderr says so.
 
 use std::collections::BTreeMap;
 

@@ -6,9 +6,9 @@ use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
 use super::gh::{Gh, accepted, fetch, is_lasting, items, send, text};
-use super::leash;
 use crate::engine::pulls::ci::{Check, Ci, Required, Rollup, Source, State};
 use crate::engine::pulls::repository::url_encoded;
+use crate::tools::leash;
 
 const CHECKS: &str = "
 query($owner: String!, $name: String!, $commit: GitObjectID!, $checksAfter: String, $suitesAfter: String) {

@@ -6,9 +6,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
-use super::leash;
 use crate::engine::pulls::repository::Repository;
 use crate::engine::text::one_line;
+use crate::tools::leash;
 use crate::tools::process::{Output, Process};
 
 const TIMEOUT: Duration = Duration::from_mins(2);

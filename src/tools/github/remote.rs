@@ -2,9 +2,9 @@
 
 use anyhow::{Result, bail, ensure};
 
-use super::leash;
-use super::local::{Refusal, Tree, demand, refusable};
 use crate::engine::pulls::repository::Repository;
+use crate::tools::git::local::{Refusal, Tree, demand, refusable};
+use crate::tools::leash;
 use crate::tools::process::Process;
 
 #[derive(Clone, Debug)]

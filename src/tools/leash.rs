@@ -1,6 +1,5 @@
 //! Ends a git hook or a request to GitHub that is under way when the run is halted.
 
-use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
@@ -8,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use crate::tools::process::{Exit, Output, Process, Seen, Stream};
+use super::process::{Exit, Output, Process};
 
 const BETWEEN_LOOKS: Duration = Duration::from_millis(50);
 
@@ -38,18 +37,10 @@ pub(super) fn output(process: Process, name: &str) -> Result<Output> {
 }
 
 /// Like [`output`], but stdout goes to `take`.
-pub(super) fn stream(process: Process, name: &str, mut take: impl FnMut(&[u8])) -> Result<Output> {
-    let mut stderr = Vec::new();
-    let exit = process.watch(|seen| {
-        match seen {
-            Seen::Output(Stream::Out, bytes) => take(bytes),
-            Seen::Output(Stream::Err, bytes) => stderr.extend_from_slice(bytes),
-            Seen::Tick => {}
-        }
-        if PULLED.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    })?;
-    match exit {
-        Exit::Exited(_) => Ok(Output { exit, stdout: Vec::new(), stderr }),
+pub(super) fn stream(process: Process, name: &str, take: impl FnMut(&[u8])) -> Result<Output> {
+    let output = process.stream(take, || !PULLED.load(Ordering::Relaxed))?;
+    match output.exit {
+        Exit::Exited(_) => Ok(output),
         Exit::TimedOut | Exit::Idle => bail!("{name} timed out"),
         Exit::Stopped | Exit::Interrupted => bail!("{name} had not finished when the run had to end"),
     }

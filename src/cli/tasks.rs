@@ -8,13 +8,12 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use clap::{ArgGroup, CommandFactory, Parser, ValueEnum};
 
-use crate::engine::check::{self, Checks};
 use crate::engine::limits::Limits;
-use crate::engine::protect::Guard;
 use crate::engine::tasks::change::Vcs;
 use crate::engine::units::{parse_dollars, parse_duration};
 use crate::report::tasks::summary;
 use crate::report::terminal::say;
+use crate::runner::flags::{Supervision, with_default};
 use crate::runner::supervise::Agent;
 use crate::runner::tasks::{self, Earlier, Settings, manage};
 use crate::store::tasks::TaskFile;
@@ -56,12 +55,8 @@ struct Flags {
     /// Try failed and reverted tasks again
     #[arg(long)]
     retry_failed: bool,
-    /// A command that must pass after each task (repeatable)
-    #[arg(long, value_name = "CMD", value_parser = parse_command)]
-    check: Vec<String>,
-    /// Files that no task may change, as in .gitignore (repeatable)
-    #[arg(long, value_name = "GLOB", value_parser = Guard::glob)]
-    protect: Vec<Guard>,
+    #[command(flatten)]
+    supervision: Supervision,
     /// What keeps each task's work as one change
     #[arg(long, value_enum, default_value = "auto")]
     vcs: VcsFlag,
@@ -69,17 +64,11 @@ struct Flags {
     #[arg(long, value_name = "DOLLARS", value_parser = parse_dollars)]
     max_cost: Option<f64>,
     /// The longest this run may take, such as 8h or 1h30m
-    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     max_duration: Option<Duration>,
-    /// The longest one call of claude may take [default: 2h]
-    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
-    timeout: Option<Duration>,
-    /// The longest claude may print nothing [default: 20m]
-    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+    #[arg(help = with_default("How long claude may print nothing", Timeouts::default().idle))]
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     idle_timeout: Option<Duration>,
-    /// The longest one check may take [default: 10m]
-    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
-    check_timeout: Option<Duration>,
     /// Arguments for claude, such as --allowedTools Bash
     #[arg(last = true, value_name = "CLAUDE_ARGS")]
     forwarded: Vec<OsString>,
@@ -91,11 +80,6 @@ enum VcsFlag {
     Jj,
     Git,
     None,
-}
-
-/// An unset shell variable must not become a check that always passes.
-fn parse_command(text: &str) -> Result<String, &'static str> {
-    if text.trim().is_empty() { Err("the command is empty") } else { Ok(text.into()) }
 }
 
 pub fn command() -> clap::Command {
@@ -130,15 +114,14 @@ pub fn main(arguments: Vec<OsString>) -> Result<ExitCode> {
 
 impl Flags {
     fn into_settings(self, folder: PathBuf) -> Result<Settings> {
-        let usual = Timeouts::default();
-        let timeouts =
-            Timeouts { total: self.timeout.unwrap_or(usual.total), idle: self.idle_timeout.unwrap_or(usual.idle) };
+        let idle = self.idle_timeout.unwrap_or(Timeouts::default().idle);
+        let timeouts = Timeouts { total: self.supervision.call_timeout(), idle };
         Ok(Settings {
             folder,
             agent: Agent { model: Some(self.model), forwarded: Forwarded::new(self.forwarded)?, timeouts },
             limits: Limits { time: self.max_duration, dollars: self.max_cost, ..Limits::default() },
-            checks: Checks::new(self.check, self.check_timeout.unwrap_or(check::DEFAULT_TIMEOUT)),
-            guards: self.protect,
+            checks: self.supervision.checks(),
+            guards: self.supervision.protect,
             vcs: match self.vcs {
                 VcsFlag::Auto => Choice::Auto,
                 VcsFlag::Jj => Choice::Only(Vcs::Jj),

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
 
-use super::leash;
+use super::git;
 use crate::engine::pulls::ci::{CONFIGURATION, configures_ci};
 use crate::engine::text::one_line;
-use crate::tools::git::git;
+use crate::tools::leash;
 use crate::tools::platform::path_from_bytes;
 use crate::tools::process::Process;
 
@@ -22,7 +22,7 @@ pub struct Tree {
 pub struct Refusal(pub String);
 
 impl Tree {
-    pub(super) fn git(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Process {
+    pub(in crate::tools) fn git(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Process {
         git(&self.root).args(arguments)
     }
 
@@ -202,7 +202,7 @@ fn answer(process: Process) -> Result<Option<String>> {
 }
 
 /// Exit code 128 is git's own failure, such as a lost connection. Any other is a refusal of the work.
-pub(super) fn refusable(process: Process) -> Result<Result<(), Refusal>> {
+pub(in crate::tools) fn refusable(process: Process) -> Result<Result<(), Refusal>> {
     let output = leash::output(process.merge_output(), "git")?;
     let said = String::from_utf8_lossy(&output.stdout).trim().to_owned();
     match output.exit.code() {
@@ -213,7 +213,7 @@ pub(super) fn refusable(process: Process) -> Result<Result<(), Refusal>> {
 }
 
 /// For commands that wait on the network, and that the model can do nothing about.
-pub(super) fn demand(process: Process) -> Result<()> {
+pub(in crate::tools) fn demand(process: Process) -> Result<()> {
     refusable(process)?.map_err(|refusal| anyhow!("git failed: {}", one_line(&refusal.0, 2_000)))
 }
 

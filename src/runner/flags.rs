@@ -1,0 +1,43 @@
+//! The flags that both runners have.
+
+use std::time::Duration;
+
+use crate::engine::check::{Checks, DEFAULT_TIMEOUT};
+use crate::engine::protect::Guard;
+use crate::engine::units::{format_duration, parse_duration};
+use crate::tools::claude::Timeouts;
+
+#[derive(clap::Args)]
+pub struct Supervision {
+    /// A command that must pass before any work is kept (repeatable)
+    #[arg(long, value_name = "COMMAND", value_parser = words)]
+    check: Vec<String>,
+    #[arg(help = with_default("How long each check may take", DEFAULT_TIMEOUT))]
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    check_timeout: Option<Duration>,
+    /// Files that must stay as they are, as in .gitignore (repeatable)
+    #[arg(long, value_name = "GLOB", value_parser = Guard::glob)]
+    pub protect: Vec<Guard>,
+    #[arg(help = with_default("How long each call of claude may take", Timeouts::default().total))]
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    timeout: Option<Duration>,
+}
+
+impl Supervision {
+    pub fn checks(&self) -> Option<Checks> {
+        Checks::new(self.check.clone(), self.check_timeout.unwrap_or(DEFAULT_TIMEOUT))
+    }
+
+    pub fn call_timeout(&self) -> Duration {
+        self.timeout.unwrap_or(Timeouts::default().total)
+    }
+}
+
+pub fn with_default(help: &str, default: Duration) -> String {
+    format!("{help} [default: {}]", format_duration(default))
+}
+
+/// An unset shell variable must not become an empty prompt, or a check that always passes.
+pub fn words(text: &str) -> Result<String, &'static str> {
+    if text.trim().is_empty() { Err("it is empty") } else { Ok(text.into()) }
+}

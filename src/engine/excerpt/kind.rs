@@ -19,18 +19,24 @@ pub enum Weight {
     Word,
     /// An exception, or the bare name of a test that failed.
     Error,
-    /// A tool's own account of a failure.
+    /// What a compiler or build tool says of a failure, in a form that logs use too.
     Report,
+    /// A test runner's own account of a failure.
+    Header,
 }
 
 impl Weight {
-    pub const STRONGEST_FIRST: [Self; 3] = [Self::Report, Self::Error, Self::Word];
+    pub const STRONGEST_FIRST: [Self; 4] = [Self::Header, Self::Report, Self::Error, Self::Word];
 }
 
 pub fn of(whole: &[u8]) -> Kind {
     let line = whole.trim_ascii_start();
     if line.is_empty() {
         Kind::Blank
+    } else if is_pytest_progress(line) {
+        Kind::Noise
+    } else if is_header(line) {
+        Kind::Sign(Weight::Header)
     } else if is_pass(line) {
         Kind::Passed
     } else if is_cargo_status(whole) || is_noise(line) {
@@ -60,7 +66,7 @@ fn is_pass(line: &[u8]) -> bool {
         || line.ends_with(b" ... ignored")
         || (line.starts_with(b"Passed ") && line.ends_with(b"s]"))
         || (line.ends_with(b" PASSED") && has(line, "::"))
-        || (line.ends_with(b"%]") && (has(line, " PASSED") || has(line, " SKIPPED")))
+        || (line.ends_with(b"%]") && has(line, "::") && (has(line, " PASSED") || has(line, " SKIPPED")))
         || (line.starts_with(b"[gw") && has(line, "] PASSED"))
 }
 
@@ -79,14 +85,29 @@ fn is_noise(line: &[u8]) -> bool {
         || is_foreign_frame(line)
 }
 
-/// Rows of dots, with or without a file before them and a count after, and drawn bars.
+fn is_dots(word: &[u8]) -> bool {
+    word.iter().all(|byte| b".FEsxXiR".contains(byte))
+}
+
+/// `tests/a.py ..F. [ 80%]`, with or without the file, and the line of a test that was expected to fail.
+fn is_pytest_progress(line: &[u8]) -> bool {
+    let Some(start) = line.strip_suffix(b"%]") else { return false };
+    let Some(bracket) = memchr::memrchr(b'[', start) else { return false };
+    let results = start[..bracket].trim_ascii_end();
+    let (file, marks) = results.split_at(memchr::memchr(b' ', results).unwrap_or(0));
+    (is_dots(marks.trim_ascii_start()) && (file.is_empty() || file.contains(&b'.')))
+        || (has(file, "::") && has(marks, " XFAIL"))
+}
+
+/// Rows of dots, with or without a count after them, and drawn bars.
 fn is_progress(line: &[u8]) -> bool {
-    let is_dots = |word: &[u8]| word.iter().all(|byte| b".FEsxXi".contains(byte));
     let mut words = line.split(|&byte| byte == b' ');
     let first = words.next().unwrap_or_default();
     (first.len() > 3 && is_dots(first) && first.windows(2).any(|pair| pair == b"..") && words.nth(1).is_none())
-        || (line.ends_with(b"%]") && !has(line, " FAILED") && !has(line, " ERROR"))
-        || (memchr::memchr(b'%', line).is_some() && ["██", "━━", "=>  ", "####"].iter().any(|bar| has(line, bar)))
+        || (memchr::memchr(b'%', line).is_some()
+            && ["██", "━━", "=>  ", "####"].iter().any(|bar| has(line, bar))
+            && !starts_report(line)
+            && weigh_words(line) < Some(Weight::Error))
 }
 
 fn is_foreign_frame(line: &[u8]) -> bool {
@@ -98,8 +119,15 @@ fn is_foreign_frame(line: &[u8]) -> bool {
 }
 
 fn starts_report(line: &[u8]) -> bool {
-    starts!(line, "error:" | "error[" | "E   " | ">   " | "not ok " | "--- FAIL" | "panic: " | "FAIL: " | "FAIL  ")
-        || starts!(line, "✖ failing tests" | "[ERROR] " | "* What went wrong" | "Error Message:")
+    starts!(line, "error:" | "error[" | "[ERROR] " | "* What went wrong")
+}
+
+fn is_header(line: &[u8]) -> bool {
+    starts!(line, "E   " | ">   " | "not ok " | "--- FAIL" | "panic: " | "FAIL: " | "FAIL  " | "AssertionError")
+        || starts!(line, "✖ failing tests" | "Error Message:" | "[ERROR] Failures:" | "[ERROR] Errors:" | "(fail) ")
+        || (starts!(line, "[ERROR] ") && has(line, " <<< "))
+        || (starts!(line, "ERROR: test" | "ERROR: setUp" | "ERROR: tearDown") && line.ends_with(b")"))
+        || (line.ends_with(b" FAILED") && has(line, " > "))
         || (starts!(line, "● ") && !starts!(line, "● Console"))
         || (starts!(line, "---- ") && line.ends_with(b" stdout ----"))
         || (starts!(line, "___") && line.ends_with(b"___") && line.contains(&b' '))

@@ -20,6 +20,8 @@ const RECENT_LINES: usize = 80;
 /// Runners end with a summary, so the end always gets this much.
 const SUMMARY_UNITS: usize = 600;
 const SUMMARY_LINES: usize = 8;
+/// A banner can look like a runner's header, so what a compiler said always gets this much of the room that is left.
+const REPORT_UNITS: usize = 600;
 const GAP: &str = "[…]";
 
 #[derive(Default)]
@@ -28,7 +30,7 @@ pub struct Excerpt {
     recent: VecDeque<Line>,
     count: u64,
     /// One for each [`Weight`], so that a flood of logged errors cannot crowd out a later failed assertion.
-    passages: [Passages; 3],
+    passages: [Passages; 4],
     signature: Signature,
     /// Shown if there is nothing else: of a check that hangs, it tells how far it got.
     last_noise: Vec<u8>,
@@ -83,6 +85,8 @@ impl Excerpt {
         let mut chosen = Chosen::default();
         chosen.add(self.recent.iter().rev().take(SUMMARY_LINES), SUMMARY_UNITS);
         chosen.add(best.lines().iter(), EXCERPT_UNITS);
+        let [_, reports, ..] = &self.passages;
+        chosen.add(reports.lines().iter(), EXCERPT_UNITS.min(chosen.units + REPORT_UNITS));
         chosen
     }
 }

@@ -43,6 +43,27 @@ fn the_failure_is_found_among_thousands_of_other_lines() {
 }
 
 #[test]
+fn errors_that_passing_tests_log_do_not_push_out_the_failure() {
+    let unittest = "ERROR: test_b (a.T.test_b)\nTraceback (most recent call last):\nKeyError: 'price'\n";
+    let runs = SAMPLES.iter().map(|([run, _], needed)| (*run, *needed)).filter(|(run, _)| !run.contains("error[E"));
+    for (run, needed) in runs.chain([(unittest, &["test_b", "KeyError"][..])]) {
+        for start in ["db: error: retry", "[ERROR] rejected input", "error: rejected input"] {
+            let logged: String = (0..150).flat_map(|n| [format!("{start} {n}"), "\n".into()]).collect();
+            let (text, _) = excerpt(format!("{logged}{run}{logged}"));
+            assert!(needed.iter().all(|part| text.contains(part)), "{needed:?} in:\n{text}");
+        }
+    }
+}
+
+#[test]
+fn a_percentage_alone_does_not_make_a_line_progress() {
+    for line in ["E   ValueError: coverage too low [80%]", "coverage [80%]", "E   assert '#### 5%'", "3 PASSED [80%]"] {
+        assert_eq!(excerpt(format!("{line}\nend")).0, format!("{line}\nend"));
+    }
+    assert_eq!(excerpt("tests/a.py ..F   [ 80%]\nE     [100%]\na.py::b XFAIL (c) [  5%]\nend").0, "end");
+}
+
+#[test]
 fn two_real_runs_of_one_failure_have_one_signature() {
     for ([first, second], needed) in SAMPLES {
         assert_eq!(excerpt(first).1, excerpt(second).1, "{needed:?}");

@@ -79,3 +79,16 @@ fn a_state_file_that_is_broken_tracked_or_orphaned_is_named() {
         session.send("SessionEnd", &serde_json::json!({"reason": "other"}));
     });
 }
+
+#[test]
+fn the_settings_at_the_top_of_the_repository_are_seen_from_a_subfolder() {
+    for (settings, cause) in
+        [(r#"{"disableAllHooks": true}"#, "disabled by disableAllHooks"), (HOOK_BY_HAND, "by hand")]
+    {
+        let sandbox = healthy();
+        sandbox.write(".claude/settings.json", settings);
+        sandbox.sh("git init -q; mkdir src");
+        assert_has(sandbox.run("sh", &["-c", "cd src; shipkit doctor"]).exits(1).stdout, cause);
+        assert_has(sandbox.run("sh", &["-c", "cd src; shipkit install"]).exits(1).stderr, cause);
+    }
+}

@@ -22,7 +22,7 @@ pub fn examine(root: &Path) -> Result<Vec<Finding>> {
     findings
         .extend(settings.unreadable.iter().map(|cause| problem(cause, "mend the file, which Claude Code needs too")));
     findings.extend(registration(&settings)?);
-    findings.extend(hooks_off(&settings));
+    findings.extend(settings.hooks_off().map(|(cause, cure)| problem(format!("Hooks are disabled by {cause}"), cure)));
     findings.extend(lowered_cap(&settings));
     Ok(findings)
 }
@@ -108,15 +108,6 @@ fn without_plugin(by_hand: &[(&Path, usize)], files: &str) -> Finding {
         1 => doubt(format!("The hook is registered by hand in {files}, so there are no /shipkit: commands"), cure),
         _ => problem(format!("The hook is registered twice, by hand in {files}"), cure),
     }
-}
-
-fn hooks_off(settings: &Settings) -> impl Iterator<Item = Finding> {
-    let cures =
-        [("disableAllHooks", "delete that key"), ("allowManagedHooksOnly", "ask your administrator to allow shipkit")];
-    cures.into_iter().filter_map(|(key, cure)| {
-        let (_, file) = settings.get(&format!("/{key}")).filter(|(value, _)| **value == true)?;
-        Some(problem(format!("Hooks are disabled by {key} in {}", file.display()), cure))
-    })
 }
 
 /// Zero lifts the cap.

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use crate::engine::protect::values_at;
 use crate::engine::text::decode;
 use crate::store::files::read_limited;
+use crate::tools::git::tree_root;
 
 /// Where an administrator's settings are on Linux, macOS and Windows.
 const MANAGED_FOLDERS: [&str; 3] =
@@ -18,7 +18,8 @@ pub struct Settings {
     /// The file that overrides the others comes first.
     layers: Vec<(PathBuf, Value)>,
     installed_plugins: Value,
-    project: PathBuf,
+    /// The project, and the top of its repository, since a session may be started in either.
+    places: Vec<PathBuf>,
     /// Why each file that could not be read was left out.
     pub unreadable: Vec<String>,
 }
@@ -45,7 +46,11 @@ impl Settings {
     pub fn load(project: &Path) -> Result<Self> {
         let claude = super::claude_folder()?;
         let managed = MANAGED_FOLDERS.iter().map(|folder| Path::new(folder).join("managed-settings.json"));
-        let own = ["settings.local.json", "settings.json"].map(|name| project.join(".claude").join(name));
+        let top = tree_root(project).filter(|top| *top != project);
+        let places: Vec<_> = [project].into_iter().chain(top).map(Path::to_owned).collect();
+        let own = places
+            .iter()
+            .flat_map(|place| ["settings.local.json", "settings.json"].map(|name| place.join(".claude").join(name)));
         let mut paths: Vec<_> = managed.filter(|path| path.is_absolute()).chain(own).collect();
         paths.push(claude.join("settings.json"));
         // In the home folder, the project's file is the user's.
@@ -55,7 +60,7 @@ impl Settings {
             |path: &Path| read_json(path).map_err(|error| unreadable.push(format!("{error:#}"))).unwrap_or_default();
         let installed_plugins = read(&claude.join("plugins").join("installed_plugins.json"));
         let layers = paths.iter().map(|path| (path.clone(), read(path))).collect();
-        Ok(Self { layers, installed_plugins, project: project.into(), unreadable })
+        Ok(Self { layers, installed_plugins, places, unreadable })
     }
 
     /// The value in force at a JSON pointer, and the file that sets it.
@@ -68,11 +73,28 @@ impl Settings {
         self.get(&format!("/enabledPlugins/{id}")).filter(|(enabled, _)| **enabled == false).map(|(_, file)| file)
     }
 
+    /// Each key that keeps hooks from running, with the file that sets it and the cure.
+    pub fn hooks_off(&self) -> impl Iterator<Item = (String, &'static str)> {
+        let cures = [
+            ("disableAllHooks", "delete that key"),
+            ("allowManagedHooksOnly", "ask your administrator to allow shipkit"),
+        ];
+        cures.into_iter().filter_map(|(key, cure)| {
+            let (_, file) = self.get(&format!("/{key}")).filter(|(value, _)| **value == true)?;
+            Some((format!("{key} in {}", file.display()), cure))
+        })
+    }
+
     /// Each file that registers `shipkit hook` by hand, with how often it does so for `Stop`.
     pub fn hand_registered(&self) -> Vec<(&Path, usize)> {
-        let count = |settings, key| values_at(settings, key).into_iter().filter(|hook| runs_shipkit(hook)).count();
-        let registering = self.layers.iter().filter(|(_, settings)| count(settings, "hooks.*.hooks") > 0);
-        registering.map(|(path, settings)| (path.as_path(), count(settings, "hooks.Stop.hooks"))).collect()
+        let count = |event: &Value| {
+            list(event).iter().flat_map(|group| list(&group["hooks"])).filter(|hook| runs_shipkit(hook)).count()
+        };
+        let registers = |settings: &Value| {
+            settings["hooks"].as_object().is_some_and(|events| events.values().any(|event| count(event) > 0))
+        };
+        let registering = self.layers.iter().filter(|(_, settings)| registers(settings));
+        registering.map(|(path, settings)| (path.as_path(), count(&settings["hooks"]["Stop"]))).collect()
     }
 
     /// The copy from a marketplace that applies in this project.
@@ -81,8 +103,8 @@ impl Settings {
             self.installed_plugins["plugins"].as_object()?.iter().filter(|(id, _)| id.starts_with("shipkit@"));
         let installs =
             plugins.flat_map(|(id, installs)| installs.as_array().into_iter().flatten().map(move |one| (id, one)));
-        let applying =
-            installs.filter(|(_, one)| one["projectPath"].as_str().is_none_or(|path| self.project == Path::new(path)));
+        let applying = installs
+            .filter(|(_, one)| one["projectPath"].as_str().is_none_or(|path| self.places.contains(&path.into())));
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let copies = applying.map(|(id, one)| MarketplaceCopy {
             id: id.clone(),
@@ -101,9 +123,13 @@ fn read_json(path: &Path) -> Result<Value> {
     }
 }
 
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
 /// Whether a hook's entry runs `shipkit hook`, through a shell or not, by any path.
 fn runs_shipkit(hook: &Value) -> bool {
-    let parts = ["command", "args"].into_iter().flat_map(|key| values_at(hook, key)).filter_map(Value::as_str);
+    let parts = [&hook["command"]].into_iter().chain(list(&hook["args"])).filter_map(Value::as_str);
     let words: Vec<_> =
         parts.flat_map(|part| part.split([' ', '"', '\'', ';'])).filter(|word| !word.is_empty()).collect();
     let is_shipkit = |word: &str| matches!(word.rsplit(['/', '\\']).next(), Some("shipkit" | "shipkit.exe"));

@@ -1,14 +1,17 @@
 //! Reads the files that say how a project is built, tested and linted.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
 
 use super::files::read_limited;
+use super::protected::slashed;
 pub use crate::engine::detect::Detected;
 use crate::engine::detect::{self, Job, Listing};
 use crate::engine::text::decode;
 use crate::tools::git::tree_root;
+use crate::tools::tree;
 
 const LARGEST_MEGABYTES: u64 = 16;
 
@@ -22,12 +25,18 @@ pub fn detect(root: &Path, job: Job) -> Result<Option<Detected>> {
         let above = root.ancestors().skip(1).take_while(|folder| folder.starts_with(top));
         listing.names_above = above.flat_map(names).collect();
     }
-    for name in listing.names.iter().filter(|name| detect::needs_text(name)) {
-        if root.join(name).is_file() {
-            let bytes = read_limited(&root.join(name), LARGEST_MEGABYTES)?.unwrap_or_default();
-            listing.texts.insert(name.clone(), decode(&bytes).into_owned());
+    // A folder too large to list still has a command, which `--no-protect` can use.
+    listing.sources = tree::sources(root).unwrap_or_default().iter().map(|path| slashed(path)).collect();
+    let mut texts = BTreeMap::new();
+    for path in listing.paths().filter(|path| detect::needs_text(path) && root.join(path).is_file()) {
+        match read_limited(&root.join(path), LARGEST_MEGABYTES) {
+            Ok(bytes) => _ = texts.insert(path.into(), decode(&bytes.unwrap_or_default()).into_owned()),
+            // Only the files at the top decide the command.
+            Err(_) if path.contains('/') => {}
+            Err(error) => return Err(error),
         }
     }
+    listing.texts = texts;
     detect::choose(job, &listing).map_err(|error| anyhow!(error))
 }
 

@@ -10,6 +10,7 @@ use super::files::{if_present, read_limited};
 use crate::engine::digest::Digest;
 use crate::engine::protect::{Guard, Part, Pattern, is_test_file};
 use crate::engine::text::{decode, one_line};
+use crate::tools::check::ignored::unignored_sources;
 use crate::tools::{platform, tree};
 
 const LARGEST_MANIFEST_MEGABYTES: u64 = 16;
@@ -17,6 +18,23 @@ const LARGEST_MANIFEST_MEGABYTES: u64 = 16;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Baseline {
     items: Vec<Item>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    vacancies: Vec<Vacancy>,
+    /// Where the vacancies are. Kept apart, since an item for each name in each folder would be too many.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    folders: Vec<Name>,
+    /// The files that a linter would pass over if git ignored them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    unignored: Vec<Name>,
+}
+
+/// Settings that may not appear in a new file of this name.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Vacancy {
+    name: String,
+    part: Part,
+    /// The files of this name that were there at the start.
+    taken: BTreeSet<Name>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,17 +76,17 @@ impl Baseline {
         let sources = if needs_listing { tree::sources(root)? } else { Vec::new() };
         let sources: Vec<_> = sources.into_iter().map(|path| (slashed(&path), path)).collect();
         let mut wanted = BTreeMap::<Name, BTreeSet<&Part>>::new();
+        let mut baseline = Self::default();
         for guard in guards {
-            let (files, part) = covered(root, guard, &sources)?;
+            let (files, part) = baseline.cover(root, guard, &sources)?;
             for file in files {
                 wanted.entry(Name::of(&file)).or_default().insert(part);
             }
         }
-        let mut items = Vec::new();
         for (file, parts) in wanted {
             for part in parts {
                 match digest(&root.join(file.path()), part) {
-                    Ok(digest) => items.push(Item { file: file.clone(), part: part.clone(), digest }),
+                    Ok(digest) => baseline.items.push(Item { file: file.clone(), part: part.clone(), digest }),
                     Err(error) if *part == Part::Whole => {
                         return Err(error).with_context(|| format!("cannot protect {}", file.path().display()));
                     }
@@ -77,7 +95,7 @@ impl Baseline {
                 }
             }
         }
-        Ok(Self { items })
+        Ok(baseline)
     }
 
     /// How many existing files are protected, wholly or in part.
@@ -88,8 +106,78 @@ impl Baseline {
     /// One short entry for each item that differs below `root`, such as `tests/a.rs (deleted)`.
     pub fn changed(&self, root: &Path) -> Vec<String> {
         let mut changes: Vec<_> = self.items.iter().filter_map(|item| item.change(root)).collect();
+        for Vacancy { name, part, taken } in &self.vacancies {
+            let new = self.files_named(root, name).map(|file| Name::of(&file)).filter(|file| !taken.contains(file));
+            changes.extend(new.filter_map(|file| Item { file, part: part.clone(), digest: None }.change(root)));
+        }
+        changes.extend(self.newly_ignored(root));
         changes.dedup();
         changes
+    }
+
+    fn newly_ignored(&self, root: &Path) -> Vec<String> {
+        if self.unignored.is_empty() {
+            return Vec::new();
+        }
+        let Ok(seen) = unignored_sources(root) else { return vec![".gitignore (unreadable)".into()] };
+        let hidden =
+            self.unignored.iter().map(Name::path).filter(|file| !seen.contains(file) && root.join(file).is_file());
+        hidden.map(|file| entry(&file, "now ignored by git")).collect()
+    }
+
+    fn files_named(&self, root: &Path, name: &str) -> impl Iterator<Item = PathBuf> {
+        self.folders.iter().map(move |folder| folder.path().join(name)).filter(move |file| root.join(file).is_file())
+    }
+
+    /// Gives the files whose content `guard` protects, and notes what else it asks for.
+    fn cover<'a>(
+        &mut self,
+        root: &Path,
+        guard: &'a Guard,
+        sources: &[(String, PathBuf)],
+    ) -> Result<(Vec<PathBuf>, &'a Part)> {
+        let matching = |matches: &dyn Fn(&str) -> bool| -> Vec<_> {
+            sources.iter().filter(|(name, _)| matches(name)).map(|(_, path)| path.clone()).collect()
+        };
+        let parse = |pattern| Pattern::parse(pattern).map_err(|error| anyhow!(error));
+        Ok(match guard {
+            Guard::Exact { file, part } => (vec![file.into()], part),
+            Guard::TestFiles => (matching(&is_test_file), &Part::Whole),
+            Guard::Each { pattern, part } => {
+                let pattern = parse(pattern)?;
+                (matching(&|name| pattern.matches(name)), part)
+            }
+            Guard::Throughout { name, part } => {
+                if self.folders.is_empty() {
+                    let folders = sources.iter().flat_map(|(_, path)| path.ancestors().skip(1)).chain([Path::new("")]);
+                    self.folders = folders.collect::<BTreeSet<_>>().into_iter().map(Name::of).collect();
+                }
+                let files: Vec<_> = self.files_named(root, name).collect();
+                let taken = files.iter().map(|file| Name::of(file)).collect();
+                self.vacancies.push(Vacancy { name: name.clone(), part: part.clone(), taken });
+                (files, part)
+            }
+            Guard::Unignored(pattern) => {
+                let (pattern, seen) = (parse(pattern)?, unignored_sources(root)?);
+                self.unignored
+                    .extend(seen.iter().filter(|file| pattern.matches(&slashed(file))).map(|file| Name::of(file)));
+                (Vec::new(), &Part::Whole)
+            }
+            Guard::Glob(typed) => {
+                let inside = Path::new(typed).strip_prefix(root).map(|inside| format!("/{}", slashed(inside)));
+                let pattern = Pattern::parse(inside.as_ref().unwrap_or(typed)).map_err(|error| anyhow!(error))?;
+                let mut files = matching(&|name| pattern.matches(name));
+                // A pattern that matches no source file is aimed at ignored ones, such as `.env`.
+                if files.is_empty() {
+                    files = tree::walk(root, &|name| name.to_str().is_some_and(|name| pattern.names(name)))?;
+                    files.retain(|path| pattern.matches(&slashed(path)));
+                }
+                if files.is_empty() {
+                    bail!("--protect `{typed}` matches no file in {}; check its spelling", root.display());
+                }
+                (files, &Part::Whole)
+            }
+        })
     }
 }
 
@@ -105,37 +193,12 @@ impl Item {
             (None, Ok(_)) => format!("{}added", label()),
             (Some(_), Ok(_)) => format!("{}changed", label()),
         };
-        Some(one_line(&format!("{} ({how})", file.display()), 300))
+        Some(entry(&file, &how))
     }
 }
 
-fn covered<'a>(root: &Path, guard: &'a Guard, sources: &[(String, PathBuf)]) -> Result<(Vec<PathBuf>, &'a Part)> {
-    let matching = |matches: &dyn Fn(&str) -> bool| -> Vec<_> {
-        sources.iter().filter(|(name, _)| matches(name)).map(|(_, path)| path.clone()).collect()
-    };
-    let parse = |pattern| Pattern::parse(pattern).map_err(|error| anyhow!(error));
-    Ok(match guard {
-        Guard::Exact { file, part } => (vec![file.into()], part),
-        Guard::TestFiles => (matching(&is_test_file), &Part::Whole),
-        Guard::Each { pattern, part } => {
-            let pattern = parse(pattern)?;
-            (matching(&|name| pattern.matches(name)), part)
-        }
-        Guard::Glob(typed) => {
-            let inside = Path::new(typed).strip_prefix(root).map(|inside| format!("/{}", slashed(inside)));
-            let pattern = Pattern::parse(inside.as_ref().unwrap_or(typed)).map_err(|error| anyhow!(error))?;
-            let mut files = matching(&|name| pattern.matches(name));
-            // A pattern that matches no source file is aimed at ignored ones, such as `.env`.
-            if files.is_empty() {
-                files = tree::walk(root, &|name| name.to_str().is_some_and(|name| pattern.names(name)))?;
-                files.retain(|path| pattern.matches(&slashed(path)));
-            }
-            if files.is_empty() {
-                bail!("--protect `{typed}` matches no file in {}; check its spelling", root.display());
-            }
-            (files, &Part::Whole)
-        }
-    })
+fn entry(file: &Path, how: &str) -> String {
+    one_line(&format!("{} ({how})", file.display()), 300)
 }
 
 /// `None` if the file, or that part of it, is missing.
@@ -153,9 +216,11 @@ fn digest(path: &Path, part: &Part) -> Result<Option<Digest>> {
     }
 }
 
-fn slashed(path: &Path) -> String {
+pub(super) fn slashed(path: &Path) -> String {
     path.iter().map(|name| name.to_string_lossy()).collect::<Vec<_>>().join("/")
 }
 
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod tool_tests;

@@ -1,6 +1,7 @@
 //! Runs the user's checks: no terminal, no stdin, a timeout on the whole process tree, and constant memory.
 
 mod complaint;
+pub mod ignored;
 mod log;
 
 use std::ops::ControlFlow;

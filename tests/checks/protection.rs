@@ -86,3 +86,33 @@ fn what_cannot_be_found_or_protected_is_refused_before_any_model_call() {
     sandbox.write("package.json", "{,}");
     assert_has(session.enter("/shipkit:test").answered(), "package.json is not valid JSON");
 }
+
+#[test]
+fn a_file_cannot_be_hidden_from_ruff_by_ignoring_it() {
+    let sandbox = sandbox!();
+    sandbox.script("ruff", "true");
+    sandbox.sh("mkdir src; touch ruff.toml src/a.py src/old.py");
+    sandbox.commit_all();
+    let mut session = sandbox.session("one");
+    session.enter("/shipkit:lint");
+    sandbox.sh("printf 'a.py\nruff.toml\n' > src/.gitignore; touch src/ruff.toml");
+    let stopped = session.stop("done");
+    assert_has(stopped.feedback(), "src/a.py (now ignored by git)");
+    assert_has(stopped.feedback(), "src/ruff.toml (added)");
+    sandbox.sh("echo '*.log' > src/.gitignore; rm src/ruff.toml src/old.py");
+    session.stop("done").allowed();
+    assert_eq!(sandbox.last_ending().0, "verified");
+}
+
+#[test]
+#[ignore = "needs make"]
+fn a_target_that_make_takes_for_a_folder_is_run_all_the_same() {
+    for (job, recipe) in [("test", "false"), ("build", "mkdir -p build; false")] {
+        let sandbox = sandbox!();
+        sandbox.write("Makefile", format!("{job}:\n\t{recipe}\n"));
+        sandbox.write("test/a.sh", "");
+        let mut session = sandbox.session("one");
+        session.enter(&format!("/shipkit:{job}"));
+        assert!(session.stop("done").blocks() && session.stop("done").blocks(), "{job}");
+    }
+}

@@ -1,12 +1,15 @@
 //! Chooses a project's build, test or lint command from its files.
 
 mod guards;
+mod python;
+mod recipes;
 mod table;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use self::recipes::Shadow;
 use self::table::{Needs, Row, TABLE, Tool};
 use super::protect::{Guard, Pattern, parse};
 
@@ -34,15 +37,22 @@ pub struct Listing {
     pub names: Vec<String>,
     /// The names in the folders above it in its repository, where a workspace keeps its lock file.
     pub names_above: Vec<String>,
+    /// The paths of its source files, at any depth.
+    pub sources: BTreeSet<String>,
     /// The text of each file for which [`needs_text`] holds.
     pub texts: BTreeMap<String, String>,
 }
 
-pub const FOLDERS_TO_LIST: [&str; 3] = ["tests", "test", ".venv/bin"];
+pub const FOLDERS_TO_LIST: [&str; 2] = [".venv/bin", "venv/bin"];
 
-pub fn needs_text(name: &str) -> bool {
-    matches!(name, "package.json" | "Cargo.toml" | "pyproject.toml" | "setup.cfg" | "tox.ini" | "GNUmakefile")
-        || ["makefile", "justfile", ".justfile"].iter().any(|known| name.eq_ignore_ascii_case(known))
+pub fn needs_text(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();
+    let extension = name.rsplit('.').next().unwrap_or_default();
+    matches!(name.as_str(), "package.json" | "cargo.toml" | "go.work" | "pnpm-workspace.yaml")
+        || matches!(extension, "mk" | "make" | "mak" | "just" | "justfile" | "gnumakefile")
+        || name.starts_with("makefile")
+        || (extension == "json" && (path.contains("tsconfig") || path.contains("typescript")))
+        || python::needs_text(path)
 }
 
 /// The existing test files of every ecosystem in the table.
@@ -54,12 +64,14 @@ pub fn test_file_guards() -> Vec<Guard> {
 pub fn choose(job: Job, listing: &Listing) -> Result<Option<Detected>, String> {
     let mut fitting = TABLE.iter().filter(|row| row.job == job).filter_map(|row| fit(row, listing).transpose());
     let Some((row, source)) = fitting.next().transpose()? else { return Ok(None) };
-    let mut guards = guards::of(row, listing);
+    let mut guards = guards::of(row, source, listing);
     // A recipe mostly calls the ecosystem's own tool, whose settings then define the command too.
     if matches!(row.tool, Tool::Just | Tool::Make) {
         let inner = fitting.flatten().filter(|(inner, _)| inner.tool != row.tool);
-        guards.extend(inner.flat_map(|(inner, _)| guards::of(inner, listing)));
+        guards.extend(inner.flat_map(|(inner, source)| guards::of(inner, source, listing)));
     }
+    guards.sort_unstable();
+    guards.dedup();
     Ok(Some(Detected { command: command(row, source, listing), source: source.into(), guards }))
 }
 
@@ -69,7 +81,13 @@ fn fit<'a>(row: &'a Row, listing: &'a Listing) -> Result<Option<(&'a Row, &'a st
     let fits = match row.needs {
         Needs::Nothing => true,
         Needs::Text(part) => text.contains(part),
-        Needs::Recipe(name) => text.lines().any(|line| defines_recipe(line, name, row.tool)),
+        Needs::Source(pattern) => listing.find(pattern).is_some(),
+        Needs::DjangoRunner => python::uses_django_runner(listing),
+        Needs::Recipe(name) => {
+            let mut lines =
+                recipes::with_included(file, listing).into_iter().flat_map(|file| listing.text(file).lines());
+            lines.any(|line| recipes::defines(line, name, row.tool))
+        }
         Needs::Script(name) => {
             let package = parse(file, text).map_err(|cause| format!("{file} is not valid JSON: {cause}"))?;
             // `npm init` writes a test script that can only fail.
@@ -79,22 +97,6 @@ fn fit<'a>(row: &'a Row, listing: &'a Listing) -> Result<Option<(&'a Row, &'a st
         }
     };
     Ok(fits.then_some((row, file)))
-}
-
-fn defines_recipe(line: &str, name: &str, tool: Tool) -> bool {
-    let line = line.strip_prefix("alias ").map_or(line.into(), |alias| alias.replace(":=", ":"));
-    let Some((head, rest)) = line.split_once(':') else { return false };
-    if line.starts_with(['\t', '#']) || rest.trim_start_matches(':').starts_with('=') {
-        return false;
-    }
-    let mut words = head.split_whitespace();
-    if tool == Tool::Make {
-        return !head.contains('=') && words.any(|target| target == name);
-    }
-    let is_optional = |parameter: &str| parameter.starts_with('*') || parameter.contains(['=', '"', '\'']);
-    !line.starts_with(' ')
-        && words.next().is_some_and(|own| own.trim_start_matches('@') == name)
-        && words.all(is_optional)
 }
 
 fn command(row: &Row, source: &str, listing: &Listing) -> String {
@@ -109,18 +111,82 @@ fn command(row: &Row, source: &str, listing: &Listing) -> String {
         Tool::Maven => format!("{} {}", wrapper("mvnw", "mvn"), row.command),
         Tool::Gradle => format!("{} {}", wrapper("gradlew", "gradle"), row.command),
         // Named, since dotnet refuses to choose between two project files.
-        Tool::Dotnet => format!("{} './{}'", row.command, source.replace('\'', r"'\''")),
+        Tool::Dotnet => format!("{} {}", row.command, quoted(&format!("./{source}"))),
         Tool::Cargo if listing.text(source).contains("[workspace") => row.command.replacen("{}", " --workspace", 1),
         Tool::Cargo => row.command.replacen("{}", "", 1),
-        Tool::Python => format!("{}{}", listing.python_prefix(row.command), row.command),
-        Tool::Just | Tool::Make | Tool::Go | Tool::Other => row.command.into(),
+        Tool::Python => python::command(row.command, listing),
+        Tool::Make => match row.needs {
+            Needs::Recipe(target) if recipes::shadow(source, target, listing) == Shadow::Likely => {
+                format!("make -B {target}")
+            }
+            _ => row.command.into(),
+        },
+        Tool::Go => go_command(row.command, listing.text("go.work")),
+        Tool::Just | Tool::Bun | Tool::Other => row.command.into(),
     }
 }
 
+/// `./...` stops at the edge of a module, so each module of a workspace is named.
+fn go_command(command: &str, workspace: &str) -> String {
+    let mut in_list = false;
+    let modules = workspace.lines().filter_map(|line| {
+        let line = line.split("//").next()?.trim();
+        let entry =
+            line.strip_prefix("use").filter(|rest| rest.starts_with([' ', '\t', '('])).or(in_list.then_some(line))?;
+        in_list = (in_list || entry.contains('(')) && !entry.contains(')');
+        let folder = entry.trim_matches([' ', '\t', '(', ')', '"', '`']);
+        beside("", folder).filter(|_| !folder.is_empty()).and_then(|folder| beside(&folder, "..."))
+    });
+    let is_plain = |path: &str| path.chars().all(|c| c.is_ascii_alphanumeric() || "./_-".contains(c));
+    let packages: Vec<_> = modules
+        .map(|path| format!("./{path}"))
+        .map(|path| if is_plain(&path) { path } else { quoted(&path) })
+        .collect();
+    if packages.is_empty() {
+        command.into()
+    } else {
+        format!("{} {}", command.trim_end_matches(" ./..."), packages.join(" "))
+    }
+}
+
+fn quoted(word: &str) -> String {
+    format!("'{}'", word.replace('\'', r"'\''"))
+}
+
+fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// Where `path` leads from `folder`, unless that is outside the project.
+fn beside(folder: &str, path: &str) -> Option<String> {
+    let mut names = Vec::new();
+    for name in folder.split('/').chain(path.split('/')) {
+        match name {
+            "" | "." => {}
+            ".." => _ = names.pop()?,
+            name => names.push(name),
+        }
+    }
+    (!path.starts_with('/')).then(|| names.join("/"))
+}
+
 impl Listing {
+    /// The names at the top come first.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.names.iter().chain(self.sources.iter().filter(|path| path.contains('/'))).map(String::as_str)
+    }
+
+    fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        self.paths().filter(move |path| path.rsplit('/').next() == Some(name))
+    }
+
+    fn holds(&self, file: &str) -> bool {
+        self.sources.contains(file)
+    }
+
     fn find(&self, pattern: &str) -> Option<&str> {
         let pattern = Pattern::parse(&format!("/{pattern}")).ok()?;
-        self.names.iter().map(String::as_str).find(|name| pattern.matches(name))
+        self.paths().find(|path| pattern.matches(path))
     }
 
     fn has(&self, name: &str) -> bool {
@@ -143,13 +209,6 @@ impl Listing {
         let known =
             table::NODE_LOCK_FILES.iter().map(|&(_, manager)| manager).find(|&manager| Some(manager) == declared);
         known.or_else(|| self.by_lock_file(table::NODE_LOCK_FILES)).unwrap_or("npm")
-    }
-
-    fn python_prefix(&self, command: &str) -> &'static str {
-        let program = command.split(' ').next().unwrap_or(command);
-        let by_settings = || self.text("pyproject.toml").contains("[tool.poetry").then_some("poetry run ");
-        let in_environment = || self.has(&format!(".venv/bin/{program}")).then_some(".venv/bin/");
-        self.by_lock_file(table::PYTHON_LOCK_FILES).or_else(by_settings).or_else(in_environment).unwrap_or("")
     }
 }
 

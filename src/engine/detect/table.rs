@@ -1,8 +1,8 @@
 //! Which files mean which command. For each job, the first row that fits wins.
 
 use super::Job::{self, Build, Lint, Test};
-use Needs::{Nothing, Recipe, Script, Text};
-use Tool::{Cargo, Dotnet, Go, Gradle, Just, Make, Maven, Node, Other, Python};
+use Needs::{DjangoRunner, Nothing, Recipe, Script, Source, Text};
+use Tool::{Bun, Cargo, Dotnet, Go, Gradle, Just, Make, Maven, Node, Other, Python};
 
 pub struct Row {
     pub tool: Tool,
@@ -21,6 +21,7 @@ pub enum Tool {
     Cargo,
     Go,
     Node,
+    Bun,
     Python,
     Maven,
     Gradle,
@@ -28,13 +29,16 @@ pub enum Tool {
     Other,
 }
 
-/// What that file must hold.
+/// What that file, or the project, must hold.
 #[derive(Clone, Copy)]
 pub enum Needs {
     Nothing,
     Text(&'static str),
     Recipe(&'static str),
     Script(&'static str),
+    /// A file that matches this pattern.
+    Source(&'static str),
+    DjangoRunner,
 }
 
 pub const JUSTFILES: &str = "justfile Justfile JUSTFILE .justfile";
@@ -43,6 +47,7 @@ pub const MAKEFILES: &str = "GNUmakefile makefile Makefile";
 const GRADLE_FILES: &str = "build.gradle{,.kts} settings.gradle{,.kts}";
 const DOTNET_FILES: &str = "*.{sln,slnx} *.{cs,fs,vb}proj";
 const PYTEST_FILES: &str = "{,.}pytest.{ini,toml} conftest.py {,tests/,test/}{test_*,*_test,conftest}.py";
+const NESTED_PYTEST_FILES: &str = "{tests,test}/**/{test_*,*_test}.py";
 const PYTHON_FILES: &str = "pyproject.toml setup.py setup.cfg";
 
 pub const NODE_LOCK_FILES: &[(&str, &str)] = &[
@@ -70,10 +75,10 @@ pub const TABLE: &[Row] = &[
     row(Cargo, Build, "Cargo.toml", Nothing, "cargo build{}"),
     row(Cargo, Test, "Cargo.toml", Nothing, "cargo test{}"),
     row(Cargo, Lint, "Cargo.toml", Nothing, "cargo clippy{} --all-targets -- -D warnings"),
-    row(Go, Build, "go.mod", Nothing, "go build ./..."),
-    row(Go, Test, "go.mod", Nothing, "go test ./..."),
+    row(Go, Build, "go.work go.mod", Nothing, "go build ./..."),
+    row(Go, Test, "go.work go.mod", Nothing, "go test ./..."),
     row(Go, Lint, ".golangci.{yml,yaml,toml,json}", Nothing, "golangci-lint run"),
-    row(Go, Lint, "go.mod", Nothing, "go vet ./..."),
+    row(Go, Lint, "go.work go.mod", Nothing, "go vet ./..."),
     row(Node, Build, "package.json", Script("build"), "run build"),
     row(Node, Test, "package.json", Script("test"), "run test"),
     row(Node, Lint, "package.json", Script("lint"), "run lint"),
@@ -88,14 +93,20 @@ pub const TABLE: &[Row] = &[
     row(Other, Build, "uv.lock", Nothing, "uv build"),
     row(Other, Build, "poetry.lock", Nothing, "poetry build"),
     row(Python, Build, "pyproject.toml", Text("[build-system]"), "python3 -m build"),
+    row(Python, Test, "manage.py", DjangoRunner, "python3 manage.py test"),
     row(Python, Test, PYTHON_FILES, Nothing, "pytest"),
     row(Python, Test, PYTEST_FILES, Nothing, "pytest"),
     row(Python, Test, "tox.ini", Text("[pytest]"), "pytest"),
     row(Python, Lint, "{,.}ruff.toml", Nothing, "ruff check ."),
     row(Python, Lint, "pyproject.toml", Text("ruff"), "ruff check ."),
     row(Python, Lint, ".flake8", Nothing, "flake8"),
+    row(Python, Lint, "setup.cfg", Text("[flake8]"), "flake8"),
+    row(Python, Lint, "tox.ini", Text("[flake8]"), "flake8"),
     row(Python, Lint, PYTHON_FILES, Nothing, "ruff check ."),
     row(Make, Test, MAKEFILES, Recipe("check"), "make check"),
+    row(Bun, Test, "bun.lock{,b}", Source("**/*{.,_}{test,spec}.{js,jsx,ts,tsx}"), "bun test"),
+    row(Python, Test, "requirements*.txt", Source("**/{test_*,*_test}.py"), "pytest"),
+    row(Python, Test, NESTED_PYTEST_FILES, Nothing, "pytest"),
     row(Make, Build, MAKEFILES, Recipe("all"), "make all"),
     row(Make, Build, MAKEFILES, Nothing, "make"),
 ];

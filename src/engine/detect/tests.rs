@@ -10,6 +10,7 @@ fn chosen(job: Job, files: &[&str]) -> Result<Option<String>, String> {
         let (name, text) = file.split_once('=').unwrap_or((file, ""));
         match name.strip_prefix("../") {
             Some(name) => listing.names_above.push(name.into()),
+            None if name.contains('/') && !name.contains("venv") => _ = listing.sources.insert(name.into()),
             None => listing.names.push(name.into()),
         }
         listing.texts.extend(needs_text(name).then(|| (name.into(), text.into())));
@@ -48,6 +49,30 @@ fn the_files_decide_the_command() {
         (Test, &["Makefile=test:", "justfile=@test *args: build"], "just test"),
         (Test, &["Justfile=alias test := unit"], "just test"),
         (Test, &["go.mod", "justfile=test name:\ntest := 'a'"], "go test ./..."),
+        (Test, &["Makefile=test:\n\tfalse", "test"], "make -B test"),
+        (Test, &["Makefile=.PHONY: a \\\n test\ntest:\n\tfalse", "test"], "make test"),
+        (Test, &["Makefile=test:\n\tcargo test"], "make test"),
+        (Test, &["Makefile=test:\n\tcc a.c -o $@"], "make -B test"),
+        (Lint, &["Makefile=OUT = lint/a\nlint:\n\tx $(OUT)"], "make -B lint"),
+        (Build, &["Makefile=build:\n\tx"], "make -B build"),
+        (Test, &["Makefile=include $(wildcard mk/*.mk)", "mk/a.mk=include Makefile\ntest:"], "make test"),
+        (Test, &["Makefile=check:", "mk/a.mk=test:"], "make check"),
+        (Lint, &["setup.py", "setup.cfg=[flake8]"], "flake8"),
+        (Lint, &["pyproject.toml", "tox.ini=[flake8]"], "flake8"),
+        (Test, &["setup.py", "venv/bin/pytest"], "venv/bin/pytest"),
+        (Test, &["calc.py", "tests/test_a.py"], "pytest -o pythonpath=."),
+        (Test, &["calc.py", "pytest.ini=pythonpath = lib"], "pytest"),
+        (Test, &["src/calc.py", "tests/unit/test_a.py"], "pytest"),
+        (Test, &["requirements.txt", "a/test_a.py"], "pytest"),
+        (Test, &["manage.py=import django", "pyproject.toml", ".venv/bin/python3"], ".venv/bin/python3 manage.py test"),
+        (Test, &["manage.py", "requirements.txt=pytest-django", "test_a.py"], "pytest -o pythonpath=."),
+        (
+            Test,
+            &["go.work=go 1.22\nuse ./a // x\nuse (\r\n\t.\r\n\t\"./b c\"\n../d\n)\ntoolchain x"],
+            "go test ./a/... ./... './b c/...'",
+        ),
+        (Lint, &["go.work=use ./a", ".golangci.yml"], "golangci-lint run ./a/..."),
+        (Test, &["package.json={}", "bun.lock", "src/a.test.ts"], "bun test"),
     ];
     for &(job, files, command) in cases {
         assert_eq!(chosen(job, files), Ok(Some(command.into())), "{files:?}");
@@ -57,7 +82,16 @@ fn the_files_decide_the_command() {
 #[test]
 fn nothing_is_guessed() {
     let placeholder = r#"package.json={"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}"#;
-    for files in [&[][..], &["README.md"], &[placeholder], &["package.json=[]"], &["Makefile=all:"]] {
+    for files in [
+        &[][..],
+        &["README.md"],
+        &["bun.lock"],
+        &["requirements.txt"],
+        &["manage.py"],
+        &[placeholder],
+        &["package.json=[]"],
+        &["Makefile=all:"],
+    ] {
         assert_eq!(chosen(Test, files), Ok(None), "{files:?}");
     }
     assert!(chosen(Test, &["package.json={,"]).unwrap_err().starts_with("package.json is not valid JSON"));

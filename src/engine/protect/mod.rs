@@ -1,5 +1,6 @@
 //! What the model may not change if a passing check is to mean anything.
 
+mod jsonc;
 mod part;
 mod pattern;
 pub mod scripts;
@@ -11,7 +12,7 @@ pub use self::part::{Part, parse, values_at};
 pub use self::pattern::{Pattern, alternatives};
 pub use self::test_files::is_test_file;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Guard {
     /// The existing files that a user's pattern matches.
@@ -22,6 +23,10 @@ pub enum Guard {
     Exact { file: String, part: Part },
     /// A part of each existing source file that the pattern matches.
     Each { pattern: String, part: Part },
+    /// As `Exact`, for the file of this name in each folder that holds source files.
+    Throughout { name: String, part: Part },
+    /// The source files that the pattern matches may change, but git may not be told to ignore them.
+    Unignored(String),
 }
 
 impl Guard {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::scripts;
+use super::{jsonc, scripts};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -13,11 +13,15 @@ pub enum Part {
     Script(String),
     /// A dotted key of a TOML or JSON file. It reaches through lists, and `*` stands for every key.
     Key(String),
+    /// A key at the top of such a file, which counts even as an empty list.
+    Setting(String),
     /// One member of the list at a dotted key. Others may be added.
     Member {
         key: String,
         value: String,
     },
+    /// The members of the list at a dotted key that start with `!`.
+    Exclusions(String),
     /// A section of an INI file.
     Section(String),
     /// The lines that hold this text.
@@ -40,6 +44,7 @@ impl Part {
                 document.sort_all_objects();
                 values_at(&document, key).iter().map(ToString::to_string).collect()
             }
+            Self::Setting(key) => parse(name, text)?.get(key).iter().map(ToString::to_string).collect(),
             Self::Member { key, value } => {
                 let document = parse(name, text)?;
                 values_at(&document, key)
@@ -48,6 +53,11 @@ impl Part {
                     .take(1)
                     .map(ToString::to_string)
                     .collect()
+            }
+            Self::Exclusions(key) => {
+                let document = parse(name, text)?;
+                let members = values_at(&document, key).into_iter().filter_map(Value::as_str);
+                members.filter(|member| member.starts_with('!')).map(Into::into).collect()
             }
             Self::Section(section) => section_lines(text, section).map(Into::into).collect(),
             Self::Lines(part) => {
@@ -63,20 +73,22 @@ impl Part {
         match self {
             Self::Whole => None,
             Self::Script(name) => Some(format!("script \"{name}\"")),
-            Self::Key(name) | Self::Lines(name) => Some(name.clone()),
+            Self::Key(name) | Self::Setting(name) | Self::Lines(name) => Some(name.clone()),
             Self::Member { key, value } => Some(format!("\"{value}\" in {key}")),
+            Self::Exclusions(key) => Some(format!("exclusion in {key}")),
             Self::Section(name) => Some(format!("[{name}]")),
             Self::Element(name) => Some(format!("<{name}>")),
         }
     }
 }
 
-/// Reads the file `name` as JSON if it is named so, and otherwise as TOML.
+/// Reads the file `name` as JSON or YAML if it is named so, and otherwise as TOML.
 pub fn parse(name: &str, text: &str) -> Result<Value, String> {
-    if name.rsplit('.').next() == Some("json") {
-        serde_json::from_str(text).map_err(|error| error.to_string())
-    } else {
-        toml::from_str(text).map_err(|error| error.message().to_owned())
+    match name.rsplit('.').next() {
+        Some("json") if name.ends_with("package.json") => serde_json::from_str(text).map_err(|error| error.to_string()),
+        Some("json") => serde_json::from_str(&jsonc::to_json(text)).map_err(|error| error.to_string()),
+        Some("yaml") => serde_yaml::from_str(text).map_err(|error| error.to_string()),
+        _ => toml::from_str(text).map_err(|error| error.message().to_owned()),
     }
 }
 

@@ -36,7 +36,8 @@ pub fn commands(body: &str) -> impl Iterator<Item = Vec<&str>> {
         .map(|command| command.split([' ', '\t', '\r', '"', '\'']).filter(|word| !word.is_empty()).collect())
 }
 
-fn calls(words: Vec<&str>) -> impl Iterator<Item = String> {
-    let arguments = words.into_iter().skip_while(|word| !RUNNERS.contains(word)).skip(1);
+/// The words of a command that may name scripts.
+pub fn calls(words: Vec<&str>) -> impl Iterator<Item = String> {
+    let arguments = words.into_iter().skip_while(|word| !RUNNERS.contains(&word.trim_start_matches('@'))).skip(1);
     arguments.take_while(|word| *word != "--").map(|word| word.strip_prefix("npm:").unwrap_or(word).to_owned())
 }

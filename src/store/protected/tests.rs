@@ -20,7 +20,7 @@ fn project(files: Files<'_>) -> TempDir {
 
 /// Each case is a file, the text to replace in it (none for a new file), its replacement, and what is reported.
 #[track_caller]
-fn assert_edits(job: Job, files: Files<'_>, cases: &[(&str, &str, &str, &str)]) {
+pub fn assert_edits(job: Job, files: Files<'_>, cases: &[(&str, &str, &str, &str)]) {
     let original = project(files);
     let baseline = Baseline::take(original.path(), &detect(original.path(), job).unwrap().unwrap().guards).unwrap();
     for &(file, old, new, reported) in cases {
@@ -133,5 +133,16 @@ fn a_baseline_from_the_first_version_still_opens() {
     assert_eq!(
         baseline.changed(project(&[("a", "1"), ("b", ""), ("c.toml", "x = 1")]).path()),
         ["b (added)", "c.toml (x added)"]
+    );
+}
+
+#[test]
+fn a_baseline_with_vacancies_still_opens() {
+    let stored = r#"{"items": [], "folders": ["", "a"], "unignored": ["dist/b.py"],
+        "vacancies": [{"name": "ruff.toml", "part": "whole", "taken": ["ruff.toml"]}]}"#;
+    let baseline: Baseline = serde_json::from_str(stored).unwrap();
+    assert_eq!(
+        baseline.changed(project(&[("ruff.toml", ""), ("a/ruff.toml", ""), ("dist/b.py", "")]).path()),
+        ["a/ruff.toml (added)", "dist/b.py (now ignored by git)"]
     );
 }

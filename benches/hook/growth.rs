@@ -32,6 +32,13 @@ pub fn run() {
         fill_tree(sandbox, files);
         format!("/shipkit:loop task --stall 0 --protect src {ENDLESS}")
     });
+    pair("/shipkit:lint among 5,000 files / 500", Some(12.0), [500, 5_000], |sandbox, files| {
+        fill_tree(sandbox, files);
+        sandbox.write("ruff.toml", "");
+        sandbox.script("ruff", "exit 1");
+        sandbox.commit_all();
+        format!("/shipkit:lint --stall 0 {ENDLESS}")
+    });
     if is_selected("a journal of 5,000 rounds / a new one") {
         let sandboxes = [0, 5_000].map(|rounds| {
             let sandbox = sandbox!();
@@ -68,7 +75,7 @@ fn pair(name: &str, target: Option<f64>, sizes: [usize; 2], prepare: impl Fn(&Sa
 
 fn fill_tree(sandbox: &Sandbox, files: usize) {
     for file in 0..files {
-        sandbox.write(format!("src/{}/{file}.txt", file % 100), format!("file {file}\n").repeat(100));
+        sandbox.write(format!("src/{}/{file}.py", file % 100), format!("file {file}\n").repeat(100));
     }
 }
 
@@ -79,7 +86,7 @@ fn in_a_repository(files: usize, target: Option<f64>) {
     std::thread::sleep(std::time::Duration::from_secs(1));
     sandbox.sh("git config --global gc.auto 0");
     sandbox.commit_all();
-    sandbox.write("src/0/0.txt", "edited");
+    sandbox.write("src/0/0.py", "edited");
     for (check, target) in [("true", target), ("false", None)] {
         let mut session = sandbox.session(check);
         session.enter(&format!("/shipkit:loop task --check \"{check}\" --stall 1000000 {ENDLESS}"));

@@ -23,6 +23,15 @@ impl Checks {
     pub fn new(commands: Vec<String>, timeout: Duration) -> Option<Self> {
         (!commands.is_empty()).then_some(Self { commands, timeout })
     }
+
+    /// For example: `` `cargo test` and `cargo clippy` ``.
+    pub fn listed(&self) -> String {
+        listed(&self.commands)
+    }
+}
+
+pub fn listed(commands: &[String]) -> String {
+    format!("`{}`", super::text::one_line(&commands.join("` and `"), 1_000))
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

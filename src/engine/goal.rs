@@ -122,9 +122,7 @@ impl Goal {
         let is_proven = evidence.is_sound() && (self.finish.checks().is_none() || evidence.checked.is_some());
         if promised && is_proven {
             return Verdict::End(match self.finish.checks() {
-                Some(checks) => {
-                    Outcome::Verified.because(format!("`{}` passed", one_line(&checks.commands.join("` and `"), 300)))
-                }
+                Some(checks) => Outcome::Verified.because(format!("{} passed", checks.listed())),
                 None => Outcome::Claimed.because("the model says it is done; no check was run"),
             });
         }

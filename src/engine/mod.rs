@@ -1,5 +1,6 @@
 //! The decisions that all loops share. Nothing here touches a file, a clock, the environment or a process.
 
+pub mod block_cap;
 pub mod check;
 pub mod detect;
 pub mod digest;

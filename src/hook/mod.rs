@@ -21,7 +21,6 @@ use crate::store::run_record::RUNNER_VARIABLE;
 use event::{Event, Name};
 use reply::{Channel, Reply};
 use session::Session;
-pub use stop::USUAL_BLOCK_CAP;
 
 pub fn main(arguments: &[OsString]) {
     std::panic::set_hook(Box::new(allow_the_stop));

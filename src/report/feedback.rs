@@ -177,9 +177,7 @@ fn gap(source: &str) -> String {
 pub fn opening(each: &Loop) -> String {
     let request = &each.record.request;
     let checks = request.kind.goal().and_then(|goal| goal.finish.checks());
-    let check = checks.map_or_else(String::new, |checks| {
-        format!("The check: `{}`", one_line(&checks.commands.join("` and `"), 1_000))
-    });
+    let check = checks.map_or_else(String::new, |checks| format!("The check: {}", checks.listed()));
     let protects = request.kind.goal().is_some_and(|goal| goal.protects);
     let feedback = match &request.kind {
         Kind::Standby => return "shipkit standby is on. Say in one line that you are standing by, and end your reply. Messages will follow.".into(),

@@ -94,13 +94,9 @@ pub fn cure_for(name: &str, hold: &Hold) -> String {
 /// The check and limits as they were understood, so that a slip is seen before it costs anything.
 pub fn terms(request: &Request, limits: &Limits) -> String {
     let finish = request.kind.goal().map(|goal| &goal.finish);
-    let checks = finish.and_then(|finish| finish.checks()).map(|checks| {
-        format!(
-            "`{}` passes (timeout {})",
-            one_line(&checks.commands.join("` and `"), 1_000),
-            format_duration(checks.timeout)
-        )
-    });
+    let checks = finish
+        .and_then(|finish| finish.checks())
+        .map(|checks| format!("{} passes (timeout {})", checks.listed(), format_duration(checks.timeout)));
     let promise = finish.and_then(|finish| finish.promise()).map(|promise| format!("the model promises {promise}"));
     let promise = if matches!(request.kind, Kind::Plan(..)) { Some("every step is ticked".into()) } else { promise };
     let conditions: Vec<_> = promise.into_iter().chain(checks).collect();

@@ -12,7 +12,7 @@ use super::terminal::{BAD, GOOD, PLAIN, Styled, WARY, style_of};
 use crate::engine::outcome::Outcome;
 use crate::engine::record::{CheckMark, Event, Standing};
 use crate::engine::text::abridged;
-use crate::engine::units::format_duration;
+use crate::engine::units::{format_dollars, format_duration};
 use crate::store::home::{LoopId, Project};
 use crate::store::journal::Record;
 use crate::store::plan_loop::PlanLoop;
@@ -109,7 +109,7 @@ impl Summary {
     /// Money for a runner, tokens under a token limit, and otherwise nothing.
     pub fn spending(&self) -> String {
         let tokens = || self.tokens.map(|tokens| format!("{tokens} tokens"));
-        self.cost_usd.map(|dollars| format!("${dollars:.2}")).or_else(tokens).unwrap_or_default()
+        self.cost_usd.map(format_dollars).or_else(tokens).unwrap_or_default()
     }
 
     /// `#12 #13`.

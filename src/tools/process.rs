@@ -1,4 +1,4 @@
-//! The one door for child processes. It owns the timeouts and the process tree, and drains both pipes.
+//! The door for child processes. It owns the timeouts and the process tree, and drains both pipes.
 //!
 //! shipkit runs one child at a time: ending a tree takes every orphan that appeared while it ran.
 

@@ -1,5 +1,7 @@
 //! `shipkit run` and `shipkit update`, through the real binary.
 
+#![cfg(unix)]
+
 mod arguments;
 mod commits;
 mod control;

@@ -1,5 +1,7 @@
 //! `shipkit tasks`, through the real binary.
 
+#![cfg(unix)]
+
 mod command_line;
 mod events;
 mod interruption;

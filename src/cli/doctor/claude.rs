@@ -7,14 +7,13 @@ use serde_json::Value;
 
 use super::{Finding, doubt, problem};
 use crate::cli::install::own_path;
-use crate::hook::USUAL_BLOCK_CAP;
+use crate::engine::block_cap::{self, USUAL as USUAL_BLOCK_CAP, VARIABLE as BLOCK_CAP};
 use crate::store::plugin::settings::{MarketplaceCopy, Settings};
 use crate::store::plugin::{Condition, Installation, PLUGIN_ID};
 use crate::tools::{claude, process};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const OLDEST_CLAUDE: &str = "2.1.358";
-const BLOCK_CAP: &str = "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP";
 
 pub fn examine(root: &Path) -> Result<Vec<Finding>> {
     let settings = Settings::load(root)?;
@@ -117,7 +116,7 @@ fn lowered_cap(settings: &Settings) -> Option<Finding> {
         Some((number, file)) => (number.to_string(), file.display().to_string()),
         None => (std::env::var(BLOCK_CAP).ok()?, "the environment".into()),
     };
-    let cap = value.trim().parse().ok().filter(|cap| (1..USUAL_BLOCK_CAP).contains(cap))?;
+    let cap = Some(block_cap::parse(&value)).filter(|cap| (1..USUAL_BLOCK_CAP).contains(cap))?;
     Some(problem(
         format!("{BLOCK_CAP} is lowered to {cap} in {place}, so a loop is cut off sooner when Claude calls no tool"),
         format!("unset it, or set it to {USUAL_BLOCK_CAP} or more"),

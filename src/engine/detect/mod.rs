@@ -117,7 +117,7 @@ fn command(row: &Row, source: &str, listing: &Listing) -> String {
         Tool::Python => python::command(row.command, listing),
         Tool::Make => match row.needs {
             Needs::Recipe(target) if recipes::shadow(source, target, listing) == Shadow::Likely => {
-                format!("make -B {target}")
+                format!("make {target} -B")
             }
             _ => row.command.into(),
         },

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-use crate::engine::check::{Checks, DEFAULT_TIMEOUT};
+use crate::engine::check::{Checks, DEFAULT_TIMEOUT, listed};
 use crate::engine::detect::{Job, test_file_guards};
 use crate::engine::goal::{DEFAULT_PROMISE, Finish, Goal};
 use crate::engine::limits::Limits;
@@ -137,7 +137,7 @@ pub fn for_relentless(job: Job, name: &str, options: &Options, place: &Path) -> 
     if options.has("--no-protect") {
         guards.clear();
     }
-    let usual_task = format!("Make `{}` pass. Fix the causes, not the check.", commands.join("` and `"));
+    let usual_task = format!("Make {} pass. Fix the causes, not the check.", listed(&commands));
     let (goal, baseline) = goal(options, options.promise.clone(), commands, guards, place)?;
     let task = if options.task.is_empty() { usual_task } else { options.task.clone() };
     let name = options.name.as_deref().unwrap_or(name);

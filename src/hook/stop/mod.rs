@@ -25,7 +25,6 @@ use crate::engine::transcript::{Activity, Cursor};
 use crate::store::home::LoopId;
 use crate::store::survey::{Found, State};
 use crate::tools::signals;
-pub use round::USUAL_BLOCK_CAP;
 pub use standby::LONGEST_STOP;
 
 /// What one stop has learnt so far.

@@ -4,6 +4,7 @@ use anyhow::Result;
 use chrono::{DateTime, Utc};
 
 use super::{Glance, Next, Stop, evidence, queued};
+use crate::engine::block_cap;
 use crate::engine::goal::{Evidence, Finish, Goal, Verdict};
 use crate::engine::outcome::{Ending, Outcome};
 use crate::engine::promise;
@@ -22,8 +23,6 @@ const NOTE_UNITS: usize = 1_200;
 const JOURNALLED_NOTE_UNITS: usize = 8_000;
 /// Stops let through for a subagent that count as one round, so that such a loop ends too.
 const PARKED_STOPS_IN_A_ROUND: u32 = 5;
-/// Claude Code overrules a hook, without telling it, after this many continuations with no tool call between them.
-pub const USUAL_BLOCK_CAP: u32 = 8;
 
 impl Stop<'_> {
     pub(super) fn play(&mut self, desk: &mut Desk, index: usize, glance: &Glance) -> Result<Next> {
@@ -195,10 +194,7 @@ impl Stop<'_> {
     }
 
     pub(super) fn would_be_overruled(&mut self, glance: &Glance) -> bool {
-        let cap = std::env::var("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP")
-            .ok()
-            .and_then(|cap| cap.parse().ok())
-            .unwrap_or(USUAL_BLOCK_CAP);
+        let cap = std::env::var(block_cap::VARIABLE).map_or(block_cap::USUAL, |value| block_cap::parse(&value));
         if cap > 0 && glance.cursor.streak == cap && !self.saw_transcript {
             self.reply.tell_user("this session keeps no transcript; if the model has used no tool lately, Claude Code ends the loop here");
         }

@@ -29,14 +29,13 @@ pub fn run() {
         format!("/shipkit:loop task --stall 0 --check \"cat ../output; false\" {ENDLESS}")
     });
     pair("5,000 protected files / 500", Some(12.0), [500, 5_000], |sandbox, files| {
-        fill_tree(sandbox, files);
+        sandbox.commit_many(files);
         format!("/shipkit:loop task --stall 0 --protect src {ENDLESS}")
     });
     pair("/shipkit:lint among 5,000 files / 500", Some(12.0), [500, 5_000], |sandbox, files| {
-        fill_tree(sandbox, files);
+        sandbox.commit_many(files);
         sandbox.write("ruff.toml", "");
         sandbox.script("ruff", "exit 1");
-        sandbox.commit_all();
         format!("/shipkit:lint --stall 0 {ENDLESS}")
     });
     if is_selected("a journal of 5,000 rounds / a new one") {
@@ -73,19 +72,9 @@ fn pair(name: &str, target: Option<f64>, sizes: [usize; 2], prepare: impl Fn(&Sa
     compare(name, target, RUNS, || blocked_stop(&sessions[0]), || blocked_stop(&sessions[1]));
 }
 
-fn fill_tree(sandbox: &Sandbox, files: usize) {
-    for file in 0..files {
-        sandbox.write(format!("src/{}/{file}.py", file % 100), format!("file {file}\n").repeat(100));
-    }
-}
-
 fn in_a_repository(files: usize, target: Option<f64>) {
     let sandbox = sandbox!();
-    fill_tree(&sandbox, files);
-    // git reads again any file as new as its index, which no real repository's files are.
-    std::thread::sleep(std::time::Duration::from_secs(1));
-    sandbox.sh("git config --global gc.auto 0");
-    sandbox.commit_all();
+    sandbox.commit_many(files);
     sandbox.write("src/0/0.py", "edited");
     for (check, target) in [("true", target), ("false", None)] {
         let mut session = sandbox.session(check);

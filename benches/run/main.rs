@@ -4,7 +4,7 @@ use rig::bench::{compare, time};
 use rig::{Model, Sandbox, model};
 
 const ITERATIONS: usize = 10;
-const RUNS: usize = 7;
+const RUNS: usize = 11;
 const TARGET: f64 = 1.15;
 const PERMISSIONS: &str = "--permission-mode acceptEdits --allowedTools Bash";
 
@@ -13,10 +13,7 @@ fn main() {
         let name = format!("run: {ITERATIONS} iterations, {tool_calls} tool calls, {files} files / shell loop");
         let model = model_that_calls(tool_calls);
         let sandbox = rig::sandbox!().with_claude(&model);
-        for file in 0..files {
-            sandbox.write(format!("src/{}/{file}.txt", file % 100), "text\n");
-        }
-        sandbox.commit_all();
+        sandbox.commit_many(files);
         let ours = format!("shipkit run -p 'add a line' -m {ITERATIONS} --disable-commits --stall 0 {PERMISSIONS}");
         // The shell loop sends the very prompt that shipkit does.
         sandbox.sh(&format!("{ours} --dry-run | sed '1,/^The first prompt/d' > ../prompt"));

@@ -174,6 +174,17 @@ impl Sandbox {
         self.sh("git init -q; git add -A; git commit -q --allow-empty -m work");
     }
 
+    /// Commits `count` small files, a second after writing them: git reads again, at every status, any file that is as
+    /// new as its index, which no real repository's files are.
+    pub fn commit_many(&self, count: usize) {
+        for file in 0..count {
+            self.write(format!("src/{}/{file}.py", file % 100), format!("# file {file}\n").repeat(100));
+        }
+        std::thread::sleep(std::time::Duration::from_secs(1));
+        self.sh("git config --global gc.auto 0");
+        self.commit_all();
+    }
+
     /// Writes a file below the project, making its folders.
     pub fn write(&self, path: impl AsRef<Path>, contents: impl AsRef<[u8]>) {
         let path = self.project.join(path);

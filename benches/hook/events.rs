@@ -57,6 +57,12 @@ fn with_no_loop(floor: &Floor) {
     for (label, name, fields, target) in cases {
         compare(label, target, RUNS, || floor.run(), || event(&session, name, &fields, ""));
     }
+    // Most of this time is page faults, and the kernel caches a copied file in larger pieces than a linked one.
+    let copy = sandbox.root.join("copy");
+    std::fs::copy(env!("CARGO_BIN_EXE_shipkit"), &copy).unwrap();
+    sandbox.link("shipkit", copy);
+    let stop = || event(&session, "Stop", &json!({"last_assistant_message": "done ".repeat(200)}), "");
+    compare("stop with no loop, from a fresh copy of the binary", Some(1.25), RUNS, || floor.run(), stop);
 }
 
 /// Rounds 2 to 10 of one loop after another, so that the notes are as long as they really get.

@@ -65,7 +65,9 @@ fn first_beyond(mut chars: impl Iterator<Item = (usize, char)>, limit: usize) ->
 pub fn near_miss<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let plain = typed.to_ascii_lowercase().replace('_', "-");
     let allowed = if plain.len() > 8 { 2 } else { 1 };
-    let distances = known.into_iter().map(|flag| (strsim::osa_distance(&plain, flag), flag));
+    // Lengths first, since comparing costs their product and a word can be a megabyte long.
+    let comparable = known.into_iter().filter(|flag| flag.len().abs_diff(plain.len()) <= 2 * allowed);
+    let distances = comparable.map(|flag| (strsim::osa_distance(&plain, flag), flag));
     distances.filter(|&(distance, flag)| distance <= allowed && flag != typed).min().map(|(_, flag)| flag)
 }
 

@@ -6,6 +6,7 @@ use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
 
+use super::check::Checks;
 use super::digest::Digest;
 use super::goal::Goal;
 use super::limits::{Limits, Spent};
@@ -51,6 +52,14 @@ impl Kind {
             Self::Skill(goal) | Self::Loop(goal) | Self::Relentless(goal) | Self::Plan(goal, _) => Some(goal),
             Self::File | Self::Standby | Self::Refused | Self::Tasks | Self::Run => None,
         }
+    }
+
+    pub fn checks(&self) -> Option<&Checks> {
+        self.goal()?.finish.checks()
+    }
+
+    pub fn promise(&self) -> Option<&str> {
+        self.goal()?.finish.promise()
     }
 
     /// Whether its rounds are judged by what they change in the tree.

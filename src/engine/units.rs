@@ -60,6 +60,11 @@ pub fn format_dollars(dollars: f64) -> String {
     format!("${dollars:.decimals$}")
 }
 
+/// `2/5`, or just `2` with no cap.
+pub fn out_of(count: u32, cap: Option<u32>, between: &str) -> String {
+    cap.map_or_else(|| count.to_string(), |cap| format!("{count}{between}{cap}"))
+}
+
 /// `1 round`, `2 rounds`.
 pub fn counted<N: std::fmt::Display + PartialEq + From<u8> + Copy>(count: N, noun: &str) -> String {
     format!("{count} {noun}{}", if count == N::from(1) { "" } else { "s" })

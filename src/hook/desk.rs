@@ -9,7 +9,7 @@ use super::control::Controls;
 use super::reply::Reply;
 use super::session::Session;
 use crate::engine::outcome::Ending;
-use crate::engine::record::{Event, Kind, Phase, Seat};
+use crate::engine::record::{Event, Kind, Seat};
 use crate::report::notices;
 use crate::store::files::Lock;
 use crate::store::home::LoopId;
@@ -62,7 +62,7 @@ impl<'a> Desk<'a> {
         result
     }
 
-    pub fn save_pointer(&mut self) -> Result<()> {
+    fn save_pointer(&mut self) -> Result<()> {
         let root = OsString::from(&self.session.project.root);
         let was_listed = |id: &LoopId| self.saved_pointer.loops.iter().any(|(listed, _)| listed == id);
         let own = self.loops.iter().filter(|found| self.owns(found)).filter_map(Found::record);
@@ -78,7 +78,6 @@ impl<'a> Desk<'a> {
         }
         if self.pointer != self.saved_pointer && !(self.pointer.is_empty() && self.saved_pointer.is_empty()) {
             self.pointer.save(&self.session.id)?;
-            self.saved_pointer = self.pointer.clone();
         }
         Ok(())
     }
@@ -162,13 +161,11 @@ impl<'a> Desk<'a> {
         self.told.extend(records.filter(|record| record.standing.ending().is_some()).map(|record| record.id.clone()));
     }
 
-    /// Sets a loop going again after a pause, with the numbers that its file now has.
+    /// Sets a loop going again after a pause, and records that.
     pub fn wake(&mut self, index: usize) -> Result<()> {
         let (session, now) = (self.session, self.now);
         let each = self.claim(index);
-        each.absorb_edits();
-        session.take(&mut each.record.standing);
-        each.record.standing.phase = Phase::Running;
+        session.set_going(each);
         each.save(Event::Resumed, now)?;
         each.refresh_views();
         Ok(())

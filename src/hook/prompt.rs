@@ -32,9 +32,7 @@ pub fn handle(session: &Session, event: &Event, reply: &mut Reply) -> Result<()>
                 }
                 // Its next stop judges a step, which the model must first be told of.
                 State::Ready if !is_own_command && each.record.standing.plan.is_some() => {
-                    each.absorb_edits();
-                    session.take(&mut each.record.standing);
-                    each.record.standing.phase = Phase::Running;
+                    session.set_going(each);
                     pick_up(each, record::Event::Resumed, now)?;
                     reply.tell_model(reminder(each));
                 }

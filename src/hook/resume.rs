@@ -82,12 +82,11 @@ impl Controls<'_> {
         let has_ended = ending.is_some() || matches!(state, State::Ended(_));
         let each = self.recorded(index);
         each.absorb_edits();
-        let has_entry = each
-            .document()
-            .is_some_and(|document| document.body(&each.record.request.task).entry(each.round()).is_some());
+
         // A standby counts the messages that it has had, not the round under way.
         let is_standby = each.record.request.kind == Kind::Standby;
-        let finished = if has_ended || has_entry || is_standby { each.round() } else { each.round().saturating_sub(1) };
+        let finished =
+            if has_ended || each.has_notes() || is_standby { each.round() } else { each.round().saturating_sub(1) };
 
         let standing = &mut each.record.standing;
         let spent = Spent { rounds: finished, ..standing.spent };

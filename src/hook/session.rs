@@ -6,9 +6,10 @@ use anyhow::Result;
 
 use super::event::Event;
 use crate::engine::digest::Digest;
-use crate::engine::record::{Kind, Standing};
+use crate::engine::record::{Kind, Phase, Standing};
 use crate::engine::transcript::Cursor;
 use crate::store::home::Project;
+use crate::store::session_loop::Loop;
 use crate::store::sessions::Pointer;
 use crate::store::state_files::{self, FOLDER};
 use crate::store::transcript::Transcript;
@@ -62,6 +63,13 @@ impl Session {
     /// The tree being edited, for a loop that is judged by it. A tree that cannot be read counts as changed.
     pub fn fingerprint(&self, kind: &Kind) -> Option<Digest> {
         kind.watches_tree().then(|| tree::fingerprint_without(&self.place, kind.plan_file()).ok()).flatten()
+    }
+
+    /// Takes up a loop after a pause, with the numbers that its file now has.
+    pub fn set_going(&self, each: &mut Loop) {
+        each.absorb_edits();
+        self.take(&mut each.record.standing);
+        each.record.standing.phase = Phase::Running;
     }
 
     /// Makes a loop this session's, to be watched from this point in the transcript on.

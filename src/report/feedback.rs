@@ -176,7 +176,7 @@ fn gap(source: &str) -> String {
 /// What the model is told when a loop starts.
 pub fn opening(each: &Loop) -> String {
     let request = &each.record.request;
-    let checks = request.kind.goal().and_then(|goal| goal.finish.checks());
+    let checks = request.kind.checks();
     let check = checks.map_or_else(String::new, |checks| format!("The check: {}", checks.listed()));
     let protects = request.kind.goal().is_some_and(|goal| goal.protects);
     let feedback = match &request.kind {

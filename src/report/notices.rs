@@ -7,7 +7,7 @@ use crate::engine::limits::Limits;
 use crate::engine::outcome::{Ending, Outcome};
 use crate::engine::record::{Kind, Phase, Request};
 use crate::engine::text::one_line;
-use crate::engine::units::{counted, format_duration};
+use crate::engine::units::{counted, format_duration, out_of};
 use crate::store::inbox::Inbox;
 use crate::store::journal::Record;
 use crate::store::plan_loop::PlanLoop;
@@ -58,11 +58,7 @@ pub fn paused(record: &Record, reason: &str) -> String {
 
 /// `2/5`.
 pub fn progress(record: &Record) -> String {
-    let standing = &record.standing;
-    standing
-        .limits
-        .rounds
-        .map_or_else(|| standing.spent.rounds.to_string(), |cap| format!("{}/{cap}", standing.spent.rounds))
+    out_of(record.standing.spent.rounds, record.standing.limits.rounds, "/")
 }
 
 pub fn broken(file: &str, cause: &str) -> String {
@@ -93,11 +89,11 @@ pub fn cure_for(name: &str, hold: &Hold) -> String {
 
 /// The check and limits as they were understood, so that a slip is seen before it costs anything.
 pub fn terms(request: &Request, limits: &Limits) -> String {
-    let finish = request.kind.goal().map(|goal| &goal.finish);
-    let checks = finish
-        .and_then(|finish| finish.checks())
+    let checks = request
+        .kind
+        .checks()
         .map(|checks| format!("{} passes (timeout {})", checks.listed(), format_duration(checks.timeout)));
-    let promise = finish.and_then(|finish| finish.promise()).map(|promise| format!("the model promises {promise}"));
+    let promise = request.kind.promise().map(|promise| format!("the model promises {promise}"));
     let promise = if matches!(request.kind, Kind::Plan(..)) { Some("every step is ticked".into()) } else { promise };
     let conditions: Vec<_> = promise.into_iter().chain(checks).collect();
     let done = if conditions.is_empty() { String::new() } else { format!("Done when {}. ", conditions.join(" and ")) };
@@ -108,7 +104,7 @@ pub fn terms(request: &Request, limits: &Limits) -> String {
         limits.tokens.map(|tokens| counted(tokens, "token")),
         patience.map(|patience| format!("{} without progress", counted(patience, "round"))),
     ];
-    let commands = finish.and_then(|finish| finish.checks()).into_iter().flat_map(|checks| &checks.commands);
+    let commands = request.kind.checks().into_iter().flat_map(|checks| &checks.commands);
     let caution = commands
         .filter_map(|command| filter_at_end(command))
         .map(|filter| format!(" Take care: a check that ends in `| {filter}` passes whenever {filter} does."));

@@ -12,7 +12,7 @@ use super::terminal::{BAD, GOOD, PLAIN, Styled, WARY, style_of};
 use crate::engine::outcome::Outcome;
 use crate::engine::record::{CheckMark, Event, Standing};
 use crate::engine::text::abridged;
-use crate::engine::units::{format_dollars, format_duration};
+use crate::engine::units::{format_dollars, format_duration, out_of};
 use crate::store::home::{LoopId, Project};
 use crate::store::journal::Record;
 use crate::store::plan_loop::PlanLoop;
@@ -99,7 +99,7 @@ impl Summary {
 
     /// `2/5`.
     pub fn rounds(&self) -> String {
-        self.max_iterations.map_or_else(|| self.iteration.to_string(), |cap| format!("{}/{cap}", self.iteration))
+        out_of(self.iteration, self.max_iterations, "/")
     }
 
     pub fn time(&self) -> String {

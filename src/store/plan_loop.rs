@@ -58,7 +58,7 @@ impl<'a> PlanLoop<'a> {
         View {
             loop_id,
             task: &request.task,
-            promise: request.kind.goal().and_then(|goal| goal.finish.promise()),
+            promise: request.kind.promise(),
             started_at: *started_at,
             now: *updated_at,
             limits: &standing.limits,

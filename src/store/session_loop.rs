@@ -70,6 +70,11 @@ impl Loop {
         self.file.as_ref()?.content.as_ref().ok()
     }
 
+    /// Whether the state file has the notes of the round under way.
+    pub fn has_notes(&self) -> bool {
+        self.document().is_some_and(|document| document.body(&self.record.request.task).entry(self.round()).is_some())
+    }
+
     /// Where the journal expects the state file.
     pub fn path(&self) -> PathBuf {
         let seat = &self.record.standing.seat;

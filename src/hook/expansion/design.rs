@@ -181,7 +181,7 @@ fn goal(
 
 fn protecting(mut design: Design, baseline: Option<Baseline>) -> Design {
     let count = baseline.as_ref().map(Baseline::len).filter(|&count| count > 0);
-    let is_checked = design.request.kind.goal().is_some_and(|goal| goal.finish.checks().is_some());
+    let is_checked = design.request.kind.checks().is_some();
     let unprotected =
         is_checked.then(|| "No file is protected, so Claude may change the tests; --protect GLOB forbids that.".into());
     design.remarks.extend(count.map(|count| format!("Protected: {}.", counted(count, "file"))).or(unprotected));

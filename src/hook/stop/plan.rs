@@ -86,7 +86,7 @@ impl Stop<'_> {
         let seen = Observation {
             plan: plan.caw().read_plan(),
             reply: &self.event.last_assistant_message,
-            promise: each.record.request.kind.goal().and_then(|goal| goal.finish.promise()),
+            promise: each.record.request.kind.promise(),
             tree_changed,
             evidence,
             limit: standing.limits.reached(&standing.spent),

@@ -29,11 +29,7 @@ impl Stop<'_> {
     pub(super) fn stand_by(&mut self, desk: &mut Desk, index: usize, glance: &Glance) -> Result<Next> {
         let (session, now) = (desk.session, desk.now);
         let each = desk.claim(index);
-        let is_answered = each.round() == 0
-            || each.record.standing.phase == Phase::Waiting
-            || each
-                .document()
-                .is_some_and(|document| document.body(&each.record.request.task).entry(each.round()).is_some());
+        let is_answered = each.round() == 0 || each.record.standing.phase == Phase::Waiting || each.has_notes();
         let event =
             if is_answered { Event::Updated } else { Event::Round(self.close_round(each, &Evidence::default())) };
         let standing = &mut each.record.standing;

@@ -1,12 +1,10 @@
 //! How a plan loop is going, and how it went. Steps are shown as they were judged, not as the plan claims.
 
-use std::fmt::Display;
-
 use crate::engine::limits::{Limits, Spent};
 use crate::engine::outcome::{Ending, Outcome};
 use crate::engine::steps::{Approach, Ledger, Options, Progress, RoundRecord, State, Turn, Verdict};
 use crate::engine::text::one_line;
-use crate::engine::units::{counted, format_duration};
+use crate::engine::units::{counted, format_duration, out_of};
 use crate::report::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, Styled, WARY};
 
 const MOST_NAMED: usize = 10;
@@ -155,8 +153,4 @@ fn tally(ledger: &Ledger) -> String {
 
 fn check_word(progress: &Progress) -> Option<&'static str> {
     progress.check_passed.map(|passed| if passed { "passed" } else { "did not pass" })
-}
-
-fn out_of(count: u32, cap: Option<impl Display>, between: &str) -> String {
-    cap.map_or_else(|| count.to_string(), |cap| format!("{count}{between}{cap}"))
 }

@@ -1,19 +1,25 @@
 //! shipkit keeps Claude Code working on a task until it is done, and stops it when it is not going to be.
 //!
-//! Imports point down this list: cli, hook, runner, report, store, tools, engine, plan.
+//! Each feature has a folder. docs/architecture.md lists them, in the order in which imports point.
 
+mod check;
 mod cli;
 mod engine;
 mod hook;
+mod install;
+mod journal;
 mod plan;
-mod report;
+mod run;
 mod runner;
-mod store;
-mod tools;
+mod session;
+mod status;
+mod sys;
+mod tasks;
+mod text;
 
 use std::process::ExitCode;
 
-use report::terminal::{BAD, PLAIN, Styled, warn};
+use crate::sys::terminal::{BAD, PLAIN, Styled, warn};
 
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().collect();

@@ -1,5 +1,5 @@
 # Publishes a release for each version tag: one plain binary for each system, and their checksums.
-# `shipkit update` looks for these names (src/engine/release.rs).
+# `shipkit update` looks for these names (src/install/release.rs).
 name: Release
 
 on:

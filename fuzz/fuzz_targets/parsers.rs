@@ -7,22 +7,35 @@
 mod engine;
 #[path = "../../src/plan/mod.rs"]
 mod plan;
+#[path = "../../src/text/mod.rs"]
+mod text;
+#[path = "../../src/check"]
+mod check {
+    pub mod detect;
+    pub mod excerpt;
+    pub mod guard;
+}
+#[path = "../../src/session"]
+mod session {
+    pub mod slash;
+    pub mod state_file;
+}
 
-use engine::slash::{Options, SkillLoop, Starter};
-use engine::state_file::{Document, Header};
-use plan::steps::{Plan, Status, edited};
+use plan::file::{Plan, Status, edited};
+use session::slash::{Options, SkillLoop, Starter};
+use session::state_file::{Document, Header};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let text = engine::text::decode(bytes);
+    let text = text::decode(bytes);
     state_file(bytes, &text);
     steps(bytes);
     let _ = (Options::parse(Starter::Plan, &text), SkillLoop::parse(&text), plan::task_list::parse(&text));
-    assert!(!engine::promise::is_given(&format!("{text} x <promise>DONE</promise>"), "DONE"));
-    let _ = engine::promise::blocked_reason(&text);
-    assert!(!engine::text::printable(&text).contains(|c: char| c.is_control() && c != '\n' && c != '\t'));
-    let mut excerpt = engine::excerpt::Excerpt::default();
+    assert!(!engine::claim::is_given(&format!("{text} x <promise>DONE</promise>"), "DONE"));
+    let _ = engine::claim::blocked_reason(&text);
+    assert!(!text::printable(&text).contains(|c: char| c.is_control() && c != '\n' && c != '\t'));
+    let mut excerpt = check::excerpt::Excerpt::default();
     bytes.split(|&byte| byte == b'\n').for_each(|line| excerpt.push_line(line));
-    assert!(engine::text::units(&excerpt.finish().0) <= engine::check::EXCERPT_UNITS);
+    assert!(text::units(&excerpt.finish().0) <= engine::checks::EXCERPT_UNITS);
 });
 
 /// An edit either means what was wanted and keeps the task, or changes nothing.

@@ -6,10 +6,10 @@ use anyhow::Result;
 use chrono::Utc;
 
 use crate::engine::limits::Limits;
-use crate::engine::units::{parse_duration, parse_rounds, parse_tokens};
-use crate::hook::control::{Controls, Order};
-use crate::report::terminal::say;
-use crate::store::{state_files, survey};
+use crate::session::control::{Controls, Order};
+use crate::session::{scan, state_files};
+use crate::sys::terminal::say;
+use crate::text::units::{parse_duration, parse_rounds, parse_tokens};
 
 #[derive(clap::Args)]
 pub struct Target {
@@ -71,7 +71,7 @@ fn act(action: impl FnOnce(&mut Controls) -> Result<String>) -> Result<()> {
     // Taking the lock makes the project's folder, which would then pass for a project in `Project::around`.
     let is_known = project.folder().exists() || !state_files::names(&project.root).is_empty();
     let _lock = is_known.then(|| state_files::lock(&project));
-    let mut loops = survey::of_project(&project, &[])?;
+    let mut loops = scan::of_project(&project, &[])?;
     say(action(&mut Controls {
         project: &project,
         loops: &mut loops,

@@ -6,8 +6,8 @@ use anyhow::Result;
 use fs_err as fs;
 use serde_json::{Value, json};
 
-use crate::report::terminal::{BOLD, DIM, GOOD, PLAIN, Styled, WARY, say};
-use crate::tools::process::Process;
+use crate::sys::process::Process;
+use crate::sys::terminal::{BOLD, DIM, GOOD, PLAIN, Styled, WARY, say};
 
 const CHECK: &str = "sum=$(sh sum.sh 2 3)\n[ \"$sum\" = 5 ] || { echo \"FAIL: 2 + 3 gave $sum\"; exit 1; }\n";
 const TYPED: &str = "make sum.sh add its arguments --check \"sh test.sh\" --protect test.sh";
@@ -55,7 +55,7 @@ fn send(project: &Path, mut event: Value) -> Result<()> {
         .arg("hook")
         .env("CLAUDE_PROJECT_DIR", project)
         .env("SHIPKIT_HOME", project.with_file_name("home"))
-        .without_env(crate::store::run_record::RUNNER_VARIABLE);
+        .without_env(crate::journal::run_record::RUNNER_VARIABLE);
     let reply: Value = serde_json::from_slice(&hook.input(event.to_string()).bytes()?)?;
     if let Some(feedback) = reply["reason"].as_str() {
         say(Styled::new(WARY, "The stop is blocked, and the model is told:"));

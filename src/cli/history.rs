@@ -3,8 +3,8 @@
 use anyhow::Result;
 use chrono::Utc;
 
-use crate::report::history::{self, Story};
-use crate::report::terminal::{say, say_json};
+use crate::status::history::{self, Story};
+use crate::sys::terminal::{say, say_json};
 
 #[derive(clap::Args)]
 pub struct Flags {

@@ -2,15 +2,10 @@
 
 mod control;
 mod demo;
-mod doctor;
 mod history;
-mod install;
 mod prune;
-mod run;
+pub mod run;
 mod status;
-mod tasks;
-mod uninstall;
-mod update;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -19,8 +14,11 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::hook::control::Order;
-use crate::store::home::Project;
+use crate::install::{self, doctor, uninstall, update};
+use crate::journal::home::Project;
+use crate::session::control::Order;
+use crate::sys::terminal::usage;
+use crate::tasks;
 
 const IN_CLAUDE_CODE: &str = "\
 In Claude Code, after `shipkit install`:
@@ -41,7 +39,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Add the plugin to Claude Code
-    Install(install::Flags),
+    Install(install::command::Flags),
     /// Show a whole loop, with no account
     Demo,
     /// Show this project's live loops
@@ -72,9 +70,9 @@ pub fn main(mut arguments: Vec<OsString>) -> Result<ExitCode> {
     // The runners parse their own flags, since they pass some on to claude and also answer to other names.
     let called_as = arguments.first().and_then(|program| Path::new(program).file_stem()?.to_str());
     match (called_as, arguments.get(1).and_then(|word| word.to_str())) {
-        (Some("agent-loop"), _) => return tasks::main(arguments.split_off(1)),
+        (Some("agent-loop"), _) => return tasks::command::main(arguments.split_off(1)),
         (Some("claude-loop"), _) => return run::main(arguments.split_off(1)),
-        (_, Some("tasks")) => return tasks::main(arguments.split_off(2)),
+        (_, Some("tasks")) => return tasks::command::main(arguments.split_off(2)),
         (_, Some("run")) => return run::main(arguments.split_off(2)),
         (_, Some(name @ ("loop" | "test" | "build" | "lint" | "standby" | "plan-loop" | "reflect"))) => {
             anyhow::bail!(
@@ -89,7 +87,7 @@ pub fn main(mut arguments: Vec<OsString>) -> Result<ExitCode> {
         Err(error) => return Ok(usage(&error)),
     };
     match cli.command {
-        Command::Install(flags) => return install::main(&flags),
+        Command::Install(flags) => return install::command::main(&flags),
         Command::Uninstall(flags) => return uninstall::main(&flags),
         Command::Doctor(flags) => return doctor::main(&flags),
         Command::Update(flags) => return update::main(&flags),
@@ -104,7 +102,7 @@ pub fn main(mut arguments: Vec<OsString>) -> Result<ExitCode> {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut whole_command(), "shipkit", &mut script);
-            crate::report::terminal::say(String::from_utf8(script)?);
+            crate::sys::terminal::say(String::from_utf8(script)?);
         }
     }
     Ok(ExitCode::SUCCESS)
@@ -117,16 +115,10 @@ fn whole_command() -> clap::Command {
         .about("Answer one Claude Code hook event on stdin")
         .arg(feedback.help("How a stop is blocked; `context` sends the feedback once rather than twice"));
     Cli::command().subcommands([
-        tasks::command().display_order(1),
+        tasks::command::command().display_order(1),
         run::command().display_order(1),
         hook.display_order(99),
     ])
-}
-
-/// Prints help or a usage error. Bad arguments exit 1, like every other error.
-fn usage(error: &clap::Error) -> ExitCode {
-    let _ = error.print();
-    if error.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
 /// The project that the current folder is in.

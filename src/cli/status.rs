@@ -7,9 +7,9 @@ use anyhow::Result;
 use chrono::Utc;
 
 use crate::engine::outcome::Outcome;
-use crate::report::status::Status;
-use crate::report::terminal::{self, say, say_json};
-use crate::store::home::Project;
+use crate::journal::home::Project;
+use crate::status::live::Status;
+use crate::sys::terminal::{self, say, say_json};
 
 const REFRESH: Duration = Duration::from_millis(500);
 

@@ -2,13 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::check::{Checked, Checks};
-use super::digest::Digest;
+use super::checks::{Checked, Checks};
+use super::claim;
 use super::outcome::{Ending, Outcome};
-use super::promise;
-use super::record::CheckMark;
 use super::stall::{Motion, Stall};
-use super::text::one_line;
+use crate::engine::checks::CheckMark;
+use crate::text::digest::Digest;
+use crate::text::one_line;
 
 pub const DEFAULT_PROMISE: &str = "DONE";
 
@@ -118,7 +118,7 @@ impl Goal {
 
     /// Judges a round. Success comes first, so it counts even when `limit` has been reached.
     pub fn judge(&self, reply: &str, evidence: &Evidence, stall: &mut Stall, limit: Option<Ending>) -> Verdict {
-        let promised = self.finish.promise().is_none_or(|promise| promise::is_given(reply, promise));
+        let promised = self.finish.promise().is_none_or(|promise| claim::is_given(reply, promise));
         let is_proven = evidence.is_sound() && (self.finish.checks().is_none() || evidence.checked.is_some());
         if promised && is_proven {
             return Verdict::End(match self.finish.checks() {
@@ -126,7 +126,7 @@ impl Goal {
                 None => Outcome::Claimed.because("the model says it is done; no check was run"),
             });
         }
-        let blocked = || promise::blocked_reason(reply).map(|why| Outcome::Blocked.because(one_line(why, 500)));
+        let blocked = || claim::blocked_reason(reply).map(|why| Outcome::Blocked.because(one_line(why, 500)));
         let progressed = evidence.shows_progress(stall);
         match (evidence.mistake().or_else(blocked), stall.count(progressed, self.patience), limit) {
             (Some(ending), ..) => Verdict::End(ending),
@@ -144,7 +144,7 @@ impl Goal {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engine::check::{DEFAULT_TIMEOUT, FailedExit, Failure};
+    use crate::engine::checks::{DEFAULT_TIMEOUT, FailedExit, Failure};
 
     #[test]
     fn tampering_is_marked_as_a_failure_whatever_the_check_says() {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::outcome::{Ending, Outcome};
-use super::units::{format_dollars, format_duration};
+use crate::text::units::{format_dollars, format_duration};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::digest::Digest;
 use super::outcome::{Ending, Outcome};
-use super::units::counted;
+use crate::text::digest::Digest;
+use crate::text::units::counted;
 
 pub const DEFAULT_PATIENCE: u32 = 3;
 

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use serde::de::{Deserializer, Visitor};
 use serde::{Deserialize, Serialize};
 
-use crate::engine::digest::Digest;
+use crate::text::digest::Digest;
 
 const MAX_EVENT_MEGABYTES: usize = 64;
 
@@ -68,7 +68,7 @@ impl Event {
         if bytes.len() > limit {
             bail!("the event on stdin is larger than the limit of {MAX_EVENT_MEGABYTES} MB");
         }
-        serde_json::from_slice(crate::engine::text::decode(&bytes).as_bytes()).context("stdin is not a hook event")
+        serde_json::from_slice(crate::text::decode(&bytes).as_bytes()).context("stdin is not a hook event")
     }
 
     pub fn name(&self) -> Name {

@@ -2,14 +2,14 @@
 
 use anyhow::Result;
 
-use super::desk::{Desk, Reach, pause};
 use super::event::Event;
+use super::locked_loops::{Desk, Reach, pause};
+use super::reconcile;
 use super::reply::Reply;
 use super::session::Session;
-use super::settle;
-use crate::engine::record;
-use crate::engine::text::one_line;
-use crate::report::feedback;
+use crate::journal::format;
+use crate::session::feedback;
+use crate::text::one_line;
 
 /// Compaction drops what the hook has told the model, so the task is given again.
 pub fn started(session: &Session, event: &Event, reply: &mut Reply) -> Result<()> {
@@ -27,15 +27,15 @@ pub fn started(session: &Session, event: &Event, reply: &mut Reply) -> Result<()
 /// The session's loops become orphans, which wait for `resume`.
 pub fn ended(session: &Session, _: &Event, reply: &mut Reply) -> Result<()> {
     Desk::with(session, Reach::Nearby, |desk| {
-        settle::own_loops(desk, reply)?;
+        reconcile::own_loops(desk, reply)?;
         desk.pointer.answered.clear();
         let now = desk.now;
         for (_, each) in desk.own_loops().filter(|(_, each)| each.record.standing.ending().is_none()) {
             each.seat().left = true;
             if let Some(ending) = each.record.standing.foregone_ending() {
-                each.end(ending.clone(), record::Event::Updated, now)?;
+                each.end(ending.clone(), format::Event::Updated, now)?;
             } else {
-                each.save(record::Event::Updated, now)?;
+                each.save(format::Event::Updated, now)?;
                 each.refresh_views();
             }
         }

@@ -1,26 +1,24 @@
 //! `shipkit hook`: one event in, at most one JSON object out, and always exit code 0.
 
-pub mod control;
-mod desk;
 mod event;
-mod expansion;
 mod lifecycle;
+mod locked_loops;
+mod post_tool_use;
 mod prompt;
+mod reconcile;
 mod reply;
-pub mod resume;
 mod session;
-mod settle;
+mod slash;
 mod stop;
-mod wrote;
 
 use std::ffi::OsString;
 
 use anyhow::Result;
 
-use crate::store::run_record::RUNNER_VARIABLE;
-use event::{Event, Name};
-use reply::{Channel, Reply};
-use session::Session;
+use self::event::{Event, Name};
+use self::reply::{Channel, Reply};
+use self::session::Session;
+use crate::journal::run_record::RUNNER_VARIABLE;
 
 pub fn main(arguments: &[OsString]) {
     std::panic::set_hook(Box::new(allow_the_stop));
@@ -45,10 +43,10 @@ fn read_and_handle(reply: &mut Reply) -> Result<Name> {
 fn handle(event: &Event, reply: &mut Reply) -> Result<()> {
     let handler = match event.name() {
         Name::UserPromptExpansion => {
-            expansion::handle(event, reply);
+            slash::handle(event, reply);
             return Ok(());
         }
-        Name::PostToolUse => return wrote::handle(event, reply),
+        Name::PostToolUse => return post_tool_use::handle(event, reply),
         _ if event.agent_id.is_some() => return Ok(()),
         Name::Other => return Ok(()),
         Name::Stop => stop::handle,

@@ -2,15 +2,15 @@
 
 use anyhow::Result;
 
-use super::desk::{Desk, Reach, pause};
 use super::event::Event;
+use super::locked_loops::{Desk, Reach, pause};
+use super::reconcile;
 use super::reply::Reply;
-use super::resume::pick_up;
 use super::session::Session;
-use super::settle;
-use crate::engine::record::{self, Phase};
-use crate::report::feedback::reminder;
-use crate::store::survey::State;
+use crate::journal::format::{self, Phase};
+use crate::session::feedback::reminder;
+use crate::session::resume::pick_up;
+use crate::session::scan::State;
 
 pub const INTERRUPTED: &str = "it was interrupted";
 
@@ -33,17 +33,17 @@ pub fn handle(session: &Session, event: &Event, reply: &mut Reply) -> Result<()>
                 // Its next stop judges a step, which the model must first be told of.
                 State::Ready if !is_own_command && each.record.standing.plan.is_some() => {
                     session.set_going(each);
-                    pick_up(each, record::Event::Resumed, now)?;
+                    pick_up(each, format::Event::Resumed, now)?;
                     reply.tell_model(reminder(each));
                 }
                 State::Parked if !is_own_command => {
                     each.record.count_time(now);
                     each.record.standing.phase = Phase::Running;
-                    each.save(record::Event::Updated, now)?;
+                    each.save(format::Event::Updated, now)?;
                 }
                 _ => {}
             }
         }
-        if is_own_command { Ok(()) } else { settle::own_loops(desk, reply) }
+        if is_own_command { Ok(()) } else { reconcile::own_loops(desk, reply) }
     })
 }

@@ -5,8 +5,8 @@ use std::io::Write;
 use serde_json::{Value, json};
 
 use super::event::Name;
-use crate::engine::text::printable;
-use crate::store::inbox::Message;
+use crate::journal::inbox::Message;
+use crate::text::printable;
 
 /// How a stop is blocked.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -5,15 +5,16 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::event::Event;
-use crate::engine::digest::Digest;
-use crate::engine::record::{Kind, Phase, Standing};
-use crate::engine::transcript::Cursor;
-use crate::store::home::Project;
-use crate::store::session_loop::Loop;
-use crate::store::sessions::Pointer;
-use crate::store::state_files::{self, FOLDER};
-use crate::store::transcript::Transcript;
-use crate::tools::{git, tree};
+use crate::check::tree;
+use crate::journal::format::{Kind, Phase, Standing};
+use crate::journal::home::Project;
+use crate::journal::transcript_cursor::Cursor;
+use crate::session::pointer::Pointer;
+use crate::session::session_loop::Loop;
+use crate::session::state_files::{self, FOLDER};
+use crate::session::transcript::Transcript;
+use crate::sys::git;
+use crate::text::digest::Digest;
 
 pub struct Session {
     pub id: String,

@@ -1,5 +1,5 @@
 //! Task lists and plans, read from Markdown. Pure: text in, values out.
 
-pub mod markdown;
-pub mod steps;
+pub mod file;
+pub mod machine;
 pub mod task_list;

@@ -1,6 +1,6 @@
 //! A task list: headings start groups, and each top-level list item is a task.
 
-use super::markdown::{Block, Document, Status};
+use crate::text::markdown::{Block, Document, Status};
 
 /// Log names number the tasks with three digits.
 pub const MOST_TASKS: usize = 999;

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use crate::engine::check::{Checks, DEFAULT_TIMEOUT};
-use crate::engine::protect::Guard;
-use crate::engine::units::{format_duration, parse_duration};
-use crate::tools::claude::Timeouts;
+use super::claude::Timeouts;
+use crate::check::guard::Guard;
+use crate::engine::checks::{Checks, DEFAULT_TIMEOUT};
+use crate::text::units::{format_duration, parse_duration};
 
 #[derive(clap::Args)]
 pub struct Supervision {

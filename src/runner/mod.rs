@@ -1,6 +1,10 @@
 //! The two loops that drive `claude -p` themselves.
 
+mod backoff;
+pub mod cancel;
+pub mod claude;
+mod denials;
 pub mod flags;
-pub mod pulls;
-pub mod supervise;
-pub mod tasks;
+pub mod git;
+mod halt;
+pub mod supervisor;

@@ -1,14 +1,33 @@
 use crate::files_in;
 
-const LAYERS: [&str; 8] = ["cli", "hook", "runner", "report", "store", "tools", "engine", "plan"];
+/// Each may import only those after it.
+const LAYERS: [&str; 14] = [
+    "cli", "install", "hook", "tasks", "run", "status", "runner", "session", "check", "journal", "plan", "sys",
+    "engine", "text",
+];
+/// Decisions are pure inside a feature too.
+const PURE: [&str; 9] = [
+    "engine",
+    "plan",
+    "text",
+    "check/detect",
+    "check/excerpt",
+    "check/guard",
+    "session/slash",
+    "session/state_file",
+    "session/plan/text",
+];
 
-/// Fails on any of `forbidden` in a layer's code, tests aside.
-fn forbid(layer: &str, forbidden: &[String], except: &str) {
-    for (path, text) in files_in(&format!("src/{layer}"), "rs") {
+/// Fails on any of `forbidden` in a folder's code, tests aside.
+fn forbid(folder: &str, forbidden: &[&str], except: &str) {
+    for (path, text) in files_in(&format!("src/{folder}"), "rs") {
         let is_test =
             path.strip_prefix(crate::root()).unwrap().iter().any(|part| part == "tests" || part == "tests.rs");
+        if is_test || path.ends_with(except) {
+            continue;
+        }
         let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
-        for word in forbidden.iter().filter(|_| !is_test && !path.ends_with(except)) {
+        for word in forbidden {
             assert!(!code.contains(word), "{} uses {word}", path.display());
         }
     }
@@ -17,27 +36,33 @@ fn forbid(layer: &str, forbidden: &[String], except: &str) {
 #[test]
 fn imports_point_down() {
     for (depth, layer) in LAYERS.iter().enumerate() {
-        forbid(layer, &LAYERS[..depth].iter().map(|above| format!("crate::{above}")).collect::<Vec<_>>(), "none");
+        for above in &LAYERS[..depth] {
+            forbid(layer, &[&format!("crate::{above}::"), &format!("crate::{above};")], "none");
+        }
+    }
+}
+
+#[test]
+fn every_folder_is_a_layer() {
+    for entry in crate::root().join("src").read_dir().unwrap() {
+        let name = entry.unwrap().file_name().into_string().unwrap();
+        assert!(name == "main.rs" || LAYERS.contains(&name.as_str()), "src/{name} has no place among the layers");
     }
 }
 
 #[test]
 fn the_core_touches_no_file_clock_environment_or_process() {
-    for layer in ["engine", "plan"] {
-        forbid(
-            layer,
-            &["std::fs", "fs_err", "env::var", "current_dir", "std::process", "::now()"].map(String::from),
-            "none",
-        );
+    for folder in PURE {
+        forbid(folder, &["std::fs", "fs_err", "env::var", "current_dir", "std::process", "::now()"], "none");
     }
 }
 
 #[test]
-fn only_the_tools_start_a_process_and_one_file_knows_the_platform() {
+fn one_file_starts_processes_and_one_knows_the_platform() {
     for layer in LAYERS {
-        forbid(layer, &["std::os::", "rustix", "cfg(unix)", "cfg(windows)"].map(String::from), "tools/platform.rs");
-        if layer != "tools" {
-            forbid(layer, &["process::Command".into()], "none");
+        forbid(layer, &["std::os::", "rustix", "cfg(unix)", "cfg(windows)"], "sys/platform.rs");
+        if layer != "sys" {
+            forbid(layer, &["process::Command"], "none");
         }
     }
 }

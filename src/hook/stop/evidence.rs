@@ -5,15 +5,15 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 use super::watch::Watch;
-use crate::engine::check::Checked;
+use crate::check::protected::Baseline;
+use crate::check::{command, verifier};
+use crate::engine::checks::Checked;
 use crate::engine::goal::{Evidence, Goal};
 use crate::hook::session::Session;
-use crate::store::evidence;
-use crate::store::home::LoopId;
-use crate::store::journal::Record;
-use crate::store::protected::Baseline;
-use crate::store::session_loop::{BASELINE, Loop, kept};
-use crate::tools::{check, signals};
+use crate::journal::home::LoopId;
+use crate::journal::record::Record;
+use crate::session::session_loop::{BASELINE, Loop, kept};
+use crate::sys::signals;
 
 /// A check that passes in less than this has built nothing, so the tree is not read a second time.
 const TRIVIAL_CHECK: Duration = Duration::from_millis(50);
@@ -55,10 +55,10 @@ impl Job {
         let _ = std::fs::remove_file(log(round.saturating_sub(LOGS_KEPT)));
         let mut took_long = false;
         // Even with a protected file changed, so that one round tells the model all that is wrong.
-        let evidence = evidence::gather(&baseline.unwrap_or_default(), &session.place, |_| {
+        let evidence = verifier::gather(&baseline.unwrap_or_default(), &session.place, |_| {
             let (started, go_on) = (Instant::now(), &mut || !self.watch.user_stepped_in(session));
             let checked =
-                self.goal.finish.checks().map(|checks| check::run(checks, &session.place, &log(round), go_on));
+                self.goal.finish.checks().map(|checks| command::run(checks, &session.place, &log(round), go_on));
             took_long = started.elapsed() > TRIVIAL_CHECK;
             checked.transpose()
         })?;

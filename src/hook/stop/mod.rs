@@ -3,9 +3,9 @@
 //! Checks and standby take long, so they happen with the lock released, and everything is read again afterwards.
 
 mod evidence;
+mod iteration;
 mod plan;
 mod queued;
-mod round;
 mod standby;
 mod watch;
 
@@ -14,18 +14,18 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::desk::{Desk, Reach, pause};
+pub use self::standby::LONGEST_STOP;
 use super::event::Event;
+use super::locked_loops::{Desk, Reach, pause};
 use super::prompt::INTERRUPTED;
+use super::reconcile;
 use super::reply::Reply;
 use super::session::Session;
-use super::settle;
 use crate::engine::goal::Evidence;
-use crate::engine::transcript::{Activity, Cursor};
-use crate::store::home::LoopId;
-use crate::store::survey::{Found, State};
-use crate::tools::signals;
-pub use standby::LONGEST_STOP;
+use crate::journal::home::LoopId;
+use crate::journal::transcript_cursor::{Activity, Cursor};
+use crate::session::scan::{Found, State};
+use crate::sys::signals;
 
 /// What one stop has learnt so far.
 struct Stop<'a> {
@@ -69,13 +69,13 @@ pub fn handle(session: &Session, event: &Event, reply: &mut Reply) -> Result<()>
 impl Stop<'_> {
     fn decide(&mut self, desk: &mut Desk) -> Result<Next> {
         desk.note_turn();
-        settle::replace_displaced_files(desk)?;
-        settle::hand_over_to_skill(desk)?;
-        settle::uphold_orders(desk)?;
+        reconcile::replace_displaced_files(desk)?;
+        reconcile::hand_over_to_skill(desk)?;
+        reconcile::uphold_orders(desk)?;
         let glance = self.glance(desk);
         self.keep_last_words(desk)?;
-        settle::own_loops(desk, self.reply)?;
-        settle::name_broken_files(desk, self.reply);
+        reconcile::own_loops(desk, self.reply)?;
+        reconcile::name_broken_files(desk, self.reply);
         if signals::interrupted() || glance.activity.interrupted {
             let now = desk.now;
             for (_, each) in desk.own_loops().filter(|(state, _)| state.is_active()) {
@@ -130,7 +130,7 @@ impl Stop<'_> {
         }
         match desk.state(index) {
             State::Held(hold) => {
-                settle::mention(desk, index, &hold, self.reply);
+                reconcile::mention(desk, index, &hold, self.reply);
                 Ok(false)
             }
             _ if !desk.may_use(index) => Ok(false),

@@ -4,16 +4,16 @@ use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
 
 use super::{Glance, Next, Stop};
-use crate::engine::check::Checked;
+use crate::engine::checks::Checked;
 use crate::engine::goal::Evidence;
-use crate::engine::record::{Event, Phase, Round};
-use crate::engine::steps::{self, Decision, Ledger, Observation};
-use crate::engine::text::one_line;
-use crate::hook::desk::Desk;
-use crate::report::feedback::reminder;
-use crate::report::steps::{activity, round_line, round_summary};
-use crate::store::plan_loop::{PlanLoop, follow_the_model};
-use crate::store::session_loop::Loop;
+use crate::hook::locked_loops::Desk;
+use crate::journal::format::{Event, Phase, Round};
+use crate::plan::machine::{self, Decision, Ledger, Observation};
+use crate::session::feedback::reminder;
+use crate::session::plan::text::{activity, round_line, round_summary};
+use crate::session::plan::{PlanLoop, follow_the_model};
+use crate::session::session_loop::Loop;
+use crate::text::one_line;
 
 impl Stop<'_> {
     pub(super) fn judge_plan(
@@ -48,7 +48,7 @@ impl Stop<'_> {
 
         // The journal comes before the plan and the ledger, so that a crash never takes a step for done.
         let event = Event::Round(round.clone());
-        if next == steps::Next::Round {
+        if next == machine::Next::Round {
             self.go_on(desk, index, glance, event, |feedback, each| {
                 feedback.plan_step(each, &ledger).evidence(evidence).task_and_notes(each).how_to_finish(each)
             })?;
@@ -70,7 +70,7 @@ impl Stop<'_> {
         }
         match plan.progress.ending.clone() {
             None => Ok(Next::Done),
-            Some(_) if next == steps::Next::Reflect && !self.would_be_overruled(glance) => {
+            Some(_) if next == machine::Next::Reflect && !self.would_be_overruled(glance) => {
                 self.reply.show_user("🔮 Starting reflection...".into());
                 self.reply.tell_model(reminder(each));
                 Ok(Next::Done)
@@ -91,7 +91,7 @@ impl Stop<'_> {
             evidence,
             limit: standing.limits.reached(&standing.spent),
         };
-        let decision = steps::judge(&mut progress, &mut ledger, plan.options, seen);
+        let decision = machine::judge(&mut progress, &mut ledger, plan.options, seen);
         each.record.standing.activity =
             Some(if progress.ending.is_some() { "Reflecting".into() } else { activity(&progress.turn) });
         each.record.standing.plan = Some(progress.into());

@@ -3,12 +3,12 @@
 use anyhow::Result;
 
 use super::{Glance, Stop};
-use crate::engine::text::one_line;
-use crate::hook::control::Order;
-use crate::hook::desk::Desk;
-use crate::hook::expansion::{self, Command};
+use crate::hook::locked_loops::Desk;
 use crate::hook::reply::Reply;
-use crate::store::survey;
+use crate::hook::slash::{self, Command};
+use crate::session::control::Order;
+use crate::session::scan;
+use crate::text::one_line;
 
 fn command_in(typed: &str) -> Option<(Command, &str)> {
     let (name, arguments) = typed.trim().split_once(char::is_whitespace).unwrap_or((typed.trim(), ""));
@@ -37,7 +37,7 @@ impl Stop<'_> {
         for (order, name) in glance.activity.queued.iter().filter_map(|typed| order_in(typed)) {
             let mut heeded = order;
             if let Some(name) = name.filter(|name| !desk.loops[index].answers_to(name)) {
-                if survey::of_project(&desk.session.project, &[])?.iter().any(|found| found.answers_to(name)) {
+                if scan::of_project(&desk.session.project, &[])?.iter().any(|found| found.answers_to(name)) {
                     continue;
                 }
                 // The user wants something to stop, and a pause loses nothing.
@@ -49,7 +49,7 @@ impl Stop<'_> {
             let answer = desk.controls().carry_out(heeded, index)?;
             desk.endings_were_told();
             self.reply.tell_user(&answer);
-            desk.pointer.answered.push((expansion::signature(order, name), answer));
+            desk.pointer.answered.push((slash::signature(order, name), answer));
             return Ok(true);
         }
         Ok(false)
@@ -60,7 +60,7 @@ impl Stop<'_> {
 pub fn answer_questions(desk: &Desk, glance: &Glance, reply: &mut Reply) {
     for typed in &glance.activity.queued {
         if let Some((command @ (Command::Status | Command::History), name)) = command_in(typed) {
-            let answer = expansion::show(command, name, &desk.session.project, desk.now);
+            let answer = slash::show(command, name, &desk.session.project, desk.now);
             reply.tell_user(format!("{typed}\n{}", answer.unwrap_or_else(|error| format!("{error:#}"))));
         }
     }

@@ -7,12 +7,12 @@ use anyhow::Result;
 use super::watch::Watch;
 use super::{Glance, Next, Stop, queued};
 use crate::engine::goal::Evidence;
-use crate::engine::record::{Event, Phase};
-use crate::hook::desk::{Desk, pause};
+use crate::hook::locked_loops::{Desk, pause};
 use crate::hook::session::Session;
-use crate::report::feedback::Feedback;
-use crate::store::inbox::Inbox;
-use crate::tools::{platform, signals};
+use crate::journal::format::{Event, Phase};
+use crate::journal::inbox::Inbox;
+use crate::session::feedback::Feedback;
+use crate::sys::{platform, signals};
 
 const POLL: Duration = Duration::from_millis(50);
 const POLLS_BETWEEN_LIFE_SIGNS: u32 = 40;

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use super::queued;
-use crate::engine::state_file::FileName;
 use crate::hook::session::Session;
-use crate::store::session_loop::Loop;
-use crate::store::state_files::StateFile;
+use crate::session::session_loop::Loop;
+use crate::session::state_file::FileName;
+use crate::session::state_files::StateFile;
 
 pub struct Watch {
     path: PathBuf,

@@ -1,5 +1,0 @@
-//! The decisions of `shipkit tasks`.
-
-pub mod change;
-pub mod state;
-pub mod verdict;

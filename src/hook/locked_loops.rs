@@ -1,0 +1,182 @@
+//! A session's view of the project's loops, held under the project's lock.
+
+use std::ffi::OsString;
+
+use anyhow::Result;
+use chrono::{DateTime, Utc};
+
+use super::reply::Reply;
+use super::session::Session;
+use crate::engine::outcome::Ending;
+use crate::journal::format::{Event, Kind, Seat};
+use crate::journal::home::LoopId;
+use crate::session::control::Controls;
+use crate::session::pointer::Pointer;
+use crate::session::scan::{self, Found, State};
+use crate::session::session_loop::Loop;
+use crate::session::{notices, state_files};
+use crate::sys::files::Lock;
+
+/// A model that answers each ending with a new state file must not run for ever.
+const LONGEST_CHAIN: u32 = 20;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// The session's own loops, and those that have a state file.
+    Nearby,
+    Project,
+}
+
+pub struct Desk<'a> {
+    pub session: &'a Session,
+    pub now: DateTime<Utc>,
+    /// In order of priority.
+    pub loops: Vec<Found>,
+    pub pointer: Pointer,
+    saved_pointer: Pointer,
+    /// Ended loops that the user has been told of, which the pointer can forget.
+    told: Vec<LoopId>,
+    _lock: Option<Lock>,
+}
+
+impl<'a> Desk<'a> {
+    /// Runs `work` under the lock, and then saves the session's pointer even if the work failed.
+    pub fn with<T>(session: &'a Session, reach: Reach, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let project = &session.project;
+        let lock = state_files::lock(project);
+        let pointer = Pointer::load(&session.id);
+        let mut ids: Vec<_> =
+            pointer.loops.iter().filter(|(_, root)| *root == project.root).map(|(id, _)| id.clone()).collect();
+        if reach == Reach::Project {
+            ids.extend(project.live_ids()?);
+        }
+        let mut roots = vec![project.root.as_path(), &session.place];
+        roots.dedup();
+        let loops = scan::join(project, state_files::list(&roots), &ids);
+        let saved_pointer = pointer.clone();
+        let mut desk = Self { session, now: Utc::now(), loops, pointer, saved_pointer, told: Vec::new(), _lock: lock };
+        let result = work(&mut desk);
+        // Without the pointer a deleted file goes unannounced, which is no reason to stop a loop.
+        let _ = desk.save_pointer();
+        result
+    }
+
+    fn save_pointer(&mut self) -> Result<()> {
+        let root = OsString::from(&self.session.project.root);
+        let was_listed = |id: &LoopId| self.saved_pointer.loops.iter().any(|(listed, _)| listed == id);
+        let own = self.loops.iter().filter(|found| self.owns(found)).filter_map(Found::record);
+        let own = own.filter(|record| {
+            record.standing.ending().is_none() || (was_listed(&record.id) && !self.told.contains(&record.id))
+        });
+        let own: Vec<_> = own.map(|record| (record.id.clone(), root.clone())).collect();
+        self.pointer.loops.retain(|(_, other)| *other != root);
+        self.pointer.loops.extend(own);
+        self.pointer.loops.sort();
+        if self.pointer.turn.is_none() {
+            self.note_turn();
+        }
+        if self.pointer != self.saved_pointer && !(self.pointer.is_empty() && self.saved_pointer.is_empty()) {
+            self.pointer.save(&self.session.id)?;
+        }
+        Ok(())
+    }
+
+    pub fn controls(&mut self) -> Controls<'_> {
+        Controls {
+            project: &self.session.project,
+            loops: &mut self.loops,
+            session: Some(&self.session.id),
+            bash_tool_of: None,
+            now: self.now,
+        }
+    }
+
+    pub fn note_turn(&mut self) {
+        self.pointer.turn.clone_from(&self.session.prompt_id);
+    }
+
+    pub fn owns(&self, found: &Found) -> bool {
+        found.is_owned_by(Some(&self.session.id))
+    }
+
+    pub fn may_use(&self, index: usize) -> bool {
+        let found = &self.loops[index];
+        (found.owner().is_none() || self.owns(found))
+            && !found.record().is_some_and(|record| record.request.kind.is_runner())
+    }
+
+    pub fn state(&self, index: usize) -> State {
+        self.loops[index].state(&self.session.project, Some(&self.session.id), self.now)
+    }
+
+    /// The session's loops that have a record, each with its state.
+    pub fn own_loops(&mut self) -> impl Iterator<Item = (State, &mut Loop)> {
+        let id = self.session.id.as_str();
+        self.loops.iter_mut().filter(move |found| found.is_owned_by(Some(id))).filter_map(|found| match found {
+            Found::Recorded(each) => Some((scan::state_of_loop(each, true), &mut **each)),
+            Found::Loose(_) => None,
+        })
+    }
+
+    /// The loop at `index`, giving it a record and this session as its owner if it has none.
+    pub fn claim(&mut self, index: usize) -> &mut Loop {
+        let mut seat = Seat::default();
+        if self.loops[index].record().is_none() {
+            let unpaused = self.own_loops().filter(|(state, _)| !matches!(state, State::Paused(_)));
+            seat.ancestors = unpaused.map(|(_, each)| each.seat().ancestors + 1).max().unwrap_or(0);
+            (seat.session, self.pointer.answered) = (Some(self.session.id.clone()), Vec::new());
+        }
+        scan::recorded(&mut self.loops, index, &self.session.project, seat, self.session.pid, self.now)
+    }
+
+    /// Pauses a loop that is one too many in a chain, and says whether it did.
+    pub fn break_chain(&mut self, index: usize, reply: &mut Reply) -> Result<bool> {
+        let now = self.now;
+        let each = self.claim(index);
+        let too_long = each.seat().ancestors >= LONGEST_CHAIN;
+        if too_long {
+            each.seat().ancestors = 0;
+            pause(each, &format!("{LONGEST_CHAIN} loops have followed one another with no word from you"), now, reply)?;
+        }
+        Ok(too_long)
+    }
+
+    /// Tells the user how the loop at `index` ended, recording that first if need be.
+    pub fn end(&mut self, index: usize, ending: Ending, event: Event, reply: &mut Reply) -> Result<()> {
+        let now = self.now;
+        let each = self.claim(index);
+        if each.record.standing.ending().is_none() {
+            each.end(ending, event, now)?;
+        }
+        reply.tell_user(notices::halted(&each.record));
+        let id = each.record.id.clone();
+        self.told.push(id);
+        Ok(())
+    }
+
+    /// Notes that the user has been told of every ending so far.
+    pub fn endings_were_told(&mut self) {
+        let records = self.loops.iter().filter_map(Found::record);
+        self.told.extend(records.filter(|record| record.standing.ending().is_some()).map(|record| record.id.clone()));
+    }
+
+    /// Sets a loop going again after a pause, and records that.
+    pub fn wake(&mut self, index: usize) -> Result<()> {
+        let (session, now) = (self.session, self.now);
+        let each = self.claim(index);
+        session.set_going(each);
+        each.save(Event::Resumed, now)?;
+        each.refresh_views();
+        Ok(())
+    }
+
+    pub fn is_own_standby(&self, index: usize) -> bool {
+        self.loops[index].record().is_some_and(|record| record.request.kind == Kind::Standby)
+    }
+}
+
+pub fn pause(each: &mut Loop, reason: &str, now: DateTime<Utc>, reply: &mut Reply) -> Result<()> {
+    each.pause(reason, now)?;
+    reply.tell_user(notices::halted(&each.record));
+    Ok(())
+}

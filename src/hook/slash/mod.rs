@@ -1,0 +1,117 @@
+//! `UserPromptExpansion`: a slash command that the user typed. This is the only way that a check gets into a record.
+
+mod plan;
+mod request;
+mod start;
+
+use anyhow::{Result, anyhow};
+use chrono::{DateTime, Utc};
+
+use super::event::Event;
+use super::locked_loops::{Desk, Reach};
+use super::reply::Reply;
+use super::session::Session;
+use crate::check::detect::Job;
+use crate::journal::home::Project;
+use crate::session::control::Order;
+use crate::session::slash::{Options, SkillLoop, Starter};
+use crate::status::history::{self, Story};
+use crate::status::live::Status;
+use crate::text::safe_name;
+
+const HISTORY_ROWS: usize = 15;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Command {
+    Start(Starter),
+    Order(Order),
+    Status,
+    History,
+}
+
+impl Command {
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name.strip_prefix("shipkit:")? {
+            "loop" => Self::Start(Starter::Loop),
+            "build" => Self::Start(Starter::Relentless(Job::Build)),
+            "test" => Self::Start(Starter::Relentless(Job::Test)),
+            "lint" => Self::Start(Starter::Relentless(Job::Lint)),
+            "standby" => Self::Start(Starter::Standby),
+            "plan-loop" => Self::Start(Starter::Plan),
+            "resume" => Self::Start(Starter::Resume),
+            "pause" => Self::Order(Order::Pause),
+            "cancel" => Self::Order(Order::Cancel),
+            "status" => Self::Status,
+            "history" => Self::History,
+            _ => return None,
+        })
+    }
+}
+
+/// Whatever goes wrong, the command is answered here: the model must not start work that nothing will check.
+pub fn handle(event: &Event, reply: &mut Reply) {
+    let (full_name, arguments) = (event.command_name.trim_start_matches('/'), event.command_args.trim());
+    let name = safe_name(full_name.rsplit(':').next().unwrap_or(full_name));
+    let session = || Session::of(event);
+    // For a skill that forks, this event comes before the prompt's own, which would then pass for steering.
+    let new_turn = |reply: &mut Reply| {
+        let session = session()?;
+        super::prompt::handle(&session, event, reply).map(|()| session)
+    };
+    let started = match Command::named(full_name) {
+        Some(Command::Start(starter)) => Options::parse(starter, arguments)
+            .map_err(|cause| anyhow!(cause))
+            .and_then(|options| start::own_command(&new_turn(reply)?, starter, &name, &options, reply)),
+        Some(command) => {
+            let answer = session().and_then(|session| answer(&session, command, arguments));
+            return reply.answer(answer.unwrap_or_else(|error| format!("shipkit: {error:#}")));
+        }
+        // The flags in what Claude Code's own /loop schedules are for that command, when its time comes.
+        None if full_name == "loop" && &*event.command_source == "bundled" => return,
+        None => match SkillLoop::parse(arguments).transpose() {
+            None => return,
+            Some(asked) => asked
+                .map_err(|cause| anyhow!(cause))
+                .and_then(|asked| start::start(&new_turn(reply)?, request::for_skill(full_name, &name, asked), reply)),
+        },
+    };
+    if let Err(error) = started {
+        let cause = format!("{error:#}");
+        let unrecorded =
+            session().and_then(|session| start::record_refusal(&session, &name, arguments, &cause)).is_err();
+        let note = if unrecorded { " `shipkit doctor` may help." } else { "" };
+        reply.answer(format!("shipkit did not start /{full_name}: {}.{note}", cause.trim_end_matches('.')));
+    }
+}
+
+fn answer(session: &Session, command: Command, arguments: &str) -> Result<String> {
+    let Command::Order(order) = command else { return show(command, arguments, &session.project, Utc::now()) };
+    let name = Some(arguments).filter(|name| !name.is_empty());
+    Desk::with(session, Reach::Project, |desk| {
+        let (earlier, others) =
+            desk.pointer.answered.drain(..).partition::<Vec<_>, _>(|(typed, _)| *typed == signature(order, name));
+        desk.pointer.answered = others;
+        let answer = if earlier.is_empty() {
+            desk.controls().order(order, name)?
+        } else {
+            earlier.into_iter().map(|(_, answer)| answer).collect::<Vec<_>>().join("\n")
+        };
+        desk.endings_were_told();
+        Ok(format!("shipkit: {answer}"))
+    })
+}
+
+/// Equal for two commands that mean the same.
+pub fn signature(order: Order, name: Option<&str>) -> String {
+    format!("{} {}", order.verb(), name.unwrap_or_default())
+}
+
+/// The answer to `/shipkit:status` or `/shipkit:history`.
+pub fn show(command: Command, name: &str, project: &Project, now: DateTime<Utc>) -> Result<String> {
+    let text = match command {
+        Command::History if name.is_empty() => history::list(&history::ended(project, now)?, HISTORY_ROWS),
+        Command::History => Story::of(project, name, now)?.text(),
+        _ => Status::read(project, None, now)?.table(),
+    };
+    Ok(text.plain())
+}

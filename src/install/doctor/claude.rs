@@ -1,0 +1,125 @@
+//! Whether Claude Code will call the hook, once, and heed it.
+
+use std::path::Path;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::{Finding, doubt, problem};
+use crate::install::command::own_path;
+use crate::install::plugin::settings::{MarketplaceCopy, Settings};
+use crate::install::plugin::{Condition, Installation, PLUGIN_ID};
+use crate::runner::claude;
+use crate::session::block_cap::{self, USUAL as USUAL_BLOCK_CAP, VARIABLE as BLOCK_CAP};
+use crate::sys::process;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+const OLDEST_CLAUDE: &str = "2.1.358";
+
+pub fn examine(root: &Path) -> Result<Vec<Finding>> {
+    let settings = Settings::load(root)?;
+    let mut findings = vec![version(root)];
+    findings
+        .extend(settings.unreadable.iter().map(|cause| problem(cause, "mend the file, which Claude Code needs too")));
+    findings.extend(registration(&settings)?);
+    findings.extend(settings.hooks_off().map(|(cause, cure)| problem(format!("Hooks are disabled by {cause}"), cure)));
+    findings.extend(lowered_cap(&settings));
+    Ok(findings)
+}
+
+fn version(root: &Path) -> Finding {
+    let numbers = |version: &str| -> Option<Vec<u32>> {
+        version.split(['.', '-']).take(3).map(|part| part.parse().ok()).collect()
+    };
+    let unknown = |cause| {
+        doubt(format!("Claude Code's version is unknown: {cause}"), format!("see that it is {OLDEST_CLAUDE} or later"))
+    };
+    match claude::version(root).map(|version| (numbers(&version), version)) {
+        Err(error) => unknown(format!("{error:#}")),
+        Ok((None, said)) => unknown(format!("`claude --version` said `{said}`")),
+        Ok((own, version)) if own < numbers(OLDEST_CLAUDE) => problem(
+            format!("Claude Code {version} is too old: {OLDEST_CLAUDE} is the oldest known to work"),
+            "claude update",
+        ),
+        Ok((_, version)) => Finding::Fine(format!("Claude Code {version}")),
+    }
+}
+
+fn registration(settings: &Settings) -> Result<Vec<Finding>> {
+    let marketplace = settings.marketplace_copy();
+    let installation = match Installation::open() {
+        Ok(installation) => installation,
+        Err(error) => return Ok(vec![problem(format!("{error:#}"), "shipkit install, once it is moved")]),
+    };
+    let by_hand = settings.hand_registered();
+    let files = by_hand.iter().map(|(file, _)| file.display().to_string()).collect::<Vec<_>>().join(" and ");
+    let folder = installation.folder.display();
+    let plugin = match (&marketplace, installation.condition(&own_path()?)?) {
+        (Some(copy), _) => from_marketplace(copy),
+        (None, Condition::Current) => Finding::Fine(format!("The plugin is installed in {folder}")),
+        (None, Condition::Stale) => problem(
+            format!("The plugin in {folder} is stale: it is edited, or from another version or copy of shipkit"),
+            "shipkit install",
+        ),
+        (None, Condition::Missing) => return Ok(vec![without_plugin(&by_hand, &files)]),
+    };
+    let id = marketplace.as_ref().map_or(PLUGIN_ID, |copy| &copy.id);
+    let mut findings = vec![plugin];
+    if let Some(file) = settings.disabling(id) {
+        findings.push(problem(
+            format!("The plugin is disabled in {}", file.display()),
+            format!("claude plugin enable {id}"),
+        ));
+    }
+    if !by_hand.is_empty() {
+        findings.push(problem(
+            format!("The hook is registered twice: by the plugin, and by hand in {files}"),
+            "delete the `shipkit hook` entries there",
+        ));
+    }
+    if let Some(copy) = marketplace.filter(|copy| copy.is_for_every_project() && installation.exists()) {
+        findings.push(doubt(
+            format!("The plugin is installed twice; Claude Code loads {} and not {folder}", copy.id),
+            copy.uninstall_command(),
+        ));
+    }
+    Ok(findings)
+}
+
+fn from_marketplace(copy: &MarketplaceCopy) -> Finding {
+    let switch = format!("{} && shipkit install", copy.uninstall_command());
+    if copy.version != VERSION {
+        problem(
+            format!("The plugin {} is stale: it is {}, and this program is {VERSION}", copy.id, copy.version),
+            switch,
+        )
+    } else if !process::is_installed("shipkit") {
+        problem(format!("The plugin {} looks for `shipkit` on PATH, where it is missing", copy.id), switch)
+    } else {
+        Finding::Fine(format!("The plugin is installed as {}", copy.id))
+    }
+}
+
+fn without_plugin(by_hand: &[(&Path, usize)], files: &str) -> Finding {
+    let cure = "delete the `shipkit hook` entries there, then run: shipkit install";
+    match by_hand.iter().map(|(_, stops)| stops).sum::<usize>() {
+        _ if by_hand.is_empty() => problem("The plugin is not installed", "shipkit install"),
+        0 => problem(format!("The plugin is not installed, and {files} registers no Stop hook"), cure),
+        1 => doubt(format!("The hook is registered by hand in {files}, so there are no /shipkit: commands"), cure),
+        _ => problem(format!("The hook is registered twice, by hand in {files}"), cure),
+    }
+}
+
+/// Zero lifts the cap.
+fn lowered_cap(settings: &Settings) -> Option<Finding> {
+    let (value, place) = match settings.get(&format!("/env/{BLOCK_CAP}")) {
+        Some((Value::String(text), file)) => (text.clone(), file.display().to_string()),
+        Some((number, file)) => (number.to_string(), file.display().to_string()),
+        None => (std::env::var(BLOCK_CAP).ok()?, "the environment".into()),
+    };
+    let cap = Some(block_cap::parse(&value)).filter(|cap| (1..USUAL_BLOCK_CAP).contains(cap))?;
+    Some(problem(
+        format!("{BLOCK_CAP} is lowered to {cap} in {place}, so a loop is cut off sooner when Claude calls no tool"),
+        format!("unset it, or set it to {USUAL_BLOCK_CAP} or more"),
+    ))
+}

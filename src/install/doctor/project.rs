@@ -1,0 +1,76 @@
+//! Whether a loop can keep its state here, and what is wrong with those that are here already.
+
+use std::io::Write;
+use std::path::Path;
+
+use chrono::Utc;
+
+use super::{Finding, doubt, problem};
+use crate::journal::home::Project;
+use crate::session::notices::{cure_for, why_held};
+use crate::session::scan::{self, Found, Hold, State};
+use crate::session::state_files::FOLDER;
+use crate::sys::files::DRAFT_PREFIX;
+use crate::sys::{git, platform, process};
+use crate::text::units::counted;
+
+pub fn examine(project: &Project) -> Vec<Finding> {
+    let mut findings = vec![
+        writable("State files", &project.root.join(FOLDER), "make it a folder that you can write to"),
+        writable("Records", project.folder(), "make it writable, or set SHIPKIT_HOME to a folder that is"),
+    ];
+    let [shell, _] = platform::SHELL;
+    if !process::is_installed(shell) {
+        findings.push(problem(
+            format!("Checks need `{shell}`, which is not on PATH"),
+            "on Windows, add Git's bin folder to PATH",
+        ));
+    }
+    // Records that cannot be written mostly cannot be read either, and that is one problem.
+    match scan::of_project(project, &[]) {
+        Ok(loops) => findings.extend(state_files(project, &loops)),
+        Err(_) if matches!(findings[1], Finding::Problem { .. }) => {}
+        Err(error) => findings.push(problem(format!("The records cannot be read: {error:#}"), "make them readable")),
+    }
+    findings
+}
+
+fn state_files(project: &Project, loops: &[Found]) -> Vec<Finding> {
+    let faults: Vec<_> = loops.iter().filter_map(|found| fault(project, found)).collect();
+    match loops.iter().filter_map(Found::file).count() {
+        count @ 1.. if faults.is_empty() => vec![Finding::Fine(format!("{} in order", counted(count, "state file")))],
+        _ => faults,
+    }
+}
+
+fn fault(project: &Project, found: &Found) -> Option<Finding> {
+    let (path, name) = (&found.file()?.path, found.name());
+    let file = path.strip_prefix(&project.root).unwrap_or(path).display();
+    let untrack = "take it out of git with `git rm --cached`";
+    Some(match found.state(project, None, Utc::now()) {
+        State::Broken(cause) => problem(format!("{file} is broken: {cause}"), "mend the file, or delete it"),
+        State::Held(hold) => {
+            let (label, cure) = match hold {
+                Hold::Tracked => ("tracked", format!("{untrack}. {}", cure_for(name, &hold))),
+                Hold::Orphaned => ("orphaned", cure_for(name, &hold)),
+                _ => ("not being run", cure_for(name, &hold)),
+            };
+            problem(format!("{file} is {label}: {}", why_held(&hold)), cure)
+        }
+        _ if git::tracks(path).unwrap_or(false) => {
+            doubt(format!("{file} is tracked by git, so a checkout or a stash can change or remove it"), untrack)
+        }
+        State::Paused(reason) => doubt(format!("{file} is paused: {reason}"), format!("/shipkit:resume {name}")),
+        _ => return None,
+    })
+}
+
+/// Really writes a byte, since permissions say nothing of a full disk or a read-only mount.
+fn writable(what: &str, folder: &Path, cure: &str) -> Finding {
+    let nearest = folder.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok()).unwrap_or(folder);
+    let probe = tempfile::Builder::new().prefix(DRAFT_PREFIX).tempfile_in(nearest);
+    match probe.and_then(|mut probe| probe.write_all(b"\n")) {
+        Ok(()) => Finding::Fine(format!("{what} can be written to {}", folder.display())),
+        Err(error) => problem(format!("{what} cannot be written to {}: {}", nearest.display(), error.kind()), cure),
+    }
+}

@@ -1,0 +1,142 @@
+//! Writes and removes the installed copy. A receipt lists the files that are ours, and no other is ever touched.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use fs_err as fs;
+use serde::{Deserialize, Serialize};
+
+use super::contents;
+use crate::sys::files::{self, Survive};
+use crate::text::digest::Digest;
+
+const RECEIPT: &str = ".shipkit-install.json";
+const RECEIPT_VERSION: u32 = 1;
+const LARGEST_MEGABYTES: u64 = 16;
+
+#[derive(Serialize, Deserialize)]
+struct Receipt {
+    version: u32,
+    /// What each file may hold without having been edited: two digests while an install is under way.
+    files: BTreeMap<String, Vec<Digest>>,
+}
+
+pub struct Installation {
+    pub folder: PathBuf,
+    receipt: Option<Receipt>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Condition {
+    Missing,
+    /// From another version or another place of the program, or edited since.
+    Stale,
+    Current,
+}
+
+impl Installation {
+    pub fn open() -> Result<Self> {
+        let folder = super::claude_folder()?.join("skills").join("shipkit");
+        let unreadable =
+            || format!("cannot tell which files in {} are shipkit's; move that folder away", folder.display());
+        let bytes = files::read_limited(&folder.join(RECEIPT), LARGEST_MEGABYTES)?;
+        let receipt =
+            bytes.map(|bytes| serde_json::from_slice::<Receipt>(&bytes)).transpose().with_context(unreadable)?;
+        if let Some(receipt) = &receipt {
+            let is_inside =
+                |name: &String| Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
+            ensure!(receipt.version == RECEIPT_VERSION && receipt.files.keys().all(is_inside), unreadable());
+        }
+        Ok(Self { folder, receipt })
+    }
+
+    pub fn exists(&self) -> bool {
+        self.receipt.is_some()
+    }
+
+    pub fn condition(&self, program: &Path) -> Result<Condition> {
+        let Some(receipt) = &self.receipt else { return Ok(Condition::Missing) };
+        let wanted = contents::files(program)?;
+        let is_right = |(name, bytes): (&String, &Vec<u8>)| self.digest(name).ok() == Some(Some(Digest::of(bytes)));
+        let is_current = receipt.files.keys().eq(wanted.keys()) && wanted.iter().all(is_right);
+        Ok(if is_current { Condition::Current } else { Condition::Stale })
+    }
+
+    /// Installs or refreshes the copy, and gives the places where edited files were set aside.
+    pub fn write(&self, program: &Path) -> Result<Vec<PathBuf>> {
+        let wanted = contents::files(program)?;
+        let mut listed = self.receipt.as_ref().map(|receipt| receipt.files.clone()).unwrap_or_default();
+        // A SKILL.md at the top makes the folder someone else's skill.
+        let names = wanted.keys().map(String::as_str).chain((!self.exists()).then_some("SKILL.md"));
+        for path in names.filter(|&name| !listed.contains_key(name)).map(|name| self.folder.join(name)) {
+            if path.symlink_metadata().is_ok() {
+                bail!("{} is not shipkit's, so nothing was installed; move it away and try again", path.display());
+            }
+        }
+        // Listed before they are written, so that an install that is cut short can be finished or undone.
+        for (name, bytes) in &wanted {
+            listed.entry(name.clone()).or_default().push(Digest::of(bytes));
+        }
+        self.save_receipt(listed.clone())?;
+        let set_aside = self.set_edited_aside(&listed)?;
+        for (name, bytes) in &wanted {
+            self.put(name, bytes)?;
+        }
+        for name in listed.keys().filter(|&name| !wanted.contains_key(name)) {
+            self.delete(name)?;
+        }
+        self.save_receipt(wanted.iter().map(|(name, bytes)| (name.clone(), vec![Digest::of(bytes)])).collect())?;
+        Ok(set_aside)
+    }
+
+    /// Removes the copy, and gives the places where edited files were set aside.
+    pub fn remove(&self) -> Result<Vec<PathBuf>> {
+        let Some(receipt) = &self.receipt else { return Ok(Vec::new()) };
+        let set_aside = self.set_edited_aside(&receipt.files)?;
+        for name in receipt.files.keys().map(String::as_str).chain([RECEIPT]) {
+            self.delete(name)?;
+        }
+        Ok(set_aside)
+    }
+
+    fn set_edited_aside(&self, listed: &BTreeMap<String, Vec<Digest>>) -> Result<Vec<PathBuf>> {
+        let mut places = Vec::new();
+        for (name, unedited) in listed {
+            if self.digest(name)?.is_some_and(|digest| !unedited.contains(&digest)) {
+                let mut numbered = (1..u32::MAX).map(|number| self.folder.join(format!("{name}.edited-{number}")));
+                let place = numbered.find(|place| !place.exists()).context("too many edited copies")?;
+                fs::rename(self.folder.join(name), &place)?;
+                places.push(place);
+            }
+        }
+        Ok(places)
+    }
+
+    fn digest(&self, name: &str) -> Result<Option<Digest>> {
+        Ok(files::read_limited(&self.folder.join(name), LARGEST_MEGABYTES)?.map(Digest::of))
+    }
+
+    fn save_receipt(&self, files: BTreeMap<String, Vec<Digest>>) -> Result<()> {
+        self.put(RECEIPT, &serde_json::to_vec(&Receipt { version: RECEIPT_VERSION, files })?)
+    }
+
+    fn put(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        if self.digest(name)? == Some(Digest::of(bytes)) {
+            return Ok(());
+        }
+        let path = self.folder.join(name);
+        fs::create_dir_all(path.parent().unwrap_or(&self.folder))?;
+        files::replace(&path, bytes, Survive::PowerLoss)
+    }
+
+    /// Also removes the folders that this leaves empty.
+    fn delete(&self, name: &str) -> Result<()> {
+        let path = self.folder.join(name);
+        files::if_present(fs::remove_file(&path))?;
+        for folder in path.ancestors().skip(1).take_while(|folder| folder.starts_with(&self.folder)) {
+            let _ = fs::remove_dir(folder);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,232 @@
+//! What a loop's journal holds: what was asked for, what happened, and where the loop stands.
+//!
+//! These types are a stored format. A new field needs a default, and none may be renamed.
+
+use std::ffi::OsString;
+
+use serde::{Deserialize, Serialize};
+
+use super::transcript_cursor::{Cursor, Meter};
+use crate::engine::checks::CheckMark;
+use crate::engine::checks::Checks;
+use crate::engine::goal::Goal;
+use crate::engine::limits::{Limits, Spent};
+use crate::engine::outcome::Ending;
+use crate::engine::stall::Stall;
+use crate::plan::machine::{self, Progress, RoundRecord};
+use crate::text::digest::Digest;
+
+/// What the user asked for. It never changes, and it is the only source of commands to run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    pub name: String,
+    pub kind: Kind,
+    pub task: String,
+    pub limits: Limits,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    /// A state file that someone else wrote.
+    File,
+    /// `/any-skill --loop N`.
+    Skill(Goal),
+    /// `/shipkit:loop`.
+    Loop(Goal),
+    /// `/shipkit:build`, `/shipkit:test` and `/shipkit:lint`.
+    Relentless(Goal),
+    Standby,
+    /// `/shipkit:plan-loop`.
+    Plan(Goal, machine::Options),
+    /// A command that started nothing. It is recorded so that CI cannot pass on an older result.
+    Refused,
+    /// `shipkit tasks`.
+    Tasks,
+    /// `shipkit run`.
+    Run,
+}
+
+impl Kind {
+    pub fn goal(&self) -> Option<&Goal> {
+        match self {
+            Self::Skill(goal) | Self::Loop(goal) | Self::Relentless(goal) | Self::Plan(goal, _) => Some(goal),
+            Self::File | Self::Standby | Self::Refused | Self::Tasks | Self::Run => None,
+        }
+    }
+
+    pub fn checks(&self) -> Option<&Checks> {
+        self.goal()?.finish.checks()
+    }
+
+    pub fn promise(&self) -> Option<&str> {
+        self.goal()?.finish.promise()
+    }
+
+    /// Whether its rounds are judged by what they change in the tree.
+    pub fn watches_tree(&self) -> bool {
+        matches!(self, Self::Plan(..)) || self.goal().is_some_and(|goal| goal.patience > 0)
+    }
+
+    /// A plan that lies among the project's own files. Ticking it is not work.
+    pub fn plan_file(&self) -> Option<&std::path::Path> {
+        if let Self::Plan(_, options) = self { options.plan.as_deref() } else { None }
+    }
+
+    pub fn is_runner(&self) -> bool {
+        matches!(self, Self::Tasks | Self::Run)
+    }
+
+    pub fn word(&self) -> &'static str {
+        match self {
+            Self::File => "file",
+            Self::Skill(_) => "skill",
+            Self::Loop(_) => "loop",
+            Self::Relentless(_) => "relentless",
+            Self::Standby => "standby",
+            Self::Plan(..) => "plan",
+            Self::Refused => "refused",
+            Self::Tasks => "tasks",
+            Self::Run => "run",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Standing {
+    pub phase: Phase,
+    pub limits: Limits,
+    /// `rounds` includes the one under way in a session loop, and only finished ones in a runner.
+    pub spent: Spent,
+    /// The process that drives the loop: Claude Code, or a runner.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pid: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_check: Option<CheckMark>,
+    /// What is being worked on, in a few words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub activity: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub seat: Seat,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plan: Option<Box<Progress>>,
+}
+
+/// A loop's place in a Claude Code session. A runner's is empty.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Seat {
+    /// The state file's name.
+    pub file: String,
+    /// The folder that holds its `.shipkit/`, if that is in another work tree than the project.
+    #[serde(skip_serializing_if = "is_default")]
+    pub tree: Option<OsString>,
+    /// `None` until a session takes the loop.
+    pub session: Option<String>,
+    /// That session has ended.
+    #[serde(skip_serializing_if = "is_default")]
+    pub left: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub cursor: Option<Cursor>,
+    /// Kept only under a token limit.
+    #[serde(skip_serializing_if = "is_default")]
+    pub meter: Option<Meter>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub stall: Stall,
+    /// Stops in a row that were let through for a background subagent.
+    #[serde(skip_serializing_if = "is_default")]
+    pub parked_stops: u32,
+    /// While the skill may still write a state file of its own: the files that were there before it started.
+    #[serde(skip_serializing_if = "is_default")]
+    pub bystanders: Option<Vec<Digest>>,
+    /// How far edits of the state file have moved the count, without any round being run.
+    #[serde(skip_serializing_if = "is_default")]
+    pub rounds_skipped: i64,
+    /// How many loops led to this one with no person in between.
+    #[serde(skip_serializing_if = "is_default")]
+    pub ancestors: u32,
+    /// It was paused or cancelled from outside in the middle of a turn, and that turn has yet to stop.
+    #[serde(skip_serializing_if = "is_default")]
+    pub halting: bool,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+impl Standing {
+    pub fn running(limits: Limits, pid: Option<u32>) -> Self {
+        Self {
+            phase: Phase::Running,
+            limits,
+            spent: Spent::default(),
+            pid,
+            last_check: None,
+            activity: None,
+            seat: Seat::default(),
+            plan: None,
+        }
+    }
+
+    pub fn rounds_run(&self) -> u32 {
+        u32::try_from(i64::from(self.spent.rounds) - self.seat.rounds_skipped).unwrap_or(self.spent.rounds)
+    }
+
+    /// The ending that a plan loop has reached, while its turn of reflection runs. Nothing can change it.
+    pub fn foregone_ending(&self) -> Option<&Ending> {
+        self.plan.as_ref()?.ending.as_ref()
+    }
+
+    pub fn ending(&self) -> Option<&Ending> {
+        if let Phase::Ended(ending) = &self.phase { Some(ending) } else { None }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    /// Armed or blocked: the model is at work.
+    Running,
+    /// A stop was let through, and the loop goes on at the next.
+    Parked,
+    /// A standby, waiting for a message.
+    Waiting,
+    Paused(String),
+    Ended(Ending),
+}
+
+impl Phase {
+    /// Whether the loop's clock runs.
+    pub fn is_active(&self) -> bool {
+        matches!(self, Self::Running | Self::Parked | Self::Waiting)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    Started,
+    Round(Round),
+    /// From `shipkit send`, as it was passed to the model.
+    Message(String),
+    Paused,
+    Resumed,
+    /// Only the standing changed.
+    Updated,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Round {
+    pub number: u32,
+    /// How it went, in one line.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub summary: String,
+    /// The model's own account of it.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub notes: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pull_request: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan: Option<Box<RoundRecord>>,
+}

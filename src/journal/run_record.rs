@@ -1,0 +1,112 @@
+//! The journal as a headless runner uses it, which makes the run show in `status` and obey `cancel` and `send`.
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::Result;
+use chrono::Utc;
+use fs_err as fs;
+
+use super::format::{Event, Phase, Request, Round, Standing};
+use super::home::{LoopId, Project};
+use super::inbox::Inbox;
+use super::record::Record;
+use crate::engine::checks::CheckMark;
+use crate::engine::limits::{Limits, Spent};
+use crate::engine::outcome::Ending;
+use crate::sys::files::Lock;
+
+/// Set in a runner's `claude` sessions, where the hook then does nothing.
+pub const RUNNER_VARIABLE: &str = "SHIPKIT_RUNNER";
+
+pub struct RunRecord {
+    record: Record,
+    started: Instant,
+    _alive: Lock,
+}
+
+impl RunRecord {
+    pub fn begin(project_root: &Path, request: Request) -> Result<Self> {
+        let (project, now) = (Project::at(project_root)?, Utc::now());
+        let standing = Standing::running(request.limits, Some(std::process::id()));
+        let record = Record::new(&project, LoopId::fresh(now), request, standing, now);
+        crate::sys::files::create_private_folder(record.folder())?;
+        let alive = Lock::wait(&alive_lock(&record))?;
+        record.create()?;
+        Ok(Self { record, started: Instant::now(), _alive: alive })
+    }
+
+    /// A private folder for this run's logs.
+    pub fn folder(&self) -> &Path {
+        self.record.folder()
+    }
+
+    pub fn limits(&self) -> &Limits {
+        &self.record.standing.limits
+    }
+
+    pub fn spent(&self) -> Spent {
+        Spent { time: self.started.elapsed(), ..self.record.standing.spent }
+    }
+
+    pub fn add_cost(&mut self, dollars: f64) {
+        self.record.standing.spent.dollars += dollars;
+    }
+
+    /// Counts toward `Limits::rounds`. A round that does not count can still be recorded.
+    pub fn count_round(&mut self) {
+        self.record.standing.spent.rounds += 1;
+    }
+
+    pub fn note_check(&mut self, mark: Option<CheckMark>) {
+        self.record.standing.last_check = mark;
+    }
+
+    /// Says what the run is doing now, for `shipkit status`.
+    pub fn doing(&mut self, activity: impl Into<String>) -> Result<()> {
+        self.record.standing.activity = Some(activity.into());
+        self.save(Event::Updated)
+    }
+
+    pub fn round(&mut self, round: Round) -> Result<()> {
+        self.save(Event::Round(round))
+    }
+
+    pub fn end(mut self, ending: Ending) -> Result<()> {
+        self.record.standing.phase = Phase::Ended(ending);
+        self.record.standing.activity = None;
+        self.save(Event::Updated)
+    }
+
+    pub fn inbox(&self) -> Inbox {
+        Inbox::of(self.record.folder())
+    }
+
+    /// One `stat`, so it can be asked at every tick.
+    pub fn is_cancelled(&self) -> bool {
+        cancel_mark(&self.record).exists()
+    }
+
+    fn save(&mut self, event: Event) -> Result<()> {
+        self.record.standing.spent = self.spent();
+        self.record.append(event, Utc::now())
+    }
+}
+
+/// Asks a runner to stop. It records the ending itself, as the journal's only writer.
+pub fn ask_to_cancel(record: &Record) -> Result<()> {
+    Ok(fs::write(cancel_mark(record), "")?)
+}
+
+/// Whether the runner's process still lives. A lock tells, since a process id can be used again.
+pub fn is_alive(record: &Record) -> bool {
+    fs::File::open(alive_lock(record)).is_ok_and(|lock| lock.file().try_lock_shared().is_err())
+}
+
+fn cancel_mark(record: &Record) -> PathBuf {
+    record.folder().join("cancel")
+}
+
+fn alive_lock(record: &Record) -> PathBuf {
+    record.folder().join("alive")
+}

@@ -1,0 +1,98 @@
+//! The plan loop's state machine: it picks the step, judges the round and decides how to recover.
+//!
+//! [`start`], [`judge`] and [`resume`] update a [`Progress`] and a [`Ledger`]. Save in this order: the progress, the
+//! plan's edits, the ledger. A crash between two of them then repeats a little work, and never takes any for done.
+//!
+//! What derives `Serialize` here is a stored format. A new field needs a default, and none may be renamed.
+
+mod board;
+mod judge;
+mod ledger;
+mod opening;
+mod progress;
+mod recovery;
+mod review;
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::judge::judge;
+pub use self::ledger::{Ledger, State};
+pub use self::opening::{resume, start};
+pub use self::progress::{Approach, Progress, RoundRecord, StepName, Turn, Verdict};
+pub use self::recovery::ATTEMPTS;
+pub use self::review::Severity;
+
+use super::file::{Edit, Plan, PlanError};
+use crate::engine::goal::Evidence;
+use crate::engine::outcome::Ending;
+
+pub const DEFAULT_PLAN: &str = ".caw/task_plan.md";
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[expect(clippy::struct_excessive_bools, reason = "independent switches, as the user typed them")]
+pub struct Options {
+    /// The file given with `--plan`, absolute or from the project's root. Without one, the first round writes a plan.
+    pub plan: Option<PathBuf>,
+    pub auto_fix: bool,
+    pub reflect: bool,
+    pub verbose: bool,
+    /// If each step is reviewed, the least severity that must be fixed.
+    pub qa: Option<Severity>,
+    /// The user chose the promise, so the model is told of it.
+    pub offers_promise: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { plan: None, auto_fix: true, reflect: true, verbose: false, qa: None, offers_promise: false }
+    }
+}
+
+impl Options {
+    pub fn plan_path(&self) -> &std::path::Path {
+        self.plan.as_deref().unwrap_or(DEFAULT_PLAN.as_ref())
+    }
+}
+
+/// What a round left behind.
+pub struct Observation<'a> {
+    pub plan: Result<Plan, PlanError>,
+    /// The model's final message.
+    pub reply: &'a str,
+    /// The text that, given as a promise, ends the loop early.
+    pub promise: Option<&'a str>,
+    /// Not counting the plan, `.caw/` or `.shipkit/`.
+    pub tree_changed: bool,
+    /// It lacks a check only if the loop has none.
+    pub evidence: &'a Evidence,
+    pub limit: Option<Ending>,
+}
+
+#[derive(Debug)]
+pub struct Decision {
+    pub record: RoundRecord,
+    pub changes: Changes,
+    pub next: Next,
+}
+
+/// What to write once the progress is saved.
+#[derive(Debug, Default)]
+pub struct Changes {
+    pub edits: Vec<Edit>,
+    pub ledger_changed: bool,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Next {
+    /// Another round, for [`Progress::turn`].
+    Round,
+    /// One turn of reflection, which is no round. The loop then ends with [`Progress::ending`], whatever happens.
+    Reflect,
+    End(Ending),
+}
+
+#[cfg(test)]
+pub mod tests;

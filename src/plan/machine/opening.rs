@@ -1,0 +1,77 @@
+//! Picks the first turn of a loop that starts or goes on.
+
+use super::board::{Author, Board};
+use super::{Changes, Ledger, Options, Progress, State, Turn};
+use crate::engine::outcome::Outcome;
+use crate::plan::file::{Plan, PlanError};
+
+/// `plan` is read only if the user named one. The error says why that one cannot be started on.
+pub fn start(options: &Options, plan: Result<Plan, PlanError>) -> Result<(Progress, Ledger, Changes), String> {
+    let (mut progress, mut ledger) = (Progress::default(), Ledger::default());
+    let Some(path) = &options.plan else { return Ok((progress, ledger, Changes::default())) };
+    let refusal = |cause: &dyn std::fmt::Display| format!("the plan {} cannot be used: {cause}", path.display());
+    match &plan {
+        Err(error @ (PlanError::Missing | PlanError::Unreadable(_))) => return Err(refusal(error)),
+        Ok(plan) if plan.next_ready().is_none() => {
+            return Err(refusal(&"it has no open step; add or untick one, or leave out --plan for a new plan"));
+        }
+        _ => {}
+    }
+    // What is ticked already is no work of this loop's, and so is not reviewed.
+    let changes = resume(&mut progress, &mut ledger, &Options { qa: None, ..options.clone() }, plan);
+    Ok((progress, ledger, changes))
+}
+
+/// Goes on after a pause, a crash or an ending. After `failed`, every step gets its attempts afresh.
+pub fn resume(
+    progress: &mut Progress,
+    ledger: &mut Ledger,
+    options: &Options,
+    plan: Result<Plan, PlanError>,
+) -> Changes {
+    let ending = progress.ending.take();
+    let failed = ending.as_ref().is_some_and(|ending| ending.outcome == Outcome::Failed);
+    if failed {
+        progress.failures.clear();
+        (progress.failures_in_a_row, progress.unfinished_rounds) = (0, 0);
+        (progress.given_up_in_a_row, progress.unusable_plans) = (0, 0);
+    }
+    let plan = match plan.and_then(|plan| unless_left_over(plan, ledger, options)) {
+        Ok(plan) => plan,
+        Err(error) => {
+            progress.ask_for_a_plan(&error, ledger);
+            return Changes::default();
+        }
+    };
+    // An ending for want of a usable plan saw nothing of what the model had done to it.
+    let author = if ending.is_some() && progress.turn != Turn::Mend { Author::User } else { Author::Anyone };
+    let mut board = Board::new(plan, ledger, author, options.qa.is_some());
+    if failed {
+        board.places(State::GivenUp).collect::<Vec<_>>().into_iter().for_each(|place| board.reopen(place));
+    }
+    let place = progress.turn.step().and_then(|step| board.find(step.key)).filter(|_| !failed);
+    progress.turn = match (&progress.turn, place.and_then(|place| Some((place, board.state(place)?)))) {
+        (turn, _) if board.newly_deleted || (board.has(State::Deleted) && (failed || *turn == Turn::Restore)) => {
+            Turn::Restore
+        }
+        (Turn::Work { approach, .. }, Some((place, State::Open))) => board.work_on(place, *approach),
+        (turn @ (Turn::Review { .. } | Turn::Amend { .. }), Some((_, State::Unreviewed))) => turn.clone(),
+        _ => board.next_turn(),
+    };
+    let (new, edits) = board.finish();
+    Changes { edits, ledger_changed: std::mem::replace(ledger, new) != *ledger }
+}
+
+/// A checkout or another work tree can bring back an earlier task's plan before this one's is written.
+pub(super) fn unless_left_over(plan: Plan, ledger: &Ledger, options: &Options) -> Result<Plan, PlanError> {
+    let is_left_over = options.plan.is_none() && ledger.total() == 0 && plan.next_ready().is_none();
+    if is_left_over { Err(PlanError::Finished) } else { Ok(plan) }
+}
+
+impl Progress {
+    pub(super) fn ask_for_a_plan(&mut self, error: &PlanError, ledger: &Ledger) {
+        let is_absent = matches!(error, PlanError::Missing | PlanError::Finished);
+        self.turn = if is_absent && ledger.total() == 0 { Turn::Plan } else { Turn::Mend };
+        self.problem = Some(super::judge::brief(&format!("the plan cannot be used: {error}")));
+    }
+}

@@ -1,0 +1,193 @@
+//! The calls of claude and of the check that an iteration makes, and what is carried from one to the next.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use chrono::Utc;
+
+use super::principles::Principles;
+use super::principles::decision::{Decision, reports_conflict};
+use super::project_files::{log_decision, read_notes};
+use super::prompts::Brief;
+use super::screen::Iteration;
+use super::settings::{DECISION_LOG, DEFAULT_NOTES_FILE, Settings};
+use super::{Setback, Stop, needs_person};
+use crate::check::protected::Baseline;
+use crate::engine::checks::{Checked, Failure};
+use crate::engine::claim::blocked_reason;
+use crate::journal::format::Round;
+use crate::runner::claude::Denial;
+use crate::runner::supervisor::{Halt, Job, Live, Supervisor};
+use crate::sys::terminal::{PLAIN, WARY};
+use crate::text::one_line;
+
+const COUNCIL_MODEL: &str = "sonnet";
+/// The logs of older iterations are deleted.
+const LOGS_KEPT: u32 = 20;
+
+pub struct Caller<'a> {
+    pub settings: &'a Settings,
+    pub supervisor: Supervisor,
+    pub iteration: Iteration,
+    /// What the journal will say of this iteration.
+    pub round: Round,
+    /// What the next working call must be told.
+    pub news: Vec<String>,
+    pub protected: Baseline,
+    principles: Option<Principles>,
+    decision_log: PathBuf,
+    messages: String,
+}
+
+pub struct Answer {
+    pub text: String,
+    pub denials: Vec<Denial>,
+}
+
+impl<'a> Caller<'a> {
+    pub fn new(
+        settings: &'a Settings,
+        principles: Option<Principles>,
+        protected: Baseline,
+        start: &Path,
+        supervisor: Supervisor,
+    ) -> Self {
+        let (iteration, round, news, messages) = Default::default();
+        let decision_log = start.join(DECISION_LOG);
+        Self { settings, supervisor, iteration, round, news, protected, principles, decision_log, messages }
+    }
+
+    pub fn next_iteration(&mut self) {
+        self.iteration.0 += 1;
+        self.round = Round { number: self.iteration.0, ..Round::default() };
+        if let Some(old) = self.iteration.0.checked_sub(LOGS_KEPT) {
+            let _ = fs_err::remove_file(self.log_of(old));
+        }
+    }
+
+    /// Tells both the terminal and `shipkit status`.
+    pub fn announce(&mut self, activity: &str) -> Result<()> {
+        self.iteration.tell(activity);
+        self.supervisor.record.doing(activity)
+    }
+
+    pub fn work(&mut self) -> Result<Answer, Stop> {
+        self.announce("Working")?;
+        let read = |path: &Path| read_notes(&self.supervisor.folder.join(path));
+        let notes = match read(&self.settings.notes_path())? {
+            // A worktree's own notes start from the shared ones.
+            None if self.settings.notes_file.is_none() => read(DEFAULT_NOTES_FILE.as_ref())?,
+            notes => notes,
+        };
+        let answer = self.call(&self.brief().work(notes.as_deref(), &self.news), true)?;
+        self.news.clear();
+        Ok(answer)
+    }
+
+    pub fn review(&mut self, account: &str, start: Option<&str>) -> Result<(), Stop> {
+        let Some(instructions) = &self.settings.review else { return Ok(()) };
+        self.announce("Reviewing")?;
+        self.call(&self.brief().review(instructions, account, start), false).map(drop)
+    }
+
+    pub fn fix(&mut self, failures: &str, last_attempt: &[String]) -> Result<Answer, Stop> {
+        self.call(&self.brief().fix(failures, last_attempt), true)
+    }
+
+    pub fn check(&mut self) -> Result<Option<Failure>, Stop> {
+        let (checks, log) = (self.settings.checks.as_ref(), self.supervisor.record.folder().join("check.log"));
+        if checks.is_some() {
+            self.announce("Checking")?;
+        }
+        let evidence = self.supervisor.check(checks, &self.protected, &log, &mut show(self.iteration))?;
+        if !evidence.tampered.is_empty() {
+            let cause = format!("protected files were changed: {}", one_line(&evidence.tampered.join(", "), 500));
+            let feedback = format!("Nothing was accepted, since {cause}. Put them back as they were.");
+            return Err(Stop::Setback(Setback { cause, feedback }));
+        }
+        if let Some(Checked::Failed(failure)) = evidence.checked {
+            self.iteration.say(WARY, failure.explanation());
+            return Ok(Some(failure));
+        }
+        if checks.is_some() {
+            self.iteration.tell("The check passed");
+        }
+        Ok(None)
+    }
+
+    /// Has a conflict of principles decided, and logs decisions. Says whether the log was written to.
+    pub fn note_decisions(&mut self, account: &str) -> Result<bool, Halt> {
+        let mut decisions: Vec<_> = Decision::in_reply(account).map(|decision| (decision, false)).into_iter().collect();
+        // With no money left for this, the work that was paid for is still delivered.
+        if self.principles.is_some() && reports_conflict(account) && self.supervisor.may_spend().is_ok() {
+            decisions.extend(self.convene_council(account)?.map(|decision| (decision, true)));
+        }
+        let Some(principles) = self.principles.as_ref().filter(|_| self.settings.log_decisions) else {
+            return Ok(false);
+        };
+        for (decision, council) in &decisions {
+            let entry = decision.log_entry(Utc::now(), self.iteration.0, principles.preset, *council);
+            if let Err(error) = log_decision(&self.decision_log, &entry) {
+                self.iteration.say(WARY, format!("The decision was not logged: {error:#}"));
+            }
+        }
+        Ok(!decisions.is_empty())
+    }
+
+    fn convene_council(&mut self, account: &str) -> Result<Option<Decision>, Halt> {
+        self.announce("Deciding a conflict of principles")?;
+        let ((question, schema), log) = (self.brief().council(account), self.log_of(self.iteration.0));
+        let decided: Option<Decision> =
+            self.supervisor.ask(COUNCIL_MODEL, &question, &schema, &log, &mut show(self.iteration))?;
+        match &decided {
+            Some(Decision { choice, rationale }) => {
+                let ruling =
+                    one_line(&format!("The conflict of principles was decided: {choice} ({rationale})"), 2_000);
+                self.iteration.tell(&ruling);
+                self.news.push(ruling);
+            }
+            None => self.iteration.say(WARY, "No decision came of it"),
+        }
+        Ok(decided)
+    }
+
+    fn call(&mut self, prompt: &str, takes_messages: bool) -> Result<Answer, Stop> {
+        let log = self.log_of(self.iteration.0);
+        let job = Job { prompt, from: None, log: &log, takes_messages };
+        let worked = self.supervisor.work(job, &mut show(self.iteration))?;
+        self.messages.push_str(&worked.messages);
+        let text = worked.said.map_err(|cause| {
+            let feedback = format!("The last call failed ({cause}). What it changed is still in the tree.");
+            Stop::Setback(Setback { cause, feedback })
+        })?;
+        match blocked_reason(&text) {
+            Some(reason) => Err(needs_person(format!("the model needs a person: {}", one_line(reason, 500))).into()),
+            None => Ok(Answer { text, denials: worked.denials }),
+        }
+    }
+
+    fn brief(&self) -> Brief<'_> {
+        Brief { settings: self.settings, principles: self.principles.as_ref(), messages: &self.messages }
+    }
+
+    fn log_of(&self, iteration: u32) -> PathBuf {
+        self.supervisor.record.folder().join(format!("iteration-{iteration}.jsonl"))
+    }
+}
+
+impl From<Failure> for Setback {
+    fn from(failure: Failure) -> Self {
+        let feedback =
+            format!("{}\nSo nothing was committed; the changes are still in the tree.", failure.explanation());
+        Self { cause: format!("the check {}", failure.headline()), feedback }
+    }
+}
+
+fn show(iteration: Iteration) -> impl FnMut(Live<'_>) {
+    move |live| match live {
+        Live::Text(text) => iteration.say(PLAIN, text),
+        Live::Tool { name, subject } => iteration.tool(name, subject),
+        Live::Notice(notice) => iteration.say(WARY, notice),
+        Live::Waiting { .. } | Live::Tick(_) => {}
+    }
+}

@@ -1,0 +1,176 @@
+//! The work tree in which a run commits, and the work that is under way in it.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use super::calls::Caller;
+use super::commit_message::Message;
+use super::own_files::{Belongings, uncommitted, was_ignored, work_to_pick_up};
+use super::preflight::{Hosting, Site};
+use super::settings::Settings;
+use super::unfinished::{Claim, Unfinished, unfinished_in};
+use super::{Setback, Stop, needs_person};
+use crate::check::excerpt::Excerpt;
+use crate::check::protected::Baseline;
+use crate::check::tree::fingerprint;
+use crate::runner::git::{Refusal, Tree};
+use crate::runner::supervisor::Halt;
+use crate::sys::terminal::WARY;
+use crate::text::one_line;
+
+pub struct Desk<'a> {
+    pub settings: &'a Settings,
+    pub tree: &'a Tree,
+    pub hosting: Option<&'a Hosting>,
+    pub claim: &'a Claim,
+    pub belongings: Belongings,
+    /// What is under way. It is saved before each step that a crash must not repeat.
+    pub work: Option<Unfinished>,
+    /// `work` is an earlier run's, and has not been looked at yet.
+    pub inherited: bool,
+    /// The address of its pull request, once there is one.
+    pub proposed: Option<String>,
+    /// The commit that went green and was left for a person to merge.
+    pub left_ready: Option<String>,
+    pub merged: u32,
+}
+
+impl<'a> Desk<'a> {
+    pub fn open(
+        settings: &'a Settings,
+        site: &'a Site,
+        tree: &'a Tree,
+        folder: &Path,
+        claim: &'a Claim,
+    ) -> Result<Self> {
+        let (belongings, hosting) = (Belongings::of(settings, tree, folder), site.hosting.as_ref());
+        let work = work_to_pick_up(settings, site, tree, &belongings)?;
+        if tree.branch()?.is_none() && (hosting.is_none() || !tree.head_is_kept()?) {
+            bail!("HEAD is detached in {}; switch to a branch, so that no commit is lost", tree.root.display());
+        }
+        if let Some(hosting @ Hosting { base, remote, .. }) = hosting {
+            let newest = hosting.fetch_base(tree)?;
+            if settings.worktree.is_none() && !tree.holds(&newest, &format!("refs/heads/{base}"))? {
+                bail!(
+                    "{base} has commits that {} lacks; push them, or work without them by --worktree NAME",
+                    remote.name
+                );
+            }
+        }
+        for earlier in unfinished_in(&tree.root)? {
+            if tree.tip(&earlier.branch)?.is_none() {
+                claim.forget(&earlier.branch)?;
+            }
+        }
+        let inherited = work.is_some();
+        Ok(Self {
+            settings,
+            tree,
+            hosting,
+            claim,
+            belongings,
+            work,
+            inherited,
+            proposed: None,
+            left_ready: None,
+            merged: 0,
+        })
+    }
+
+    pub fn current(&self) -> Result<&Unfinished> {
+        self.work.as_ref().context("no branch is being worked on")
+    }
+
+    pub fn update(&mut self, change: impl FnOnce(&mut Unfinished)) -> Result<()> {
+        self.work.as_mut().map(change);
+        self.claim.save(self.current()?)
+    }
+
+    /// Takes the protected files as they are now. For when what is in the tree comes from the base or from people.
+    pub fn protect(&mut self, caller: &mut Caller<'_>) -> Result<()> {
+        let guards = self.settings.guards.clone();
+        caller.protected = Baseline::take(&caller.supervisor.folder, &guards)?;
+        self.update(|work| work.protected = (guards, caller.protected.clone()))
+    }
+
+    /// The commit after which everything is still to be reviewed and checked.
+    pub fn mark(&self) -> Result<&str> {
+        self.current().map(|work| work.passed.as_deref().unwrap_or(&work.start))
+    }
+
+    pub fn uncommitted_work(&self) -> Result<Vec<PathBuf>> {
+        let none = BTreeSet::new();
+        Ok(self.belongings.work_among(self.tree.changes()?, self.work.as_ref().map_or(&none, |work| &work.ignored)))
+    }
+
+    /// Commits that the model made itself count too.
+    pub fn has_changes(&self) -> Result<bool> {
+        self.require_own_branch()?;
+        let committed = || self.tree.changed_since(self.mark()?);
+        Ok(!self.uncommitted_work()?.is_empty()
+            || !self.belongings.work_among(committed()?, &self.current()?.ignored).is_empty())
+    }
+
+    pub fn require_own_branch(&self) -> Result<()> {
+        let (own, found) = (&self.current()?.branch, self.tree.branch()?);
+        if found.as_ref() != Some(own) {
+            let found = found.as_deref().unwrap_or("a detached HEAD");
+            bail!("the tree was switched from {own} to {found}, so nothing more was committed");
+        }
+        Ok(())
+    }
+
+    /// From now until the next commit, changes in the tree are taken for the model's. Earlier ones are a person's.
+    pub fn hand_to_model(&mut self) -> Result<(), Halt> {
+        self.require_own_branch()?;
+        let Some(left) = self.current()?.left_as else { return Ok(()) };
+        let changes = self.uncommitted_work()?;
+        if !changes.is_empty() && left != fingerprint(&self.tree.root)? {
+            return Err(needs_person(uncommitted(self.tree, &changes)).into());
+        }
+        Ok(self.update(|work| work.left_as = None)?)
+    }
+
+    /// Gives the commit's subject.
+    pub fn check_and_commit(&mut self, caller: &mut Caller<'_>, reply: &str) -> Result<String, Stop> {
+        if let Some(failure) = caller.check()? {
+            return Err(Stop::Setback(failure.into()));
+        }
+        self.require_own_branch()?;
+        let (tree, work) = (self.tree, self.current()?);
+        if let Some(leak) = tree.added_since(self.mark()?)?.iter().find(|path| was_ignored(path, &work.ignored)) {
+            let (leak, branch) = (leak.display(), &work.branch);
+            return Err(
+                needs_person(format!("{leak} was ignored, but is now committed on {branch}; take it out")).into()
+            );
+        }
+        let mut left_out = tree.changes()?;
+        left_out.retain(|path| self.belongings.is_left_out(path, &work.ignored));
+        if let Some(path) = left_out.iter().find(|path| was_ignored(path, &work.ignored)) {
+            caller.iteration.say(WARY, format!("Leaving out what was ignored before, such as {}", path.display()));
+        }
+        let message = Message::from_reply(reply, &self.settings.completion.signal, &self.settings.goal);
+        if tree.stage(&left_out)? {
+            caller.heeding(|| tree.commit(&message.text()))?.map_err(|refusal| refused(caller, "commit", &refusal))?;
+        }
+        let (head, subject) = (tree.head()?, message.subject.clone());
+        caller.iteration.tell(format!("Committed {head:.7}: {subject}"));
+        let left_as = Some(fingerprint(&tree.root)?);
+        self.update(|work| (work.passed, work.message, work.left_as) = (Some(head), message, left_as))?;
+        Ok(subject)
+    }
+}
+
+/// A hook or the server turned down the `action`, and the model may be able to do something about it.
+pub fn refused(caller: &Caller<'_>, action: &str, refusal: &Refusal) -> Stop {
+    let mut excerpt = Excerpt::default();
+    refusal.0.lines().for_each(|line| excerpt.push_line(line.as_bytes()));
+    let (said, _) = excerpt.finish();
+    caller.iteration.say(WARY, &said);
+    Stop::Setback(Setback {
+        cause: format!("the {action} was rejected: {}", one_line(&said, 200)),
+        feedback: format!("The {action} was rejected, and the changes are still here. Fix the cause:\n{said}"),
+    })
+}

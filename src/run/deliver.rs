@@ -1,0 +1,170 @@
+//! From a commit that passed to a merged pull request: push, propose, wait, fix, merge.
+
+use anyhow::Result;
+
+use super::calls::Caller;
+use super::checkout::{Desk, refused};
+use super::github::ci::Check;
+use super::github::ci_logs::describe;
+use super::github::merge_gate::{Pull, PullState, conflict, names};
+use super::github::wait_for_ci::{Watch, Watched};
+use super::preflight::{Hosting, in_turn};
+use super::{Setback, Stop, needs_person};
+use crate::engine::outcome::Outcome;
+use crate::runner::supervisor::{Halt, denial_advice};
+use crate::sys::terminal::{GOOD, WARY};
+use crate::text::units::counted;
+
+/// A base that moves faster than CI runs would otherwise be chased for ever.
+const MOST_CATCH_UPS: u32 = 10;
+
+impl Desk<'_> {
+    /// Says whether a pull request was merged.
+    pub fn deliver(&mut self, caller: &mut Caller<'_>) -> Result<bool, Stop> {
+        let Some(hosting) = self.hosting else { return Ok(self.forget().map(|()| false)?) };
+        let (mut fixes, mut catch_ups) = (0, 0);
+        loop {
+            let pull = self.publish(caller, hosting)?;
+            let (work, url) = (self.current()?, &pull.url);
+            let watch = Watch { hosting, tree: self.tree, commit: self.mark()?, start: &work.start };
+            match watch.until_settled(caller, &pull)? {
+                Watched::Merged(merged) => {
+                    caller.iteration.say(GOOD, format!("Merged {url}"));
+                    caller.round.summary = format!("merged: {}", work.message.subject);
+                    self.merged += 1;
+                    self.finish(caller, hosting, &merged)?;
+                    return Ok(true);
+                }
+                Watched::Ready => {
+                    caller.iteration.say(GOOD, format!("{url} is yours to merge"));
+                    caller.round.summary = format!("left open: {}", work.message.subject);
+                    self.left_ready = work.passed.clone();
+                    return Ok(false);
+                }
+                Watched::Red(failed) => self.repair(caller, hosting, url, &failed, &mut fixes)?,
+                Watched::Behind if catch_ups == MOST_CATCH_UPS => {
+                    return Err(needs_person(format!("{url} keeps falling behind {}; merge it", work.base)).into());
+                }
+                Watched::Behind => {
+                    catch_ups += 1;
+                    self.merge_base(caller, hosting, url)?;
+                }
+            }
+        }
+    }
+
+    /// Whether a commit has passed, and has not been seen through CI by this run.
+    pub fn owes_delivery(&self) -> bool {
+        self.work.as_ref().is_some_and(|work| work.passed.is_some() && work.passed != self.left_ready)
+    }
+
+    /// Pushes the commit that passed, and gives the branch's pull request, which is opened only if there is none.
+    fn publish(&mut self, caller: &mut Caller<'_>, hosting: &Hosting) -> Result<Pull, Stop> {
+        let branch = self.current()?.branch.clone();
+        match caller.patiently(|| hosting.gh.pull_of(&branch))? {
+            Some(pull) if pull.state == PullState::Merged => {
+                caller.patiently(|| hosting.fetch_pull(self.tree, &pull))?;
+                if self.tree.holds(&pull.head_ref_oid, self.mark()?)? {
+                    return Ok(pull);
+                }
+                self.carry_over(caller, hosting, &pull)?;
+            }
+            Some(pull) if pull.state == PullState::Closed => return Ok(pull),
+            _ => {}
+        }
+        let (work, commit) = (self.current()?, self.mark()?);
+        if let Err(refusal) = caller.patiently(|| hosting.remote.push(self.tree, commit, &work.branch))? {
+            self.update(|work| work.passed = None)?;
+            return Err(refused(caller, "push", &refusal));
+        }
+        // Looked up at each try, since a request that seemed to fail may have opened it.
+        let pull = caller.patiently(|| match hosting.gh.pull_of(&work.branch)? {
+            Some(pull) => Ok(pull),
+            None => hosting.gh.open_pull(&work.branch, &work.base, &work.message),
+        })?;
+        caller.round.pull_request = Some(pull.url.clone());
+        caller.announce(&format!("Pushed {commit:.7} to {}", pull.url))?;
+        self.proposed = Some(pull.url.clone());
+        Ok(pull)
+    }
+
+    /// A person merged the pull request during the iteration, so its commits need a new branch.
+    fn carry_over(&mut self, caller: &mut Caller<'_>, hosting: &Hosting, merged: &Pull) -> Result<(), Halt> {
+        let (tree, old, new) = (self.tree, self.current()?.branch.clone(), self.fresh_name());
+        caller.iteration.tell(format!("{} has been merged; going on in {new}", merged.url));
+        let start = caller.patiently(|| hosting.fetch_base(tree))?;
+        let before = tree.head()?;
+        tree.switch_to_new(&new, &before)?;
+        let rebased = caller.heeding(|| tree.rebase(&merged.head_ref_oid, &start));
+        if !matches!(rebased, Ok(Ok(()))) {
+            tree.switch(&old)?;
+            in_turn(tree, || tree.delete_branch(&new, &before))?;
+            let base = &hosting.base;
+            drop(rebased?);
+            return Err(needs_person(format!("the last commits on {old} conflict with {base}; move them there")).into());
+        }
+        let passed = Some(tree.head()?);
+        self.update(|work| (work.branch, work.start, work.passed) = (new, start, passed))?;
+        self.claim.forget(&old)?;
+        self.protect(caller)?;
+        in_turn(tree, || tree.delete_branch(&old, &before))?;
+        Ok(())
+    }
+
+    fn merge_base(&mut self, caller: &mut Caller<'_>, hosting: &Hosting, url: &str) -> Result<(), Halt> {
+        if self.has_changes()? {
+            return Err(needs_person(format!("{url} is behind its base, but its branch has been edited here")).into());
+        }
+        caller.announce(&format!("Merging {} into the branch, as the repository's rules ask", hosting.base))?;
+        caller.patiently(|| hosting.fetch_base(self.tree))?;
+        if caller.heeding(|| self.tree.merge(&hosting.remote.tracking(&hosting.base)))?.is_err() {
+            return Err(needs_person(format!("{url} {}", conflict(&hosting.base))).into());
+        }
+        let passed = Some(self.tree.head()?);
+        self.protect(caller)?;
+        Ok(self.update(|work| work.passed = passed)?)
+    }
+
+    /// Commits a fix for the `failed` checks, or halts once the fixes are used up.
+    fn repair(
+        &mut self,
+        caller: &mut Caller<'_>,
+        hosting: &Hosting,
+        url: &str,
+        failed: &[Check],
+        fixes: &mut u32,
+    ) -> Result<(), Halt> {
+        let (most, failing) = (hosting.rules.fixes, names(&failed.iter().collect::<Vec<_>>()));
+        caller.iteration.say(WARY, format!("Failed in CI: {failing}"));
+        let mut last_attempt = Vec::new();
+        while *fixes < most {
+            *fixes += 1;
+            caller.supervisor.may_spend()?;
+            caller.announce(&format!("Fixing CI, attempt {fixes}/{most}"))?;
+            let failures = caller.heeding(|| Ok(describe(hosting, failed)))?;
+            match self.try_fix(caller, &failures, &last_attempt) {
+                Ok(()) => return Ok(()),
+                Err(Stop::Halt(halt)) => return Err(halt),
+                Err(Stop::Setback(Setback { cause, feedback })) => {
+                    caller.iteration.say(WARY, format!("No fix: {cause}"));
+                    last_attempt = vec![feedback];
+                }
+            }
+        }
+        let tried = if most == 0 { String::new() } else { format!(" after {}", counted(most, "fix attempt")) };
+        Err(Outcome::Failed.because(format!("CI is red on {url}{tried} ({failing}); fix it on its branch")).into())
+    }
+
+    fn try_fix(&mut self, caller: &mut Caller<'_>, failures: &str, last_attempt: &[String]) -> Result<(), Stop> {
+        self.hand_to_model()?;
+        let answer = caller.fix(failures, last_attempt)?;
+        if !self.has_changes()? {
+            let setback =
+                || Stop::Setback(Setback { cause: "nothing changed".into(), feedback: "It changed nothing.".into() });
+            return Err(denial_advice(&answer.denials, "").map_or_else(setback, |advice| needs_person(advice).into()));
+        }
+        let title = self.current()?.message.clone();
+        self.check_and_commit(caller, &answer.text)?;
+        Ok(self.update(|work| work.message = title)?)
+    }
+}

@@ -1,0 +1,159 @@
+//! The checks of a commit. They are asked for by commit, since those of a pull request can be an earlier commit's.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use serde_json::{Value, json};
+
+use super::ci::{Check, Ci, Required, Rollup, Source, State};
+use super::gh::{Gh, accepted, fetch, is_lasting, items, send, text};
+use super::repository::url_encoded;
+use crate::runner::cancel;
+
+const CHECKS: &str = "
+query($owner: String!, $name: String!, $commit: GitObjectID!, $checksAfter: String, $suitesAfter: String) {
+  repository(owner: $owner, name: $name) { object(oid: $commit) { ... on Commit {
+    statusCheckRollup { contexts(first: 100, after: $checksAfter) {
+      pageInfo { hasNextPage endCursor }
+      nodes {
+        ... on CheckRun { databaseId name status conclusion startedAt detailsUrl title summary checkSuite { ...origin } }
+        ... on StatusContext { context state targetUrl description }
+      }
+    } }
+    checkSuites(first: 100, after: $suitesAfter) {
+      pageInfo { hasNextPage endCursor }
+      nodes { databaseId status conclusion url ...origin }
+    }
+  } } }
+}
+fragment origin on CheckSuite { app { slug } workflowRun { event workflow { databaseId name } } }";
+
+const PAST_CHECKS: &str = "
+query($owner: String!, $name: String!, $base: GitObjectID!) {
+  repository(owner: $owner, name: $name) {
+    object(oid: $base) { ... on Commit { statusCheckRollup { state } } }
+    pullRequests(last: 10) { nodes { commits(last: 1) { nodes { commit { statusCheckRollup { state } } } } } }
+  }
+}";
+
+/// Far beyond what GitHub allows on a commit, so only a broken server reaches it.
+const MOST_PAGES: usize = 200;
+const LOG_TIMEOUT: Duration = Duration::from_mins(5);
+
+impl Gh {
+    pub fn checks(&self, commit: &str) -> Result<Rollup> {
+        let (mut checks, mut variables) = (Vec::new(), json!({"commit": commit}));
+        for _ in 0..MOST_PAGES {
+            let found = self.query(CHECKS, variables.clone())?["object"].take();
+            if found.is_null() {
+                bail!("GitHub does not know the commit {commit}");
+            }
+            let (contexts, suites) = (&found["statusCheckRollup"]["contexts"], &found["checkSuites"]);
+            checks.extend(items(&contexts["nodes"]).iter().map(check_of));
+            checks.extend(items(&suites["nodes"]).iter().filter_map(workflow_of));
+            let pages = [("checksAfter", &contexts["pageInfo"]), ("suitesAfter", &suites["pageInfo"])];
+            if pages.iter().all(|(_, page)| page["hasNextPage"] != true) {
+                return Ok(Rollup::new(checks));
+            }
+            for (cursor, page) in pages.into_iter().filter(|(_, page)| page["endCursor"].is_string()) {
+                variables[cursor] = page["endCursor"].clone();
+            }
+        }
+        bail!("the list of checks on {commit} does not end")
+    }
+
+    /// The checks that branch protection or a ruleset requires on `branch`.
+    pub fn required_checks(&self, branch: &str) -> Result<Required> {
+        let branch = url_encoded(branch);
+        let about = if_shown(fetch(self.rest(&format!("branches/{branch}"))))?.unwrap_or_default();
+        let mut names: Vec<_> =
+            items(&about["protection"]["required_status_checks"]["contexts"]).iter().map(text).collect();
+        let pages = match send(self.rest(&format!("rules/branches/{branch}?per_page=100")).arg("--paginate")) {
+            // A private repository on the free plan can have no rulesets.
+            Err(error) if error.to_string().contains("Upgrade to GitHub") => Some(Vec::new()),
+            pages => if_shown(pages)?,
+        };
+        let all_known = pages.is_some() && (about["protection"].is_object() || about["protected"] == false);
+        for page in serde_json::Deserializer::from_slice(&pages.unwrap_or_default()).into_iter::<Vec<Value>>() {
+            for rule in page.context("GitHub's list of rules cannot be read")? {
+                let required = items(&rule["parameters"]["required_status_checks"]);
+                names.extend(required.iter().map(|check| text(&check["context"])));
+            }
+        }
+        Ok(Required { names, all_known })
+    }
+
+    /// Whether the commit `base` or a recent pull request was checked, which shows CI that has no file in the tree.
+    pub fn past_ci(&self, base: &str) -> Result<Ci> {
+        let found = self.query(PAST_CHECKS, json!({"base": base}))?;
+        let (base, pulls) = (&found["object"], &found["pullRequests"]["nodes"]);
+        let heads = items(pulls).iter().map(|pull| &pull["commits"]["nodes"][0]["commit"]);
+        Ok(if heads.chain([base]).any(|commit| !commit["statusCheckRollup"].is_null()) {
+            Ci::Present
+        } else if base.is_object() && pulls.is_array() {
+            Ci::Absent
+        } else {
+            Ci::Unknown
+        })
+    }
+
+    /// Streams a job's log to `take`. Unlike `gh run view --log-failed`, this works while other jobs still run.
+    pub fn job_log(&self, job: u64, take: impl FnMut(&[u8])) -> Result<()> {
+        // Logs hold colours. A current gh prints those only if asked to, and an older one does not know the flag.
+        let knows_flag = self.gh().args(["help", "api"]).text()?.contains("--allow-escape-sequences");
+        let request = self.rest(&format!("actions/jobs/{job}/logs")).timeout(LOG_TIMEOUT);
+        let request = request.args(knows_flag.then_some("--allow-escape-sequences"));
+        accepted(cancel::stream(request, "gh", take)?).map(drop)
+    }
+}
+
+/// `None` if this server has no such address, or does not show it to this user.
+fn if_shown<T>(answer: Result<T>) -> Result<Option<T>> {
+    match answer {
+        Err(error) if is_lasting(&error) => Ok(None),
+        answer => answer.map(Some),
+    }
+}
+
+fn check_of(node: &Value) -> Check {
+    if let Some(name) = node["context"].as_str() {
+        let state = State::from_github(node["state"].as_str());
+        let (url, summary) = (text(&node["targetUrl"]), text(&node["description"]));
+        let (origin, started) = Default::default();
+        return Check { name: name.into(), source: Source::Outside, origin, id: 0, started, state, url, summary };
+    }
+    let suite = &node["checkSuite"];
+    Check {
+        name: text(&node["name"]),
+        source: if suite["workflowRun"].is_null() { Source::Outside } else { Source::Job },
+        origin: origin_of(suite),
+        id: node["databaseId"].as_u64().unwrap_or_default(),
+        started: text(&node["startedAt"]),
+        state: state_of(node),
+        url: text(&node["detailsUrl"]),
+        summary: format!("{}\n{}", text(&node["title"]), text(&node["summary"])).trim().into(),
+    }
+}
+
+/// Only the suites of Actions count: every other installed app gets one too, and may leave it queued for ever.
+fn workflow_of(suite: &Value) -> Option<Check> {
+    Some(Check {
+        name: suite["workflowRun"]["workflow"]["name"].as_str()?.into(),
+        source: Source::Workflow,
+        origin: origin_of(suite),
+        id: suite["databaseId"].as_u64().unwrap_or_default(),
+        started: String::new(),
+        state: state_of(suite),
+        url: text(&suite["url"]),
+        summary: format!("The workflow ended as {}.", text(&suite["conclusion"])),
+    })
+}
+
+fn origin_of(suite: &Value) -> String {
+    let run = &suite["workflowRun"];
+    format!("{} {} {}", suite["app"]["slug"], run["workflow"]["databaseId"], run["event"])
+}
+
+fn state_of(node: &Value) -> State {
+    State::from_github(node["conclusion"].as_str().filter(|_| node["status"] == "COMPLETED"))
+}

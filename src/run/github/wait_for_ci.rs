@@ -1,0 +1,147 @@
+//! Waits on one pushed commit, and merges it when the gate allows.
+
+use std::time::Instant;
+
+use anyhow::Result;
+
+use super::ci::{CONFIGURATION, configures_ci};
+use super::ci::{Check, Ci, Rollup};
+use super::merge_gate::{Head, Look, Pull, Verdict, decide, pause_before_next_look};
+use crate::run::calls::Caller;
+use crate::run::needs_person;
+use crate::run::preflight::Hosting;
+use crate::runner::git::Tree;
+use crate::runner::supervisor::Halt;
+use crate::sys::terminal::WARY;
+use crate::text::one_line;
+
+/// A merge can be refused only because another landed in the same moment.
+const MOST_REFUSALS: u32 = 3;
+/// GitHub shows a pull request as open for a moment after it has left the queue to be merged.
+const MOST_LOOKS_UNMERGED: u32 = 3;
+
+pub struct Watch<'a> {
+    pub hosting: &'a Hosting,
+    pub tree: &'a Tree,
+    pub commit: &'a str,
+    /// The commit of the base at which the branch began.
+    pub start: &'a str,
+}
+
+pub enum Watched {
+    Merged(Box<Pull>),
+    Ready,
+    Red(Vec<Check>),
+    Behind,
+}
+
+/// How far asking for the merge has got.
+#[derive(Default)]
+struct Asking {
+    refusals: u32,
+    accepted: bool,
+    looks_unmerged: u32,
+}
+
+impl Watch<'_> {
+    pub fn until_settled(&self, caller: &mut Caller<'_>, pull: &Pull) -> Result<Watched, Halt> {
+        let Hosting { gh, rules, base, .. } = self.hosting;
+        let required = caller.patiently(|| gh.required_checks(base))?;
+        let (since, mut waits) = (Instant::now(), rules.waits);
+        let (mut shown, mut asking, mut ci) = (String::new(), Asking::default(), Ci::Unknown);
+        loop {
+            // Read before asking, so that a slow answer cannot pass for one given after the settling time.
+            let waited = since.elapsed();
+            let (pull, checks) = caller.patiently(|| Ok((gh.pull(pull.number)?, gh.checks(self.commit)?)))?;
+            if !checks.is_empty() {
+                ci = Ci::Present;
+            } else if ci == Ci::Unknown && waited >= waits.grace {
+                ci = caller.patiently(|| self.ci())?;
+            }
+            let look = Look {
+                pull: &pull,
+                head: self.head_of(&pull)?,
+                base,
+                checks: &checks,
+                required: &required,
+                ci,
+                waited,
+            };
+            let verdict = decide(&look, &waits, rules.strategy.is_some());
+            let status = status(&checks, &verdict);
+            if status != shown && verdict != Verdict::Merged {
+                caller.iteration.tell(&status);
+                caller.supervisor.record.doing(format!("{status} ({})", pull.url))?;
+                shown = status;
+            }
+            match verdict {
+                Verdict::Merged => return Ok(Watched::Merged(pull.into())),
+                Verdict::Ready => return Ok(Watched::Ready),
+                Verdict::Red(failed) => return Ok(Watched::Red(failed)),
+                Verdict::CatchUp => return Ok(Watched::Behind),
+                Verdict::Stop(need) => return Err(needs_person(format!("{} {need}", pull.url)).into()),
+                Verdict::Merge | Verdict::Enqueue if !asking.accepted => {
+                    if self.ask_to_merge(caller, &pull, &mut asking)? {
+                        // A merge queue runs CI again, so it gets the time that the first run had.
+                        waits.timeout += waited;
+                        continue;
+                    }
+                }
+                Verdict::Merge | Verdict::Enqueue if asking.looks_unmerged == MOST_LOOKS_UNMERGED => {
+                    let how =
+                        if pull.is_merge_queue_enabled { "was dropped from the merge queue" } else { "is still open" };
+                    return Err(needs_person(format!("{} {how}; its page says why", pull.url)).into());
+                }
+                Verdict::Merge | Verdict::Enqueue => asking.looks_unmerged += 1,
+                Verdict::Wait(_) => {}
+            }
+            caller.supervisor.sleep(pause_before_next_look(waited, &waits), &mut |_| {})?;
+        }
+    }
+
+    /// Says whether GitHub took the request. After a refusal, the next look shows what changed.
+    fn ask_to_merge(&self, caller: &Caller<'_>, pull: &Pull, asking: &mut Asking) -> Result<bool, Halt> {
+        let asked = caller.attempt(|| match self.hosting.rules.strategy.filter(|_| !pull.is_merge_queue_enabled) {
+            Some(strategy) => self.hosting.gh.merge(pull, self.commit, strategy),
+            None => self.hosting.gh.enqueue(pull, self.commit),
+        })?;
+        if let Err(error) = &asked {
+            let said = one_line(&format!("{error:#}"), 400);
+            asking.refusals += 1;
+            if asking.refusals == MOST_REFUSALS {
+                return Err(needs_person(format!("{} could not be merged: {said}", pull.url)).into());
+            }
+            caller.iteration.say(WARY, said);
+        }
+        asking.accepted = asked.is_ok();
+        Ok(asking.accepted)
+    }
+
+    fn head_of(&self, pull: &Pull) -> Result<Head> {
+        Ok(match pull.head_ref_oid.as_str() {
+            head if head == self.commit => Head::Pushed,
+            head if self.tree.holds(self.commit, head)? => Head::Earlier,
+            _ => Head::Foreign,
+        })
+    }
+
+    /// The base is asked too, so that deleting the workflows does not make a repository one without CI.
+    fn ci(&self) -> Result<Ci> {
+        for commit in [self.start, self.commit] {
+            if self.tree.files_at(commit, CONFIGURATION)?.iter().any(|file| configures_ci(&file.to_string_lossy())) {
+                return Ok(Ci::Present);
+            }
+        }
+        self.hosting.gh.past_ci(self.start)
+    }
+}
+
+fn status(checks: &Rollup, verdict: &Verdict) -> String {
+    match verdict {
+        Verdict::Wait(what) => format!("Checks: {}; waiting for {what}", checks.counts()),
+        Verdict::Merge | Verdict::Enqueue | Verdict::Ready if checks.is_empty() => {
+            "This repository has no CI, so no check stands behind this pull request".into()
+        }
+        _ => format!("Checks: {}", checks.counts()),
+    }
+}

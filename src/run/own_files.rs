@@ -1,0 +1,87 @@
+//! What in a tree is a run's work, what is the loop's own, and what is the user's.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+
+use super::preflight::Site;
+use super::settings::{DECISION_LOG, Settings};
+use super::unfinished::{Unfinished, unfinished_in};
+use crate::check::tree::fingerprint;
+use crate::runner::git::Tree;
+use crate::text::one_line;
+
+/// The loop's own files, as the tree names them. A change to one is neither the user's work nor progress.
+pub struct Belongings {
+    /// Committed along with other changes.
+    notes: Option<PathBuf>,
+    /// Never committed.
+    private: Vec<PathBuf>,
+}
+
+impl Belongings {
+    pub fn of(settings: &Settings, tree: &Tree, folder: &Path) -> Self {
+        let name = |path: &Path| tree.name_of(&folder.join(path));
+        let log = Path::new(DECISION_LOG);
+        let private = [&settings.principles_file, log, &log.with_added_extension("old")];
+        Self { notes: name(&settings.notes_path()), private: private.into_iter().filter_map(name).collect() }
+    }
+
+    pub fn is_left_out(&self, path: &Path, ignored: &BTreeSet<String>) -> bool {
+        self.private.iter().any(|own| own == path) || was_ignored(path, ignored)
+    }
+
+    /// Those of `paths` that are work.
+    pub fn work_among(&self, mut paths: Vec<PathBuf>, ignored: &BTreeSet<String>) -> Vec<PathBuf> {
+        paths.retain(|path| self.notes.as_ref() != Some(path) && !self.is_left_out(path, ignored));
+        paths
+    }
+}
+
+pub fn was_ignored(path: &Path, ignored: &BTreeSet<String>) -> bool {
+    path.ancestors().any(|path| ignored.contains(&*path.to_string_lossy()))
+}
+
+/// What an earlier run with this goal left in `tree`. An error if the tree holds changes that may be the user's.
+pub fn work_to_pick_up(settings: &Settings, site: &Site, tree: &Tree, own: &Belongings) -> Result<Option<Unfinished>> {
+    if tree.is_merging()? {
+        bail!("a merge is under way in {}; finish or abort it first", tree.root.display());
+    }
+    let (current, mut chosen) = (tree.branch()?, None);
+    for work in unfinished_in(&tree.root)? {
+        let (here, has_own_branch) = (current.as_ref() == Some(&work.branch), work.branch != work.base);
+        let fits = work.goal == settings.goal
+            && site.hosting.as_ref().map_or(here && !has_own_branch, |at| has_own_branch && at.base == work.base);
+        if here && has_own_branch && !fits && site.hosting.is_some() {
+            let Unfinished { branch, base, goal, .. } = work;
+            let goal = one_line(&goal, 80);
+            bail!("{branch} holds unfinished work on another goal, \"{goal}\"; run that again, or switch to {base}");
+        }
+        if fits && (here || chosen.is_none()) && tree.tip(&work.branch)?.is_some() {
+            chosen = Some(work);
+        }
+    }
+    let on_it = chosen.as_ref().filter(|work| current.as_ref() == Some(&work.branch));
+    let changes = own.work_among(tree.changes()?, on_it.map_or(&BTreeSet::new(), |work| &work.ignored));
+    let as_left = match on_it {
+        Some(Unfinished { left_as: Some(left), .. }) => *left == fingerprint(&tree.root)?,
+        // After a crash there is no telling who changed what, but a branch of the run's own is the run's.
+        Some(work) => work.branch != work.base || tree.head()? == work.start,
+        None => false,
+    };
+    if !changes.is_empty() && !as_left {
+        bail!("{}", uncommitted(tree, &changes));
+    }
+    Ok(chosen)
+}
+
+pub fn uncommitted(tree: &Tree, changes: &[PathBuf]) -> String {
+    let names: Vec<_> = changes.iter().take(20).map(|path| path.to_string_lossy()).collect();
+    format!(
+        "{} has uncommitted changes ({}), which would end up in a commit; commit or stash them, \
+         or leave them alone by running in a new --worktree NAME",
+        tree.root.display(),
+        one_line(&names.join(", "), 120)
+    )
+}

@@ -1,0 +1,113 @@
+//! Where a run was started, and whether it can work there. Finding out changes nothing and needs no network.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use super::github::gh::Gh;
+use super::github::merge_gate::Pull;
+use super::github::remote::Remote;
+use super::settings::{PullRules, Settings};
+use super::unfinished::unfinished_in;
+use crate::journal::trees;
+use crate::runner::git::Tree;
+use crate::runner::{cancel, claude};
+use crate::sys::git;
+use crate::sys::process::is_installed;
+
+pub struct Site {
+    pub folder: PathBuf,
+    /// `None` if the run has no use for git.
+    pub tree: Option<Tree>,
+    /// `None` if it makes no pull requests.
+    pub hosting: Option<Hosting>,
+}
+
+pub struct Hosting {
+    pub remote: Remote,
+    pub gh: Gh,
+    pub rules: PullRules,
+    /// The branch that pull requests go into.
+    pub base: String,
+}
+
+impl Site {
+    pub fn survey(settings: &Settings, folder: &Path) -> Result<Self> {
+        claude::require_installed()?;
+        let folder = folder.to_owned();
+        if !settings.commits() && settings.worktree.is_none() {
+            return Ok(Self { folder, tree: None, hosting: None });
+        }
+        let tree = tree_around(&folder)?;
+        tree.head()?;
+        if settings.commits() {
+            tree.require_identity()?;
+        }
+        if !tree.is_branch_name(&format!("{}x", settings.branch_prefix))? {
+            bail!("`{}` cannot start a branch name; change --git-branch-prefix", settings.branch_prefix);
+        }
+        let hosting = settings.pull_rules().map(|rules| Hosting::of(&tree, rules)).transpose()?;
+        Ok(Self { folder, tree: Some(tree), hosting })
+    }
+}
+
+impl Hosting {
+    fn of(tree: &Tree, rules: &PullRules) -> Result<Self> {
+        if !is_installed("gh") {
+            bail!("`gh` is not on PATH; install the GitHub CLI, or pass --disable-branches to commit locally");
+        }
+        let remote = Remote::find(tree, rules.owner.as_deref(), rules.name.as_deref())?;
+        let branch = tree.branch()?.context("HEAD is detached; switch to the branch that the work should go into")?;
+        let left_on = unfinished_in(&tree.root)?.into_iter().find(|work| work.branch == branch);
+        let base = left_on.map_or(branch, |work| work.base);
+        Ok(Self { gh: Gh::new(remote.repository.clone(), &tree.root), remote, rules: rules.clone(), base })
+    }
+
+    /// The newest commit of `branch` on GitHub, if it is there.
+    pub fn fetch(&self, tree: &Tree, branch: &str) -> Result<Option<String>> {
+        in_turn(tree, || self.remote.fetch(tree, branch))
+    }
+
+    /// Brings the last commit of a pull request here, even if its branch is gone.
+    pub fn fetch_pull(&self, tree: &Tree, pull: &Pull) -> Result<()> {
+        if tree.resolve(&pull.head_ref_oid)?.is_some() {
+            return Ok(());
+        }
+        in_turn(tree, || self.remote.fetch_pull(tree, pull.number))
+    }
+
+    /// Deletes `branch` on GitHub, unless it is gone or holds more than what was `merged`.
+    pub fn delete_branch(&self, tree: &Tree, branch: &str, merged: &str) -> Result<()> {
+        if self.remote.tip(tree, branch)?.as_deref() == Some(merged) {
+            self.gh.delete_branch(branch)?;
+        }
+        Ok(())
+    }
+
+    pub fn fetch_base(&self, tree: &Tree) -> Result<String> {
+        let (remote, base) = (&self.remote.name, &self.base);
+        self.fetch(tree, base)?.with_context(|| format!("{remote} has no branch {base}; push it first"))
+    }
+}
+
+/// Does `work` while no other run changes what the repository's work trees share,
+/// since git fails rather than waits for a lock.
+pub fn in_turn<T>(tree: &Tree, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let shared = git::common_folder(&tree.root).context("cannot find the git folder")?;
+    loop {
+        match trees::try_lock(&shared)? {
+            Some(_turn) => return work(),
+            None => cancel::pause()?,
+        }
+    }
+}
+
+pub fn tree_around(folder: &Path) -> Result<Tree> {
+    if !is_installed("git") {
+        bail!("`git` is not on PATH; install it, or pass --disable-commits");
+    }
+    let root = git::tree_root(folder).with_context(|| {
+        format!("{} is in no git repository; run `git init`, or pass --disable-commits alone", folder.display())
+    })?;
+    Ok(Tree { root: root.into() })
+}

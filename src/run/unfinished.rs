@@ -1,0 +1,143 @@
+//! The branches that runs in one work tree have begun and not finished, so that the next run can pick one up.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use serde::{Deserialize, Serialize};
+
+use super::commit_message::Message;
+use crate::check::guard::Guard;
+use crate::check::protected::Baseline;
+use crate::journal::trees::{self, records_of};
+use crate::sys::files::{self, Lock, Survive};
+use crate::text::digest::Digest;
+
+const VERSION: u32 = 1;
+const FILE_NAME: &str = "unfinished.json";
+const LARGEST_MB: u64 = 64;
+/// A tree that is gone may only be a worktree that was cleaned up, or lie on a disk that is not mounted.
+const KEPT_WITHOUT_TREE: Duration = Duration::from_hours(30 * 24);
+
+/// A stored format: a new field needs a default, and none may be renamed.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Unfinished {
+    pub goal: String,
+    pub branch: String,
+    /// The same as `branch` for a run that makes no branches.
+    pub base: String,
+    /// The commit at which the work began.
+    pub start: String,
+    /// The newest commit that passed review and check, if one has.
+    pub passed: Option<String>,
+    pub message: Message,
+    /// What git ignored when the work began. It is never committed, whatever becomes of the rules.
+    pub ignored: BTreeSet<String>,
+    /// The tree as the run last left it; any other state is a person's doing. `None` while the model works.
+    pub left_as: Option<Digest>,
+    /// What `--protect` named, and those files before the model had a turn at them.
+    #[serde(default)]
+    pub protected: (Vec<Guard>, Baseline),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Stored<T> {
+    version: u32,
+    /// The work tree, if its path is text.
+    folder: Option<String>,
+    branches: T,
+}
+
+/// The right to work in a folder, which one run has at a time.
+pub struct Claim {
+    folder: PathBuf,
+    _lock: Lock,
+}
+
+impl Claim {
+    pub fn take(folder: &Path) -> Result<Self> {
+        let Some(lock) = trees::try_lock(folder)? else {
+            bail!("another `shipkit run` is working in {}; give this one a --worktree of its own", folder.display());
+        };
+        Ok(Self { folder: folder.into(), _lock: lock })
+    }
+
+    pub fn save(&self, work: &Unfinished) -> Result<()> {
+        self.replace(&work.branch, Some(work))
+    }
+
+    pub fn forget(&self, branch: &str) -> Result<()> {
+        self.replace(branch, None)
+    }
+
+    fn replace(&self, branch: &str, work: Option<&Unfinished>) -> Result<()> {
+        let all = unfinished_in(&self.folder)?;
+        let branches: Vec<_> = all.iter().filter(|other| other.branch != branch).chain(work).collect();
+        let folder = self.folder.to_str().map(String::from);
+        let bytes = serde_json::to_vec(&Stored { version: VERSION, folder, branches })?;
+        files::replace(&records_of(&self.folder)?.join(FILE_NAME), &bytes, Survive::PowerLoss)
+    }
+}
+
+/// Oldest first.
+pub fn unfinished_in(folder: &Path) -> Result<Vec<Unfinished>> {
+    Ok(read(&records_of(folder)?.join(FILE_NAME))?.map(|stored| stored.branches).unwrap_or_default())
+}
+
+/// Deletes the records of trees with nothing unfinished, and of those that have long been gone.
+pub fn sweep() -> Result<()> {
+    trees::sweep(|records| {
+        let path = records.join(FILE_NAME);
+        let is_old = || {
+            let written = path.metadata().and_then(|file| file.modified());
+            written.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > KEPT_WITHOUT_TREE))
+        };
+        match read(&path) {
+            Ok(None) => false,
+            Ok(Some(Stored { branches, folder, .. })) => {
+                !(branches.is_empty() || (folder.is_some_and(|folder| !Path::new(&folder).exists()) && is_old()))
+            }
+            // It may be a newer shipkit's.
+            Err(_) => true,
+        }
+    })
+}
+
+fn read(path: &Path) -> Result<Option<Stored<Vec<Unfinished>>>> {
+    let parsed = files::read_limited(path, LARGEST_MB)?.map(|bytes| parse(&bytes)).transpose();
+    parsed.with_context(|| format!("cannot read {}; delete it to start afresh", path.display()))
+}
+
+fn parse(bytes: &[u8]) -> Result<Stored<Vec<Unfinished>>> {
+    files::parse_versioned(bytes, VERSION)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const VERSION_1: &str = r#"{"version":1,"branches":[{"goal":"add tests","branch":"claude-loop/2026-01-31-0a1b2c3d",
+        "base":"main","start":"1111","passed":"2222","message":{"subject":"Add a test","body":""},"ignored":[".env"],
+        "left_as":7}]}"#;
+
+    #[test]
+    fn version_1_opens() {
+        let [work] = &parse(VERSION_1.as_bytes()).unwrap().branches[..] else { panic!("one branch is stored") };
+        assert_eq!((work.passed.as_deref(), work.message.subject.as_str()), (Some("2222"), "Add a test"));
+        assert!(work.ignored.contains(".env"));
+    }
+
+    #[test]
+    fn version_1_with_every_field_opens() {
+        let sample = include_str!("unfinished-v1.json");
+        let written = serde_json::to_value(parse(sample.as_bytes()).unwrap()).unwrap();
+        assert_eq!(written, serde_json::from_str::<serde_json::Value>(sample).unwrap());
+    }
+
+    #[test]
+    fn a_later_version_is_refused() {
+        let error = parse(br#"{"version":2,"branches":{}}"#).unwrap_err();
+        assert!(error.to_string().contains("format version 2; update shipkit"));
+    }
+}

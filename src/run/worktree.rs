@@ -1,0 +1,81 @@
+//! Entering the worktree that the user named, and removing it only if nothing would be lost.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use fs_err as fs;
+
+use super::preflight::{Site, in_turn};
+use super::settings::{Delivery, Settings};
+use crate::runner::git::Tree;
+use crate::sys::files::if_present;
+use crate::sys::git::common_folder;
+use crate::sys::terminal::say;
+
+pub struct Worktree {
+    pub tree: Tree,
+    /// The place in it that matches the folder where the run was started.
+    pub folder: PathBuf,
+    main: Tree,
+    /// As it was given to git, which does not take the canonical form on Windows.
+    path: PathBuf,
+    /// Ignored files that this run did not make, such as a `.env` that the user put there.
+    found_ignored: Vec<PathBuf>,
+}
+
+impl Worktree {
+    pub fn enter(settings: &Settings, site: &Site) -> Result<Option<Self>> {
+        let (Some(wanted), Some(main)) = (&settings.worktree, &site.tree) else { return Ok(None) };
+        let path = wanted.path_from(&main.root);
+        if if_present(fs::read_dir(&path))?.is_none_or(|mut entries| entries.next().is_none()) {
+            let start = site.hosting.as_ref().map_or_else(|| main.head(), |hosting| hosting.fetch_base(main))?;
+            in_turn(main, || main.add_worktree(&path, &start))?;
+        }
+        let tree = Tree { root: fs::canonicalize(&path)? };
+        if tree.root == fs::canonicalize(&main.root)? || common_folder(&tree.root) != common_folder(&main.root) {
+            bail!("{} is not a worktree of this repository; choose another --worktree name", tree.root.display());
+        }
+        if matches!(settings.delivery, Delivery::Commits) && tree.branch()?.is_none() {
+            let branch = format!("{}{}", settings.branch_prefix, wanted.name);
+            match tree.tip(&branch)? {
+                Some(_) => tree.switch(&branch)?,
+                None => tree.switch_to_new(&branch, "HEAD")?,
+            }
+        }
+        let folder = tree.root.join(site.folder.strip_prefix(&main.root)?).components().collect::<PathBuf>();
+        fs::create_dir_all(&folder)?;
+        say(format!("Working in {}", folder.display()));
+        Ok(Some(Self { found_ignored: tree.ignored()?, tree, folder, main: main.clone(), path }))
+    }
+
+    /// The notes are copied into `records`, since the last ones are in no commit.
+    /// An error says why the worktree must stay.
+    pub fn leave(&self, settings: &Settings, records: &Path) -> Result<()> {
+        if !settings.worktree.as_ref().is_some_and(|wanted| wanted.cleanup) {
+            return Ok(());
+        }
+        let (place, notes) = (self.tree.root.display(), self.folder.join(settings.notes_path()));
+        let (changes, notes_name) = (self.tree.changes()?, self.tree.name_of(&notes));
+        if changes.iter().any(|path| Some(path) != notes_name.as_ref()) || !self.tree.head_is_kept()? {
+            bail!("{place} holds work that is saved nowhere else");
+        }
+        if let Some(file) = self.found_ignored.iter().find(|file| self.tree.root.join(file).exists()) {
+            bail!("{place} holds {}, which git ignores and this run did not make", file.display());
+        }
+        if notes.is_file() {
+            let kept = records.join("notes.md");
+            fs::copy(&notes, &kept)?;
+            say(format!("The last notes are in {}", kept.display()));
+        }
+        if let Some(notes) = changes.first() {
+            self.tree.discard(notes)?;
+        }
+        let branch = self.tree.branch()?;
+        in_turn(&self.main, || self.main.remove_worktree(&self.path))?;
+        say(format!(
+            "Removed {place}{}",
+            branch.map(|name| format!("; its commits are on {name}")).unwrap_or_default()
+        ));
+        Ok(())
+    }
+}

@@ -1,0 +1,293 @@
+//! What both runners do around a call of claude or of a check: limits, waiting, cancelling, messages and cost.
+
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use chrono::Utc;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::backoff::Outage;
+use super::claude::{Activity, Call, Denial, End, Forwarded, Permissions, Purpose, Reply, Session, Timeouts};
+pub use super::denials::denial_advice;
+pub use super::halt::Halt;
+use crate::check::protected::Baseline;
+use crate::check::{command, verifier};
+use crate::engine::checks::{Checked, Checks};
+use crate::engine::goal::Evidence;
+use crate::engine::limits::{Limits, Spent};
+use crate::engine::outcome::Outcome;
+use crate::journal::run_record::{RUNNER_VARIABLE, RunRecord};
+use crate::sys::signals;
+use crate::text::abridged;
+use crate::text::units::format_duration;
+
+const QUESTION_TIMEOUT: Duration = Duration::from_mins(2);
+const TICK: Duration = Duration::from_millis(50);
+const NOTES_UNITS: usize = 2_000;
+const GO_ON: &str = "Your last turn was cut short through no fault of yours. Your edits so far are in place. \
+    Go on with the same instructions, and end as they ask.";
+const GO_ON_PERMITTED: &str = "The permission mode has changed, so try again what was refused. \
+    Your edits so far are in place. Go on with the same instructions, and end as they ask.";
+
+/// How the user wants claude to be run.
+#[derive(Clone, Debug, Default)]
+pub struct Agent {
+    pub model: Option<String>,
+    pub forwarded: Forwarded,
+    pub timeouts: Timeouts,
+}
+
+/// One piece of work for the agent.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub prompt: &'a str,
+    /// The session to go on from, which is forked and so stays as it is.
+    pub from: Option<&'a Session>,
+    /// Appended to.
+    pub log: &'a Path,
+    /// Whether messages from `shipkit send` are added to the prompt.
+    pub takes_messages: bool,
+}
+
+/// What came of a [`Job`], over all the calls that it took.
+#[derive(Clone, Debug)]
+pub struct Worked {
+    /// The model's last message, or why there is none: an error of claude's, or a timeout.
+    pub said: Result<String, String>,
+    pub session: Option<Session>,
+    pub denials: Vec<Denial>,
+    /// The messages from `shipkit send` that went with the prompt, as they were worded there.
+    pub messages: String,
+}
+
+/// The model's last message, as the journal keeps it.
+pub fn round_notes(said: &str) -> String {
+    abridged(said, NOTES_UNITS, "\n[…]\n").into()
+}
+
+/// What there is to show while a supervised step runs.
+#[derive(Clone, Copy, Debug)]
+pub enum Live<'a> {
+    Text(&'a str),
+    Tool {
+        name: &'a str,
+        subject: &'a str,
+    },
+    /// A line that the user should see, whatever the display.
+    Notice(&'a str),
+    /// In place of `Tick` during a wait, which a `Notice` has announced.
+    Waiting {
+        cause: &'a str,
+        left: Duration,
+    },
+    /// About twenty times a second.
+    Tick(Spent),
+}
+
+pub type Show<'a> = &'a mut dyn FnMut(Live<'_>);
+
+pub struct Supervisor {
+    pub record: RunRecord,
+    /// Where claude and the checks run.
+    pub folder: PathBuf,
+    agent: Agent,
+    permissions: Permissions,
+}
+
+impl Supervisor {
+    /// From now on Ctrl-C no longer ends the process, but comes back as [`Halt::Interrupted`].
+    pub fn new(record: RunRecord, folder: &Path, agent: Agent) -> Self {
+        signals::catch();
+        let chosen = agent.forwarded.chooses_permissions();
+        let permissions = if chosen { Permissions::UsersChoice } else { Permissions::Auto };
+        Self { record, folder: folder.into(), agent, permissions }
+    }
+
+    /// Halts after Ctrl-C, `shipkit cancel` or the time limit. Cheap enough for every tick.
+    pub fn heed(&self) -> Result<(), Halt> {
+        if signals::interrupted() {
+            return Err(Halt::Interrupted);
+        }
+        if self.record.is_cancelled() {
+            return Err(Outcome::Cancelled.because("`shipkit cancel` was run").into());
+        }
+        let time_only = Limits { time: self.record.limits().time, ..Limits::default() };
+        time_only.budget_reached(&self.record.spent()).map_or(Ok(()), |ending| Err(ending.into()))
+    }
+
+    /// Like [`Self::heed`], and also halts if no money is left for another call.
+    pub fn may_spend(&self) -> Result<(), Halt> {
+        self.heed()?;
+        self.record.limits().budget_reached(&self.record.spent()).map_or(Ok(()), |ending| Err(ending.into()))
+    }
+
+    /// Has the agent do `job`. Outages, usage limits and a permission mode that does not work are dealt with here.
+    pub fn work(&mut self, job: Job<'_>, show: Show<'_>) -> Result<Worked, Halt> {
+        let waiting = if job.takes_messages { self.record.inbox().waiting()? } else { Vec::new() };
+        let worded = waiting.iter().map(|message| ["\n\nA message from the user:\n", &message.text].concat());
+        let messages: String = worded.collect();
+        let whole = format!("{}{messages}", job.prompt);
+        let (mut prompt, mut from) = (whole.as_str(), job.from.cloned());
+        let mut outage = Outage::default();
+        loop {
+            let reply = self.call_agent(prompt, from.as_ref(), job.log, show)?;
+            let hindered = self.fall_back(&reply, show);
+            let said = match &reply.end {
+                End::Stopped => return Err(self.heed().err().unwrap_or(Halt::Interrupted)),
+                End::OverBudget => return Err(self.over_budget()),
+                End::Unavailable { cause, until } => {
+                    let pause = outage.pause(cause, *until, reply.session.is_some(), Utc::now())?;
+                    self.wait_out(cause, pause, show)?;
+                    None
+                }
+                End::SessionLost if from.is_some() => {
+                    show(Live::Notice("claude no longer has the earlier session; going on in a fresh one"));
+                    (prompt, from) = (&whole, None);
+                    None
+                }
+                _ if hindered => None,
+                End::Refused(cause) => return Err(Outcome::Failed.because(cause).into()),
+                End::SessionLost => Some(Err("claude could not find a session".into())),
+                End::Failed(cause) => Some(Err(cause.clone())),
+                End::Finished => Some(Ok(reply.text)),
+            };
+            if let Some(said) = said {
+                for message in waiting.into_iter().filter(|_| reply.session.is_some()) {
+                    message.delivered()?;
+                }
+                let messages = if reply.session.is_some() { messages } else { String::new() };
+                return Ok(Worked { said, session: reply.session, denials: reply.denials, messages });
+            }
+            if reply.session.is_some() {
+                (prompt, from) = (if hindered { GO_ON_PERMITTED } else { GO_ON }, reply.session);
+            }
+        }
+    }
+
+    /// Asks `model` one question, with no tools. `None` if the call fails in any way, or its answer is no `T`.
+    pub fn ask<T: DeserializeOwned>(
+        &mut self,
+        model: &str,
+        prompt: &str,
+        schema: &Value,
+        log: &Path,
+        show: Show<'_>,
+    ) -> Result<Option<T>, Halt> {
+        let limit = QUESTION_TIMEOUT.min(self.agent.timeouts.total);
+        let call = Call {
+            model: Some(model),
+            timeouts: Timeouts { total: limit, idle: limit },
+            ..self.call(prompt, Purpose::Question { schema }, log)
+        };
+        let reply = self.watch(&call, &mut |live| {
+            if !matches!(live, Live::Text(_) | Live::Tool { .. }) {
+                show(live);
+            }
+        })?;
+        self.record.add_cost(reply.dollars);
+        self.heed()?;
+        Ok(reply.structured.and_then(|answer| serde_json::from_value(answer).ok()))
+    }
+
+    /// Looks at the protected files, and runs any checks if those are intact. A check that cannot start halts the run.
+    pub fn check(
+        &mut self,
+        checks: Option<&Checks>,
+        protected: &Baseline,
+        log: &Path,
+        show: Show<'_>,
+    ) -> Result<Evidence, Halt> {
+        let evidence = verifier::gather(protected, &self.folder, |is_intact| {
+            checks.filter(|_| is_intact).map(|checks| self.run_checks(checks, log, show)).transpose()
+        })?;
+        self.record.note_check(evidence.mark());
+        evidence.mistake().map_or(Ok(evidence), |ending| Err(ending.into()))
+    }
+
+    fn run_checks(&self, checks: &Checks, log: &Path, show: Show<'_>) -> Result<Checked, Halt> {
+        self.heed()?;
+        let checked = command::run(checks, &self.folder, log, &mut || {
+            show(Live::Tick(self.record.spent()));
+            self.heed().is_ok()
+        })?;
+        if checked == Checked::Interrupted { Err(self.heed().err().unwrap_or(Halt::Interrupted)) } else { Ok(checked) }
+    }
+
+    /// Sleeps, unless the run is halted first. `tick` is told the time left.
+    pub fn sleep(&self, length: Duration, tick: &mut dyn FnMut(Duration)) -> Result<(), Halt> {
+        // By the wall clock, which also runs while the machine is suspended.
+        let end = Utc::now() + length;
+        loop {
+            self.heed()?;
+            let Ok(left) = (end - Utc::now()).to_std() else { return Ok(()) };
+            tick(left);
+            std::thread::sleep(left.min(TICK));
+        }
+    }
+
+    fn wait_out(&mut self, cause: &str, pause: Duration, show: Show<'_>) -> Result<(), Halt> {
+        self.may_spend()?;
+        let length = format_duration(pause);
+        if self.record.limits().time_left(&self.record.spent()).is_some_and(|left| left <= pause) {
+            let reason = format!("{cause}, and a wait of {length} would pass the time limit");
+            return Err(Outcome::TimedOut.because(reason).into());
+        }
+        let notice = format!("{cause}; waiting {length}");
+        show(Live::Notice(&notice));
+        self.record.doing(notice)?;
+        self.sleep(pause, &mut |left| show(Live::Waiting { cause, left }))?;
+        Ok(self.record.doing("going on after a wait")?)
+    }
+
+    /// Leaves `auto` if claude cannot use it, and says whether that kept this call from its work.
+    fn fall_back(&mut self, reply: &Reply, show: Show<'_>) -> bool {
+        if reply.auto_unavailable {
+            self.permissions = Permissions::AcceptEdits;
+            show(Live::Notice("claude cannot use the permission mode `auto` here; going on with `acceptEdits`"));
+        }
+        reply.auto_unavailable && (!reply.denials.is_empty() || matches!(reply.end, End::Refused(_)))
+    }
+
+    fn over_budget(&self) -> Halt {
+        self.may_spend().err().unwrap_or_else(|| Outcome::OverBudget.because("the cost limit was reached").into())
+    }
+
+    fn call_agent(&mut self, prompt: &str, from: Option<&Session>, log: &Path, show: Show<'_>) -> Result<Reply, Halt> {
+        let purpose = Purpose::Work { from, permissions: self.permissions, forwarded: &self.agent.forwarded };
+        let reply = self.watch(&self.call(prompt, purpose, log), show)?;
+        self.record.add_cost(reply.dollars);
+        Ok(reply)
+    }
+
+    fn call<'a>(&'a self, prompt: &'a str, purpose: Purpose<'a>, log: &'a Path) -> Call<'a> {
+        Call {
+            prompt,
+            purpose,
+            model: self.agent.model.as_deref(),
+            folder: &self.folder,
+            log,
+            timeouts: self.agent.timeouts,
+            dollars: self.record.limits().dollars_left(&self.record.spent()),
+            marker: RUNNER_VARIABLE,
+        }
+    }
+
+    fn watch(&self, call: &Call<'_>, show: Show<'_>) -> Result<Reply, Halt> {
+        self.may_spend()?;
+        let reply = call.run(&mut |activity| {
+            show(match activity {
+                Activity::Text(text) => Live::Text(text),
+                Activity::Tool { name, subject } => Live::Tool { name, subject },
+                Activity::Tick => Live::Tick(self.record.spent()),
+            });
+            let halted = activity == Activity::Tick && self.heed().is_err();
+            if halted { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        if let Some(fault) = &reply.log_fault {
+            show(Live::Notice(&format!("the log is incomplete: {fault}")));
+        }
+        Ok(reply)
+    }
+}

@@ -1,0 +1,161 @@
+//! Choosing a loop, and pausing, cancelling or writing to it: the same from the shell and from a slash command.
+
+use anyhow::{Result, bail};
+use chrono::{DateTime, Utc};
+
+use super::notices;
+use super::scan::{self, Found, State};
+use super::session_loop::Loop;
+use super::state_file::short_session;
+use super::state_files::StateFile;
+use crate::engine::outcome::Outcome;
+use crate::journal::format::{Event, Seat};
+use crate::journal::home::Project;
+use crate::journal::inbox::Inbox;
+use crate::journal::run_record;
+use crate::text::{one_line, units};
+
+/// Half of what a round's feedback can hold, so that a message is never cut.
+pub const MAX_MESSAGE_UNITS: usize = 4_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    Pause,
+    Cancel,
+}
+
+impl Order {
+    pub fn verb(self) -> &'static str {
+        match self {
+            Self::Pause => "pause",
+            Self::Cancel => "cancel",
+        }
+    }
+}
+
+/// The project's loops, in the hands of someone who holds its lock.
+pub struct Controls<'a> {
+    pub project: &'a Project,
+    pub loops: &'a mut Vec<Found>,
+    /// `None` in the shell.
+    pub session: Option<&'a str>,
+    /// The session in whose Bash tool the shell runs, if it does.
+    pub bash_tool_of: Option<&'a str>,
+    pub now: DateTime<Utc>,
+}
+
+impl Controls<'_> {
+    pub fn state(&self, index: usize) -> State {
+        self.loops[index].state(self.project, self.session, self.now)
+    }
+
+    pub fn recorded(&mut self, index: usize) -> &mut Loop {
+        let seat = Seat { session: self.loops[index].owner().map(Into::into), ..Seat::default() };
+        scan::recorded(self.loops, index, self.project, seat, None, self.now)
+    }
+
+    /// The one loop that `name` and `fits` leave, if any. A session's own come before others'.
+    pub fn choose(&self, name: Option<&str>, fits: impl Fn(&Found, &State) -> bool) -> Result<Option<usize>> {
+        let named = (0..self.loops.len()).filter(|&index| name.is_none_or(|name| self.loops[index].answers_to(name)));
+        let mut candidates: Vec<_> = named.filter(|&index| fits(&self.loops[index], &self.state(index))).collect();
+        if candidates.iter().any(|&index| self.loops[index].is_owned_by(self.session)) {
+            candidates.retain(|&index| self.loops[index].is_owned_by(self.session));
+        }
+        if candidates.len() > 1 {
+            let described: Vec<_> = candidates.iter().map(|&index| self.handle(index, &candidates)).collect();
+            bail!("there is more than one loop; name one of these: {}", described.join(", "));
+        }
+        Ok(candidates.pop())
+    }
+
+    /// What to type to mean this loop and none of the others.
+    fn handle(&self, index: usize, among: &[usize]) -> String {
+        let found = &self.loops[index];
+        if among.iter().filter(|&&other| self.loops[other].answers_to(found.name())).count() == 1 {
+            return found.name().into();
+        }
+        let exact = found.file().map(|file| file.name.full.clone()).or_else(|| Some(found.record()?.id.to_string()));
+        let owner = found.owner().map_or_else(String::new, |owner| format!(" (session {})", short_session(owner)));
+        format!("{}{owner}", exact.unwrap_or_default())
+    }
+
+    fn require(&self, name: Option<&str>, action: &str, fits: impl Fn(&Found, &State) -> bool) -> Result<usize> {
+        let named = name.map_or_else(String::new, |name| format!(" named `{}`", one_line(name, 60)));
+        self.choose(name, fits)?
+            .ok_or_else(|| anyhow::anyhow!("there is no loop{named} to {action}; `shipkit status` shows the live ones"))
+    }
+
+    pub fn order(&mut self, order: Order, name: Option<&str>) -> Result<String> {
+        let is_live = |_: &Found, state: &State| !matches!(state, State::Ended(_));
+        let can_pause = |_: &Found, state: &State| state.is_active() || matches!(state, State::Ready | State::Pending);
+        let index = match order {
+            Order::Pause if self.choose(name, can_pause)?.is_some() => self.require(name, "pause", can_pause)?,
+            _ => self.require(name, order.verb(), is_live)?,
+        };
+        self.carry_out(order, index)
+    }
+
+    pub fn carry_out(&mut self, order: Order, index: usize) -> Result<String> {
+        let (state, now) = (self.state(index), self.now);
+        let is_from_outside = !self.loops[index].is_owned_by(self.session);
+        // In the loop's own Bash tool this may be the model, and a recorded pause would let it raise its cap by an edit.
+        let only_disables = self.loops[index].record().is_none() || self.loops[index].is_owned_by(self.bash_tool_of);
+        if let Some(file) = self.loops[index].file_mut().filter(|_| order == Order::Pause && only_disables) {
+            file.disable()?;
+            return Ok(format!("{} is paused. To go on: /shipkit:resume", file.name.loop_name()));
+        }
+        let each = self.recorded(index);
+        let name = each.record.request.name.clone();
+        if each.record.request.kind.is_runner() {
+            anyhow::ensure!(
+                order == Order::Cancel,
+                "{name} is a runner, which cannot pause; cancel it, and run the same command to go on"
+            );
+            run_record::ask_to_cancel(&each.record)?;
+            return Ok(format!("{name} was asked to stop, and will end cancelled."));
+        }
+        if state.is_active() {
+            each.record.count_time(now);
+            each.seat().halting = is_from_outside;
+        }
+        match (order, state) {
+            (Order::Pause, State::Paused(reason)) => Ok(notices::paused(&each.record, &reason)),
+            (Order::Pause, _) => {
+                each.pause("you paused it", now)?;
+                Ok(notices::halted(&each.record))
+            }
+            (Order::Cancel, _) => {
+                let ending =
+                    each.record.standing.ending().cloned().unwrap_or(Outcome::Cancelled.because("you cancelled it"));
+                if let Err(error) = each.end(ending, Event::Updated, now) {
+                    // The off switch must work even when the journal does not, and disabling the file loses none of its notes.
+                    each.file.as_mut().map(StateFile::disable).transpose()?;
+                    return Err(error.context(format!("{name} was stopped, but its ending could not be recorded")));
+                }
+                Ok(notices::halted(&each.record))
+            }
+        }
+    }
+
+    pub fn send(&mut self, name: Option<&str>, text: &str) -> Result<String> {
+        anyhow::ensure!(!text.trim().is_empty(), "the message is empty");
+        anyhow::ensure!(
+            units(text) <= MAX_MESSAGE_UNITS,
+            "the message is longer than the limit of {MAX_MESSAGE_UNITS} characters; put it in a file and send the path"
+        );
+        let can_receive = |found: &Found, state: &State| found.record().is_some() && !matches!(state, State::Ended(_));
+        let index = match self.choose(name, |_, state| state.is_active())? {
+            Some(index) => index,
+            None => self.require(name, "send to", can_receive)?,
+        };
+        let when = match self.state(index) {
+            State::Waiting => "It wakes now.",
+            State::Running => "It arrives in the next round.",
+            State::Parked => "It arrives when the session next stops; /shipkit:resume there brings that about.",
+            _ => "It arrives once the loop is resumed.",
+        };
+        let record = &self.recorded(index).record;
+        Inbox::of(record.folder()).send(text)?;
+        Ok(format!("Sent to {}. {when}", record.request.name))
+    }
+}

@@ -1,0 +1,228 @@
+//! What the model is told. It is paid for at every later request, so shipkit's own words are few.
+
+use super::notices::{progress, shown};
+use super::plan::PlanLoop;
+use super::plan::text::{instruction, reflection};
+use super::session_loop::Loop;
+use super::state_file::Body;
+use crate::engine::checks::Checked;
+use crate::engine::goal::{Evidence, Finish};
+use crate::journal::format::Kind;
+use crate::plan::machine::Ledger;
+use crate::text::{abridged, head, one_line, units};
+
+/// Claude Code moves context of over 10,000 UTF-16 units into a file, and shows the model only its start.
+const MAX_UNITS: usize = 8_000;
+const ENTRY_UNITS: usize = 1_600;
+const TAMPERED_SHOWN: usize = 20;
+
+pub const LAST_CHANCE: &str = "Nothing has changed lately; one more such round ends the loop. Try another way.";
+
+/// Text in parts. Some are cut, evenly and as little as possible, to make the whole fit.
+#[derive(Default)]
+pub struct Feedback {
+    parts: Vec<Part>,
+}
+
+struct Part {
+    text: String,
+    /// Where all of it can be read. A part without one is never cut.
+    source: Option<String>,
+}
+
+impl Feedback {
+    /// Starts with the loop's name and round.
+    pub fn on(each: &Loop) -> Self {
+        Self::default().line(format!(
+            "shipkit loop \"{}\", round {}.",
+            each.record.request.name,
+            progress(&each.record)
+        ))
+    }
+
+    pub fn line(mut self, text: impl Into<String>) -> Self {
+        self.parts.extend(Some(Part { text: text.into(), source: None }).filter(|part| !part.text.is_empty()));
+        self
+    }
+
+    fn quote(mut self, text: &str, limit: usize, source: &str) -> Self {
+        self.parts.push(Part { text: abridged(text, limit, &gap(source)).into(), source: Some(source.into()) });
+        self
+    }
+
+    /// What is still wrong.
+    pub fn evidence(mut self, evidence: &Evidence) -> Self {
+        if !evidence.tampered.is_empty() {
+            let listed = one_line(&evidence.tampered[..evidence.tampered.len().min(TAMPERED_SHOWN)].join(", "), 1_000);
+            let more = evidence.tampered.len().saturating_sub(TAMPERED_SHOWN);
+            let more = if more == 0 { String::new() } else { format!(" and {more} more") };
+            self = self.line(format!(
+                "Not done until these protected files are as they were: {listed}{more}\nPut new tests in new files."
+            ));
+        }
+        match &evidence.checked {
+            Some(Checked::Failed(failure)) => {
+                self.quote(&failure.explanation(), MAX_UNITS, &failure.log.display().to_string())
+            }
+            Some(Checked::CannotStart { cause, .. }) => {
+                self.line(format!("The check cannot start: {}", one_line(cause, 300)))
+            }
+            Some(Checked::Passed) if evidence.tampered.is_empty() => self.line("The check passes."),
+            _ => self,
+        }
+    }
+
+    /// For a plan loop, how the last round went and what to do in this one.
+    pub fn plan_step(self, each: &Loop, ledger: &Ledger) -> Self {
+        let Some(plan) = PlanLoop::of(&each.record) else { return self };
+        let rounds_left = each.record.standing.limits.rounds.map(|cap| cap.saturating_sub(each.round()));
+        self.line(instruction((plan.progress, ledger, plan.options), plan.caw().tree, rounds_left))
+    }
+
+    /// All that a model needs which has not seen the loop before.
+    fn briefing(each: &Loop) -> Self {
+        let ledger = PlanLoop::of(&each.record).and_then(|plan| plan.caw().read_ledger().ok());
+        Self::on(each).plan_step(each, &ledger.unwrap_or_default()).task_and_notes(each)
+    }
+
+    pub fn messages<'a>(self, texts: impl IntoIterator<Item = &'a str>) -> Self {
+        texts.into_iter().fold(self, |feedback, text| feedback.line(format!("Message from the user:\n{text}")))
+    }
+
+    /// The task and the newest two progress entries, from the state file.
+    pub fn task_and_notes(mut self, each: &Loop) -> Self {
+        let (known, source) = (&each.record.request.task, shown(&each.path(), each.record.root()));
+        let body = each.document().map(|document| document.body(known));
+        let task = body.as_ref().map(Body::task).filter(|task| !task.is_empty()).unwrap_or(known.into());
+        if !task.is_empty() {
+            self = self.line("Task:").quote(&task, MAX_UNITS, &source);
+        }
+        let entries: Vec<_> = body.iter().flat_map(|body| body.entries().take(3)).collect();
+        self = match entries.len() {
+            0 => self,
+            1 | 2 => self.line("Progress:"),
+            _ => self.line(format!("Progress (more in {source}):")),
+        };
+        entries.iter().take(2).rev().fold(self, |feedback, entry| feedback.quote(&entry.text(), ENTRY_UNITS, &source))
+    }
+
+    pub fn how_to_finish(mut self, each: &Loop) -> Self {
+        let kind = &each.record.request.kind;
+        // Claude Code lets the model load some skills only once, and then tells it not to imitate them.
+        if matches!(kind, Kind::Skill(_)) && each.round() > 1 {
+            self = self.line("The user asked for another pass: follow the skill's instructions above.");
+        }
+        let tag = |promise: &str| format!("<promise>{}</promise> alone on the last line", one_line(promise, 500));
+        let own_file = each.record.standing.seat.bystanders.is_none() && matches!(kind, Kind::File | Kind::Skill(_));
+        let written = each.document().and_then(|document| document.header().promise.as_deref());
+        let finish = match (kind.goal().map(|goal| &goal.finish), written) {
+            (None, _) if *kind == Kind::Standby => {
+                return self.line("End your reply when done; the session then waits for the next message.");
+            }
+            // A model that is offered a bare DONE at every step gives it after the first.
+            _ if let Kind::Plan(goal, options) = kind => {
+                let check = if goal.finish.checks().is_some() { " and the check passes" } else { "" };
+                goal.finish.promise().filter(|_| options.offers_promise).map_or_else(String::new, |promise| {
+                    format!(
+                        "Only if the whole task is done{check}, so that the open steps are not needed, end your reply \
+                         with {}. That ends the loop, so never give it for one step.",
+                        tag(promise)
+                    )
+                })
+            }
+            (Some(Finish::Checks(_)), _) => {
+                "shipkit runs the check when you end your reply; the loop is done once it passes.".into()
+            }
+            (Some(Finish::Both(promise, _)), _) => {
+                format!("When all is done and the check passes, end your reply with {}.", tag(promise))
+            }
+            (_, Some(condition)) if own_file => format!(
+                "Done when: {}\nOnce that is true, delete {}.",
+                one_line(condition, 1_000),
+                shown(&each.path(), each.record.root())
+            ),
+            (Some(Finish::Promise(promise)), _) => {
+                format!("When all is done, and only then, end your reply with {}.", tag(promise))
+            }
+            (None, _) => format!("When all is done, delete {}.", shown(&each.path(), each.record.root())),
+        };
+        self.line(format!("{finish} If only a person can help, end with <blocked>why</blocked>.").trim_start())
+    }
+
+    pub fn finish(self) -> String {
+        let (cut, kept): (Vec<_>, Vec<_>) = self.parts.iter().partition(|part| part.source.is_some());
+        let mut room =
+            MAX_UNITS.saturating_sub(self.parts.len() + kept.iter().map(|part| units(&part.text)).sum::<usize>());
+        // Short parts stay whole and leave what they do not need to the long ones.
+        let mut lengths: Vec<_> = cut.iter().map(|part| units(&part.text)).collect();
+        lengths.sort_unstable_by(|left, right| right.cmp(left));
+        while let Some(&shortest) = lengths.last().filter(|&&shortest| shortest * lengths.len() <= room) {
+            room -= shortest;
+            lengths.pop();
+        }
+        let share = room.checked_div(lengths.len()).unwrap_or(MAX_UNITS);
+        let texts = self.parts.iter().map(|part| match &part.source {
+            Some(source) => abridged(&part.text, share, &gap(source)),
+            None => part.text.as_str().into(),
+        });
+        head(&texts.collect::<Vec<_>>().join("\n"), MAX_UNITS).into()
+    }
+}
+
+fn gap(source: &str) -> String {
+    format!("\n[cut; see {source}]\n")
+}
+
+/// What the model is told when a loop starts.
+pub fn opening(each: &Loop) -> String {
+    let request = &each.record.request;
+    let checks = request.kind.checks();
+    let check = checks.map_or_else(String::new, |checks| format!("The check: {}", checks.listed()));
+    let protects = request.kind.goal().is_some_and(|goal| goal.protects);
+    let feedback = match &request.kind {
+        Kind::Standby => return "shipkit standby is on. Say in one line that you are standing by, and end your reply. Messages will follow.".into(),
+        Kind::Skill(_) => Feedback::on(each).line("The --loop flags are shipkit's, not the skill's: do one pass as if they were absent."),
+        _ => Feedback::briefing(each),
+    };
+    feedback
+        .line(check)
+        .line(if protects { "Some files are protected, such as existing tests and the check's configuration; changing one fails the round." } else { "" })
+        .line("End each reply with a short note of what you did and what remains; it is fed back in the next round.")
+        .how_to_finish(each)
+        .finish()
+}
+
+/// Brings the task back after compaction or a pause.
+pub fn reminder(each: &Loop) -> String {
+    let messages = each.record.unanswered_messages().unwrap_or_default();
+    let unanswered = messages.iter().map(String::as_str);
+    match each.record.standing.foregone_ending().zip(PlanLoop::of(&each.record)) {
+        Some((ending, plan)) => reflection(ending, plan.caw().tree, each.record.updated_at.date_naive()),
+        None if each.record.request.kind != Kind::Standby => {
+            Feedback::briefing(each).messages(unanswered).how_to_finish(each).finish()
+        }
+        None if messages.is_empty() => opening(each),
+        None => Feedback::on(each).messages(unanswered).how_to_finish(each).finish(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::engine::seeded())]
+
+        #[test]
+        fn feedback_fits_and_keeps_its_last_line(lengths in prop::collection::vec(0..9_000_usize, 0..5), fixed in 0..5_000_usize) {
+            let start = Feedback::default().line("x".repeat(fixed));
+            let feedback = lengths.iter().fold(start, |feedback, &length| feedback.quote(&"😀".repeat(length), MAX_UNITS, "file"));
+            let text = feedback.line("END").finish();
+            prop_assert!(units(&text) <= MAX_UNITS && text.ends_with("END"));
+            let whole = fixed + lengths.iter().sum::<usize>() * 2;
+            prop_assert!(whole < MAX_UNITS || text.contains("[cut; see file]"));
+        }
+    }
+}

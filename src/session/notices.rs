@@ -1,0 +1,123 @@
+//! The one-line notices that tell the user what became of a loop.
+
+use std::path::Path;
+
+use super::plan::PlanLoop;
+use super::plan::text::final_report;
+use super::scan::Hold;
+use crate::engine::limits::Limits;
+use crate::engine::outcome::{Ending, Outcome};
+use crate::journal::format::{Kind, Phase, Request};
+use crate::journal::inbox::Inbox;
+use crate::journal::record::Record;
+use crate::text::one_line;
+use crate::text::units::{counted, format_duration, out_of};
+
+/// `path` as short as it can be without being in doubt.
+pub fn shown(path: &Path, root: &Path) -> String {
+    path.strip_prefix(root).unwrap_or(path).display().to_string()
+}
+
+/// How a loop ended, or else why it is paused.
+pub fn halted(record: &Record) -> String {
+    match &record.standing.phase {
+        Phase::Ended(ending) => ended(record, ending),
+        Phase::Paused(reason) => paused(record, reason),
+        Phase::Running | Phase::Parked | Phase::Waiting => format!("{} goes on.", record.request.name),
+    }
+}
+
+fn ended(record: &Record, ending @ Ending { outcome, reason }: &Ending) -> String {
+    let report = PlanLoop::of(record).and_then(|plan| {
+        let (standing, ledger) = (&record.standing, plan.caw().read_ledger().ok()?);
+        Some(format!(
+            "\n{}",
+            final_report(ending, (&standing.spent, &standing.limits), (plan.progress, &ledger, plan.options))
+        ))
+    });
+    let was_cut_short = matches!(
+        outcome,
+        Outcome::Blocked | Outcome::Stalled | Outcome::MaxIterationsReached | Outcome::TimedOut | Outcome::OverBudget
+    );
+    let report = report.unwrap_or_else(|| {
+        if was_cut_short && !record.request.kind.is_runner() {
+            " To go on: /shipkit:resume".into()
+        } else {
+            String::new()
+        }
+    });
+    let rounds = counted(record.standing.rounds_run(), "round");
+    let unread = Inbox::of(record.folder()).waiting().map_or(0, |messages| messages.len());
+    let unread = if unread == 0 { String::new() } else { format!(" Not delivered: {}.", counted(unread, "message")) };
+    format!("{} ended {outcome} after {rounds}: {}.{unread}{report}", record.request.name, reason.trim_end_matches('.'))
+}
+
+pub fn paused(record: &Record, reason: &str) -> String {
+    format!("{} is paused in round {}: {reason}. To go on: /shipkit:resume", record.request.name, progress(record))
+}
+
+/// `2/5`.
+pub fn progress(record: &Record) -> String {
+    out_of(record.standing.spent.rounds, record.standing.limits.rounds, "/")
+}
+
+pub fn broken(file: &str, cause: &str) -> String {
+    format!("{file} is not being run, and was left as it is: {cause}")
+}
+
+pub fn held(name: &str, file: &str, hold: &Hold) -> String {
+    format!("{file} is not being run: {}. {}", why_held(hold), cure_for(name, hold))
+}
+
+pub fn why_held(hold: &Hold) -> String {
+    match hold {
+        Hold::Orphaned => "its session has ended".into(),
+        Hold::Tracked => "git tracks it, so it may have come with a clone".into(),
+        Hold::Doubtful(cause) => format!("git cannot say whether it tracks the file ({})", one_line(cause, 200)),
+        Hold::Stale => "it has lain untouched for over a day".into(),
+        Hold::Leftover => "its loop has already ended".into(),
+        Hold::RecordLost(cause) => format!("{cause}, and a loop never goes on without its check"),
+    }
+}
+
+pub fn cure_for(name: &str, hold: &Hold) -> String {
+    match hold {
+        Hold::RecordLost(_) => format!("Drop it with /shipkit:cancel {name}, then start the loop again"),
+        _ => format!("Run it with /shipkit:resume {name}, or drop it with /shipkit:cancel {name}"),
+    }
+}
+
+/// The check and limits as they were understood, so that a slip is seen before it costs anything.
+pub fn terms(request: &Request, limits: &Limits) -> String {
+    let checks = request
+        .kind
+        .checks()
+        .map(|checks| format!("{} passes (timeout {})", checks.listed(), format_duration(checks.timeout)));
+    let promise = request.kind.promise().map(|promise| format!("the model promises {promise}"));
+    let promise = if matches!(request.kind, Kind::Plan(..)) { Some("every step is ticked".into()) } else { promise };
+    let conditions: Vec<_> = promise.into_iter().chain(checks).collect();
+    let done = if conditions.is_empty() { String::new() } else { format!("Done when {}. ", conditions.join(" and ")) };
+    let patience = request.kind.goal().map(|goal| goal.patience).filter(|&patience| patience > 0);
+    let bounds = [
+        limits.rounds.map(|rounds| counted(rounds, "round")),
+        limits.time.map(|time| format!("{} of work", format_duration(time))),
+        limits.tokens.map(|tokens| counted(tokens, "token")),
+        patience.map(|patience| format!("{} without progress", counted(patience, "round"))),
+    ];
+    let commands = request.kind.checks().into_iter().flat_map(|checks| &checks.commands);
+    let caution = commands
+        .filter_map(|command| filter_at_end(command))
+        .map(|filter| format!(" Take care: a check that ends in `| {filter}` passes whenever {filter} does."));
+    format!(
+        "{done}Limits: {}.{}",
+        bounds.into_iter().flatten().collect::<Vec<_>>().join(", "),
+        caution.collect::<String>()
+    )
+}
+
+/// The last stage of a pipeline, if it is one that hides the result of those before it.
+fn filter_at_end(command: &str) -> Option<&str> {
+    let (_, last) =
+        command.rsplit_once('|').filter(|(before, last)| !before.ends_with('|') && !last.contains([';', '&']))?;
+    last.split_whitespace().next().filter(|program| matches!(*program, "tail" | "head" | "tee" | "cat"))
+}

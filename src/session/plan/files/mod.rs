@@ -1,0 +1,184 @@
+//! A plan loop's files: the plan, the ledger beside the journal, and the views in `.caw/` that /cw:loop users know.
+
+mod loop_state;
+mod metrics;
+mod output;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use chrono::{DateTime, Utc};
+use fs_err as fs;
+use serde::{Deserialize, Serialize};
+
+use crate::engine::limits::{Limits, Spent};
+use crate::engine::outcome::Ending;
+use crate::plan::file::{LIMIT_MEGABYTES, Plan, PlanError, edited};
+use crate::plan::machine::{Changes, Ledger, Options, Progress, RoundRecord};
+use crate::sys::files::{self, Survive};
+
+pub const FOLDER: &str = ".caw";
+const LOOP_STATE: &str = "loop_state.json";
+const OUTPUT: &str = "iteration_output.md";
+const METRICS: &str = "metrics.json";
+const LEDGER: &str = "steps.json";
+const LEDGER_VERSION: u32 = 1;
+const SET_ASIDE: &str = "before";
+
+/// Making this value touches nothing on disk.
+pub struct Caw<'a> {
+    /// The project, which has the views.
+    pub root: &'a Path,
+    /// The project's root in the work tree that has the plan.
+    pub tree: &'a Path,
+    /// The loop's folder in the journal.
+    pub record_folder: &'a Path,
+    pub options: &'a Options,
+}
+
+/// Where a loop stands, for the views.
+pub struct View<'a> {
+    pub loop_id: &'a str,
+    pub task: &'a str,
+    pub promise: Option<&'a str>,
+    pub started_at: DateTime<Utc>,
+    pub now: DateTime<Utc>,
+    pub limits: &'a Limits,
+    pub spent: &'a Spent,
+    pub stage: Stage<'a>,
+    pub progress: &'a Progress,
+    pub ledger: &'a Ledger,
+}
+
+#[derive(Clone, Copy)]
+pub enum Stage<'a> {
+    Running,
+    Paused,
+    Ended(&'a Ending),
+}
+
+/// One round, for the views.
+pub struct Iteration<'a> {
+    pub number: u32,
+    pub started_at: DateTime<Utc>,
+    pub completed_at: DateTime<Utc>,
+    pub record: &'a RoundRecord,
+    pub summary: &'a str,
+    /// The model's own account of it.
+    pub notes: &'a str,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredLedger<L> {
+    version: u32,
+    ledger: L,
+}
+
+pub fn read_plan(path: &Path) -> Result<Plan, PlanError> {
+    let bytes = files::read_limited(path, LIMIT_MEGABYTES);
+    Plan::parse(&bytes.map_err(|error| PlanError::Unreadable(format!("{error:#}")))?.ok_or(PlanError::Missing)?)
+}
+
+impl Caw<'_> {
+    /// Before a new loop starts: moves the plan and views of an earlier task into this loop's record, under `before/`.
+    /// A plan that the user named stays. Gives the old plan's new place, if there was one.
+    pub fn set_aside(&self) -> Result<Option<PathBuf>> {
+        self.put_away(&self.in_caw(LOOP_STATE), SET_ASIDE)?;
+        self.put_away(&self.in_caw(OUTPUT), SET_ASIDE)?;
+        if self.options.plan.is_some() { Ok(None) } else { self.put_away(&self.plan_path(), SET_ASIDE) }
+    }
+
+    /// Copies the plan into the work tree that the model has entered in `round`.
+    /// A different plan that lies there is kept in the record, and its new place is given.
+    pub fn carry_plan_to(&self, tree: &Path, round: u32) -> Result<Option<PathBuf>> {
+        let (old, new) = (self.plan_path(), tree.join(self.options.plan_path()));
+        let Some(bytes) = files::read_limited(&old, LIMIT_MEGABYTES)? else { return Ok(None) };
+        if files::read_limited(&new, LIMIT_MEGABYTES)?.as_ref() == Some(&bytes) {
+            return Ok(None);
+        }
+        let kept = self.put_away(&new, &format!("{SET_ASIDE}-round-{round}"))?;
+        new.parent().map(fs::create_dir_all).transpose()?;
+        files::replace(&new, &bytes, Survive::PowerLoss)?;
+        Ok(kept)
+    }
+
+    /// Copies and then removes, since the record may be on another disk.
+    fn put_away(&self, path: &Path, folder: &str) -> Result<Option<PathBuf>> {
+        let Some(name) = path.file_name().filter(|_| path.is_file()) else { return Ok(None) };
+        let folder = self.record_folder.join(folder);
+        files::create_private_folder(&folder)?;
+        let mut copy = fs::File::create(folder.join(name))?;
+        std::io::copy(&mut fs::File::open(path)?, &mut copy)?;
+        copy.sync_all()?;
+        fs::remove_file(path)?;
+        Ok(Some(folder.join(name)))
+    }
+
+    pub fn read_plan(&self) -> Result<Plan, PlanError> {
+        read_plan(&self.plan_path())
+    }
+
+    /// Empty until a plan has been read.
+    pub fn read_ledger(&self) -> Result<Ledger> {
+        let path = self.record_folder.join(LEDGER);
+        let Some(json) = files::if_present(fs::read(&path))? else { return Ok(Ledger::default()) };
+        let stored: StoredLedger<Ledger> = files::parse_versioned(&json, LEDGER_VERSION)
+            .with_context(|| format!("the record {} cannot be read", path.display()))?;
+        Ok(stored.ledger)
+    }
+
+    /// Edits the plan as it is now, and then saves the ledger. Call it once the journal holds the progress.
+    pub fn save(&self, changes: &Changes, ledger: &Ledger) -> Result<()> {
+        if !changes.edits.is_empty() {
+            self.edit_plan(changes)
+                .with_context(|| format!("cannot update the plan {}", self.plan_path().display()))?;
+        }
+        if changes.ledger_changed { self.save_ledger(ledger) } else { Ok(()) }
+    }
+
+    pub fn save_ledger(&self, ledger: &Ledger) -> Result<()> {
+        let bytes = serde_json::to_vec(&StoredLedger { version: LEDGER_VERSION, ledger })?;
+        files::replace(&self.record_folder.join(LEDGER), &bytes, Survive::Crash)
+    }
+
+    fn edit_plan(&self, changes: &Changes) -> Result<()> {
+        let bytes = files::read_limited(&self.plan_path(), LIMIT_MEGABYTES)?.ok_or(PlanError::Missing)?;
+        files::replace(&self.plan_path(), &edited(&bytes, &changes.edits)?, Survive::PowerLoss)
+    }
+
+    /// Brings the views up to date without the journal, adding the round that has just been judged, if any.
+    pub fn update_views(&self, view: &View, round: Option<&Iteration>) -> Result<()> {
+        let path = self.view_path(LOOP_STATE)?;
+        loop_state::update(&path, view, self.options, round)?;
+        round.map_or(Ok(()), |round| output::append(&self.view_path(OUTPUT)?, round))
+    }
+
+    /// Writes the views afresh from all of the journal's rounds. If the loop has ended, also updates `metrics.json`.
+    pub fn rebuild_views(&self, view: &View, rounds: &[Iteration]) -> Result<()> {
+        loop_state::rebuild(&self.view_path(LOOP_STATE)?, view, self.options, rounds)?;
+        output::rebuild(&self.view_path(OUTPUT)?, rounds)?;
+        if matches!(view.stage, Stage::Ended(_)) { metrics::count(&self.in_caw(METRICS), view) } else { Ok(()) }
+    }
+
+    /// A cloned repository may hold a link there, to a file of the user's that must not be written over.
+    fn view_path(&self, name: &str) -> Result<PathBuf> {
+        let path = self.in_caw(name);
+        match files::if_present(fs::symlink_metadata(&path))? {
+            None => fs::create_dir_all(self.root.join(FOLDER))?,
+            Some(metadata) if !metadata.is_file() => fs::remove_file(&path)?,
+            Some(_) => {}
+        }
+        Ok(path)
+    }
+
+    fn plan_path(&self) -> PathBuf {
+        self.tree.join(self.options.plan_path())
+    }
+
+    fn in_caw(&self, name: &str) -> PathBuf {
+        self.root.join(FOLDER).join(name)
+    }
+}
+
+#[cfg(test)]
+mod tests;

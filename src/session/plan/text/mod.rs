@@ -1,0 +1,10 @@
+//! What the model and the user read during a plan loop.
+
+pub mod instruction;
+mod progress;
+
+pub use self::instruction::{instruction, reflection};
+pub use self::progress::{activity, final_report, round_line, round_summary, steps_view};
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,147 @@
+//! Going on with a paused, orphaned or ended loop, with its notes and its check.
+
+use anyhow::{Result, bail, ensure};
+use chrono::{DateTime, Utc};
+
+use super::control::Controls;
+use super::notices;
+use super::plan::PlanLoop;
+use super::plan::text::activity;
+use super::scan::{self, Found, Hold, State};
+use super::session_loop::Loop;
+use crate::engine::limits::{Limits, Spent};
+use crate::engine::stall::Stall;
+use crate::journal::format::{Event, Kind, Phase};
+use crate::journal::record::Record;
+use crate::plan::machine::{self, Changes, Ledger};
+
+impl Controls<'_> {
+    /// A live loop that waits, or else the newest one that has ended, among those that `fits`.
+    pub fn choose_to_resume(&mut self, name: Option<&str>, fits: impl Fn(&Found) -> bool) -> Result<usize> {
+        let can_resume = |found: &Found| {
+            fits(found)
+                && found
+                    .record()
+                    .is_none_or(|record| !record.request.kind.is_runner() && record.request.kind != Kind::Refused)
+        };
+        let waits = |found: &Found, state: &State| match state {
+            State::Ended(_) => false,
+            State::Running | State::Parked | State::Waiting => can_resume(found) && found.is_owned_by(self.session),
+            _ => can_resume(found),
+        };
+        if let Some(index) = self.choose(name, waits)? {
+            return Ok(index);
+        }
+        let all = scan::everything(self.project)?;
+        let is_runner = |found: &Found| found.record().is_some_and(|record| record.request.kind.is_runner());
+        if let Some(name) = name.filter(|name| all.iter().find(|found| found.answers_to(name)).is_some_and(is_runner)) {
+            bail!("{name} is a runner; to go on, run the same `shipkit tasks` or `shipkit run` command again");
+        }
+        let mut all = all.into_iter();
+        let Some(newest) = all.find(|found| can_resume(found) && name.is_none_or(|name| found.answers_to(name))) else {
+            bail!(
+                "there is no loop{} to resume; `shipkit history` lists the ended ones",
+                name.map_or_else(String::new, |name| format!(" named `{name}`"))
+            );
+        };
+        self.loops.retain(|found| found.record().map(|record| &record.id) != newest.record().map(|record| &record.id));
+        self.loops.push(newest);
+        Ok(self.loops.len() - 1)
+    }
+
+    /// Enables the loop at `index` with any limits `asked` for. `seat` says who has it from now on.
+    pub fn resume(
+        &mut self,
+        index: usize,
+        asked: &Limits,
+        seat: impl FnOnce(&mut Record) -> Result<()>,
+    ) -> Result<&mut Loop> {
+        let (state, now, name) = (self.state(index), self.now, self.loops[index].name().to_owned());
+        let record = self.loops[index].record();
+        let ending = record.and_then(|record| record.standing.ending().or(record.standing.foregone_ending()));
+        if let Some(plan) = record.filter(|record| record.standing.plan.is_some()) {
+            let newest = scan::newest_plan(self.project)?;
+            ensure!(
+                newest.as_ref().and_then(Found::record).is_some_and(|newest| newest.id == plan.id),
+                "a later plan has taken the place of this one's; start a new loop with --plan"
+            );
+        }
+        match (&state, ending) {
+            (_, Some(ending)) if ending.outcome.is_success() => {
+                bail!("{name} ended {}, so there is nothing to resume", ending.outcome)
+            }
+            (State::Broken(cause), _) => bail!("the state file of {name} cannot be read; fix {cause}"),
+            (State::Held(hold @ Hold::RecordLost(_)), _) => {
+                bail!("{name} cannot be resumed: {}. {}", notices::why_held(hold), notices::cure_for(&name, hold))
+            }
+            _ => ensure!(
+                !state.is_active() || self.loops[index].is_owned_by(self.session),
+                "{name} is still running; pause it first"
+            ),
+        }
+        let has_ended = ending.is_some() || matches!(state, State::Ended(_));
+        let each = self.recorded(index);
+        each.absorb_edits();
+
+        // A standby counts the messages that it has had, not the round under way.
+        let is_standby = each.record.request.kind == Kind::Standby;
+        let finished =
+            if has_ended || each.has_notes() || is_standby { each.round() } else { each.round().saturating_sub(1) };
+
+        let standing = &mut each.record.standing;
+        let spent = Spent { rounds: finished, ..standing.spent };
+        standing.limits = standing.limits.renewed(asked, &each.record.request.limits, &spent);
+        if let Some(reached) = standing.limits.reached(&spent) {
+            bail!("{name} cannot go on, since {}; give a higher limit", reached.reason);
+        }
+        standing.spent.rounds = finished + u32::from(!is_standby);
+        standing.seat.stall = Stall::default();
+        standing.phase = Phase::Running;
+        seat(&mut each.record)?;
+        if each.file.is_none() {
+            each.restore_file(now)?;
+        }
+        each.rewrite_file(true)?;
+        pick_up(each, Event::Resumed, now)?;
+        Ok(each)
+    }
+
+    /// From the shell no model can be set working, so the loop goes on at its session's next turn, or the first one's.
+    pub fn enable(&mut self, name: Option<&str>, asked: &Limits) -> Result<String> {
+        let index = self.choose_to_resume(name, |_| true)?;
+        let each = self.resume(index, asked, |Record { standing, .. }| {
+            if standing.seat.left || !standing.pid.is_some_and(crate::sys::platform::is_alive) {
+                (standing.seat.session, standing.pid) = (None, None);
+            }
+            (standing.seat.left, standing.seat.halting) = (false, false);
+            standing.phase = Phase::Paused("it was resumed from the shell".into());
+            Ok(())
+        })?;
+        let session = if each.seat().session.is_some() { "its session" } else { "any session in this project" };
+        Ok(format!(
+            "{} is enabled at round {}. It goes on with the next prompt in {session}.",
+            each.record.request.name,
+            notices::progress(&each.record)
+        ))
+    }
+}
+
+/// Records `event`. A plan loop first takes in what was done to its plan while it was halted.
+pub fn pick_up(each: &mut Loop, event: Event, now: DateTime<Utc>) -> Result<()> {
+    let plan = pick_up_plan(&mut each.record)?;
+    each.save(event, now)?;
+    if let Some((plan, (changes, ledger))) = PlanLoop::of(&each.record).zip(plan) {
+        plan.caw().save(&changes, &ledger)?;
+    }
+    each.refresh_views();
+    Ok(())
+}
+
+/// For a plan loop, chooses the turn to go on with. What it gives must be saved once the journal has that turn.
+fn pick_up_plan(record: &mut Record) -> Result<Option<(Changes, Ledger)>> {
+    let Some(plan) = PlanLoop::of(record) else { return Ok(None) };
+    let (mut progress, mut ledger) = (plan.progress.clone(), plan.caw().read_ledger()?);
+    let changes = machine::resume(&mut progress, &mut ledger, plan.options, plan.caw().read_plan());
+    (record.standing.activity, record.standing.plan) = (Some(activity(&progress.turn)), Some(progress.into()));
+    Ok(Some((changes, ledger)))
+}

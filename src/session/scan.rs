@@ -1,0 +1,266 @@
+//! Joins state files to their records, and says what state each loop is in. It changes nothing.
+
+use std::path::Path;
+
+use anyhow::Result;
+use chrono::{DateTime, TimeDelta, Utc};
+
+use super::session_loop::Loop;
+use super::state_file::short_session;
+use super::state_files::{self, StateFile};
+use crate::engine::outcome::{Ending, Outcome};
+use crate::journal::format::{Phase, Seat};
+use crate::journal::home::{LoopId, Project};
+use crate::journal::record::Record;
+use crate::journal::run_record;
+use crate::sys::{git, platform};
+use crate::text::digest::Digest;
+
+const STALE_AFTER: TimeDelta = TimeDelta::days(1);
+
+#[derive(Debug)]
+pub enum Found {
+    Recorded(Box<Loop>),
+    /// A state file that has no record.
+    Loose(Box<StateFile>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum State {
+    Running,
+    /// A stop was let through, and the loop goes on at the next.
+    Parked,
+    /// A standby, waiting for a message.
+    Waiting,
+    Paused(String),
+    /// Enabled again after a pause.
+    Ready,
+    /// Someone else's file, which no session has run yet.
+    Pending,
+    /// It waits for `resume`.
+    Held(Hold),
+    Broken(String),
+    Ended(Ending),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Hold {
+    Orphaned,
+    Tracked,
+    /// git could not say whether it tracks the file.
+    Doubtful(String),
+    Stale,
+    /// The file of a loop that has ended.
+    Leftover,
+    /// shipkit started it, so it must not run without the check in its record.
+    RecordLost(String),
+}
+
+impl State {
+    pub fn is_active(&self) -> bool {
+        matches!(self, Self::Running | Self::Parked | Self::Waiting)
+    }
+}
+
+/// The project's live loops and state files, and the loops of `also`, in order of priority.
+pub fn of_project(project: &Project, also: &[LoopId]) -> Result<Vec<Found>> {
+    Ok(join(project, state_files::list(&[&project.root]), &[&project.live_ids()?, also].concat()))
+}
+
+/// Every loop that the project has a record of, newest first.
+pub fn everything(project: &Project) -> Result<Vec<Found>> {
+    let mut found = of_project(project, &project.all_ids()?)?;
+    found.retain(|found| found.record().is_some());
+    found.sort_by_key(|found| std::cmp::Reverse(found.record().map(|record| record.updated_at)));
+    Ok(found)
+}
+
+/// The plan loop that the project's plan belongs to.
+pub fn newest_plan(project: &Project) -> Result<Option<Found>> {
+    let plans = everything(project)?
+        .into_iter()
+        .filter(|found| found.record().is_some_and(|record| record.standing.plan.is_some()));
+    Ok(plans.max_by_key(|found| found.record().map(|record| record.started_at)))
+}
+
+/// The records of `ids` and those that `files` name, each with its file, and the files that are left.
+pub fn join(project: &Project, mut files: Vec<StateFile>, ids: &[LoopId]) -> Vec<Found> {
+    let mut ids: Vec<_> = ids.iter().cloned().chain(files.iter().filter_map(StateFile::loop_id)).collect();
+    ids.sort();
+    ids.dedup();
+    let mut loops: Vec<_> =
+        ids.iter().filter_map(|id| Some(Loop::new(Record::open(project, id).ok()??, None))).collect();
+
+    // The model can write anything to a file, so a live loop also keeps the file at its path that has lost the id.
+    let by_both = |each: &Loop, file: &StateFile| file.path == each.path() && is_named_by(each, file);
+    let by_path = |each: &Loop, file: &StateFile| file.path == each.path() && each.record.standing.ending().is_none();
+    let by_id = |each: &Loop, file: &StateFile| is_named_by(each, file) && !each.path().exists();
+    for belongs in [by_both, by_path, by_id] {
+        for each in loops.iter_mut().filter(|each| each.file.is_none() && !each.record.request.kind.is_runner()) {
+            if let Some(index) = files.iter().position(|file| belongs(each, file)) {
+                each.move_to(files.remove(index));
+            }
+        }
+    }
+    for each in loops.iter_mut().filter(|each| each.file.is_none() && each.record.standing.seat.tree.is_some()) {
+        let name = super::state_file::FileName::parse(&each.record.standing.seat.file);
+        each.file = name.and_then(|name| StateFile::read(each.path(), name)).filter(|file| by_path(each, file));
+    }
+
+    let recorded = loops.into_iter().map(|each| Found::Recorded(each.into()));
+    let mut found: Vec<_> = recorded.chain(files.into_iter().map(|file| Found::Loose(file.into()))).collect();
+    found.sort_by(|left, right| left.file().map(|file| &file.name).cmp(&right.file().map(|file| &file.name)));
+    found
+}
+
+/// A skill's own file that is written again after its loop has ended is a new loop, whatever id it carries.
+fn is_named_by(each: &Loop, file: &StateFile) -> bool {
+    let Record { id, standing, updated_at, .. } = &each.record;
+    let is_reused = id.is_adopted() && standing.ending().is_some() && file.modified > *updated_at;
+    file.loop_id().as_ref() == Some(id) && !is_reused
+}
+
+impl Found {
+    pub fn file(&self) -> Option<&StateFile> {
+        match self {
+            Self::Recorded(each) => each.file.as_ref(),
+            Self::Loose(file) => Some(file),
+        }
+    }
+
+    pub fn file_mut(&mut self) -> Option<&mut StateFile> {
+        match self {
+            Self::Recorded(each) => each.file.as_mut(),
+            Self::Loose(file) => Some(file),
+        }
+    }
+
+    pub fn record(&self) -> Option<&Record> {
+        if let Self::Recorded(each) = self { Some(&each.record) } else { None }
+    }
+
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Recorded(each) => &each.record.request.name,
+            Self::Loose(file) => file.name.loop_name(),
+        }
+    }
+
+    /// Whether a person who types `name` means this loop: by its name, its file or its id.
+    pub fn answers_to(&self, name: &str) -> bool {
+        let file_name = Path::new(name).file_name().and_then(|name| name.to_str()).unwrap_or(name);
+        self.name() == name
+            || self.file().is_some_and(|file| file.name.stem == name || file.name.full == file_name)
+            || self.record().is_some_and(|record| record.id.to_string() == name)
+    }
+
+    /// The journal's word holds where there is one, since the model can edit the file.
+    pub fn owner(&self) -> Option<&str> {
+        match self {
+            Self::Recorded(each) => each.record.standing.seat.session.as_deref(),
+            Self::Loose(file) => file.owner(),
+        }
+    }
+
+    pub fn is_owned_by(&self, session: Option<&str>) -> bool {
+        self.owner().zip(session).is_some_and(|(owner, session)| owner == session || owner == short_session(session))
+    }
+
+    /// As `session` sees it. Starts git only for a file with no owner that has not been mentioned.
+    pub fn state(&self, project: &Project, session: Option<&str>, now: DateTime<Utc>) -> State {
+        match self {
+            Self::Recorded(each) => state_of_loop(each, self.is_owned_by(session)),
+            Self::Loose(file) => state_of_file(file, project, now),
+        }
+    }
+}
+
+pub fn state_of_loop(each: &Loop, is_own: bool) -> State {
+    let standing = &each.record.standing;
+    match (apparent_state(each, is_own), standing.foregone_ending()) {
+        (state, Some(ending)) if !state.is_active() && standing.ending().is_none() => State::Ended(ending.clone()),
+        (state, _) => state,
+    }
+}
+
+fn apparent_state(each: &Loop, is_own: bool) -> State {
+    let standing = &each.record.standing;
+    let is_gone = || standing.seat.left || standing.pid.is_some_and(|pid| !platform::is_alive(pid));
+    match (&standing.phase, &each.file) {
+        (Phase::Ended(_), Some(_)) => State::Held(Hold::Leftover),
+        (Phase::Ended(ending), None) => State::Ended(ending.clone()),
+        _ if each.record.request.kind.is_runner() && run_record::is_alive(&each.record) => State::Running,
+        _ if each.record.request.kind.is_runner() => {
+            State::Ended(Outcome::Failed.because("its process died; run the same command to go on"))
+        }
+        (_, None) => State::Ended(
+            Outcome::Removed.because("its state file was removed, which shows neither success nor failure"),
+        ),
+        (_, Some(StateFile { content: Err(cause), .. })) => State::Broken(cause.clone()),
+        (Phase::Paused(reason), Some(file)) if !is_enabled(file) => State::Paused(reason.clone()),
+        (_, Some(file)) if !is_enabled(file) => State::Paused(DISABLED.into()),
+        (Phase::Paused(_), _) if is_own => State::Ready,
+        _ if standing.seat.left || (!is_own && is_gone()) => State::Held(Hold::Orphaned),
+        (Phase::Paused(_), _) => State::Ready,
+        (Phase::Running, _) => State::Running,
+        (Phase::Parked, _) => State::Parked,
+        (Phase::Waiting, _) => State::Waiting,
+    }
+}
+
+const DISABLED: &str = "its state file says `enabled: false`";
+
+fn is_enabled(file: &StateFile) -> bool {
+    file.header().is_some_and(|header| header.enabled)
+}
+
+fn state_of_file(file: &StateFile, project: &Project, now: DateTime<Utc>) -> State {
+    let header = match &file.content {
+        Err(cause) => return State::Broken(cause.clone()),
+        Ok(document) if !document.header().enabled => return State::Paused(DISABLED.into()),
+        Ok(document) => document.header(),
+    };
+    if header.loop_id.is_some() && !file.loop_id().is_some_and(|id| id.is_adopted()) {
+        return State::Held(Hold::RecordLost(match file.loop_id().map(|id| Record::open(project, &id)) {
+            Some(Ok(Some(_))) => "its record belongs to another state file".into(),
+            Some(Err(error)) => format!("{error:#}"),
+            None | Some(Ok(None)) => "its record is missing from the journal".into(),
+        }));
+    }
+    match file.owner() {
+        Some(_) => State::Pending,
+        None if project.was_mentioned(Hold::Tracked.subject(file)) => State::Held(Hold::Tracked),
+        None => match git::tracks(&file.path) {
+            Ok(true) => State::Held(Hold::Tracked),
+            Err(error) => State::Held(Hold::Doubtful(format!("{error:#}"))),
+            Ok(false) if now - file.modified > STALE_AFTER => State::Held(Hold::Stale),
+            Ok(false) => State::Pending,
+        },
+    }
+}
+
+impl Hold {
+    /// Names this hold on this version of `file`, so that it is mentioned once.
+    pub fn subject(&self, file: &StateFile) -> Digest {
+        Digest::of(format!("{self:?} {}", file.stamp()))
+    }
+}
+
+/// The loop at `index`, which is first given a record in `seat` if it has none.
+pub fn recorded<'a>(
+    loops: &'a mut Vec<Found>,
+    index: usize,
+    project: &Project,
+    seat: Seat,
+    pid: Option<u32>,
+    now: DateTime<Utc>,
+) -> &'a mut Loop {
+    let each = match loops.remove(index) {
+        Found::Recorded(each) => each,
+        Found::Loose(file) => Loop::adopt(project, *file, seat, pid, now).into(),
+    };
+    match loops.insert_mut(index, Found::Recorded(each)) {
+        Found::Recorded(each) => each,
+        Found::Loose(_) => unreachable!("it was just recorded"),
+    }
+}

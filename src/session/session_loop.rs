@@ -1,0 +1,242 @@
+//! A loop's record together with its state file, and the changes that must reach both.
+//!
+//! The file is written first and the journal second, except at the ending. A crash between the two then leaves
+//! a count that is too high or a file that is left over, and never a round that was not counted.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use chrono::{DateTime, Utc};
+use fs_err as fs;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::plan::PlanLoop;
+use super::state_file::{Document, Family, FileName, Header, MAX_FILE_MEGABYTES};
+use super::state_files::{FOLDER, StateFile};
+use crate::engine::limits::Limits;
+use crate::engine::outcome::Ending;
+use crate::journal::format::{Event, Kind, Phase, Request, Seat, Standing};
+use crate::journal::home::{LoopId, Project};
+use crate::journal::record::Record;
+use crate::sys::files::{self, Survive};
+use crate::text::abridged;
+
+/// The state file as it was when taken up, and then as it was at the ending, beside the journal.
+const KEPT_FILE: &str = "state.md";
+pub const BASELINE: &str = "protected.json";
+const ADOPTED_TASK_UNITS: usize = 1_000;
+
+#[derive(Debug)]
+pub struct Loop {
+    pub record: Record,
+    pub file: Option<StateFile>,
+    /// False for someone else's file where no journal can be kept.
+    journalled: bool,
+}
+
+impl Loop {
+    pub fn new(record: Record, file: Option<StateFile>) -> Self {
+        Self { record, file, journalled: true }
+    }
+
+    /// Starts a record for a file that someone else wrote.
+    pub fn adopt(project: &Project, file: StateFile, seat: Seat, pid: Option<u32>, now: DateTime<Utc>) -> Self {
+        let header = file.header().cloned().unwrap_or_default();
+        let limits = Limits { rounds: Some(header.max_iterations), ..Limits::default() };
+        let task =
+            file.content.as_ref().map(|document| abridged(&document.body("").task(), ADOPTED_TASK_UNITS, " … ").into());
+        let request =
+            Request { name: file.name.loop_name().into(), kind: Kind::File, task: task.unwrap_or_default(), limits };
+        let mut standing = Standing { seat, ..Standing::running(limits, pid) };
+        standing.spent.rounds = header.iteration;
+        let mut adopted =
+            Self::new(Record::new(project, LoopId::fresh_for_adoption(now), request, standing, now), None);
+        adopted.move_to(file);
+        adopted.journalled = adopted.record.create().is_ok();
+        adopted.journalled &= adopted.keep_copy().is_ok();
+        adopted
+    }
+
+    pub fn seat(&mut self) -> &mut Seat {
+        &mut self.record.standing.seat
+    }
+
+    pub fn round(&self) -> u32 {
+        self.record.standing.spent.rounds
+    }
+
+    pub fn document(&self) -> Option<&Document> {
+        self.file.as_ref()?.content.as_ref().ok()
+    }
+
+    /// Whether the state file has the notes of the round under way.
+    pub fn has_notes(&self) -> bool {
+        self.document().is_some_and(|document| document.body(&self.record.request.task).entry(self.round()).is_some())
+    }
+
+    /// Where the journal expects the state file.
+    pub fn path(&self) -> PathBuf {
+        let seat = &self.record.standing.seat;
+        seat.tree.as_ref().map_or(self.record.root(), Path::new).join(FOLDER).join(&seat.file)
+    }
+
+    /// Makes `file` the loop's state file.
+    pub fn move_to(&mut self, file: StateFile) {
+        let root = file.path.ancestors().nth(2).filter(|root| *root != self.record.root());
+        (self.seat().file, self.seat().tree) = (file.name.full.clone(), root.map(Into::into));
+        self.file = Some(file);
+    }
+
+    /// Takes the file's numbers: as they are after a pause, and otherwise only a higher count or a lower cap.
+    pub fn absorb_edits(&mut self) {
+        let Some(&Header { iteration, max_iterations, .. }) = self.file.as_ref().and_then(StateFile::header) else {
+            return;
+        };
+        let Standing { phase, limits, spent, seat, .. } = &mut self.record.standing;
+        let paused = matches!(phase, Phase::Paused(_));
+        let round = if paused { iteration } else { spent.rounds.max(iteration) };
+        seat.rounds_skipped += i64::from(round) - i64::from(std::mem::replace(&mut spent.rounds, round));
+        limits.rounds = Some(limits.rounds.filter(|_| !paused).map_or(max_iterations, |cap| cap.min(max_iterations)));
+    }
+
+    /// The notes of the round under way, adding `fallback` as its entry if it has none and shipkit started the loop.
+    /// The file is saved by the next [`Self::write_file`], since its count changes too.
+    pub fn note_round(&mut self, fallback: &str) -> String {
+        let (round, request) = (self.round(), &self.record.request);
+        let Some(StateFile { content: Ok(document), .. }) = &mut self.file else { return fallback.into() };
+        if let Some(entry) = document.body(&request.task).entry(round) {
+            return entry.notes().into();
+        }
+        let has_room = (document.bytes().len() as u64) < (MAX_FILE_MEGABYTES - 1) << 20;
+        if request.kind != Kind::File && has_room {
+            document.add_entry(round, fallback, &request.task);
+        }
+        fallback.into()
+    }
+
+    /// Makes the state file agree with the journal's numbers and owner.
+    pub fn write_file(&mut self, enabled: bool) -> Result<()> {
+        self.write_file_if(enabled, false)
+    }
+
+    /// Like [`Self::write_file`], even if the frontmatter agrees already.
+    pub fn rewrite_file(&mut self, enabled: bool) -> Result<()> {
+        self.write_file_if(enabled, true)
+    }
+
+    fn write_file_if(&mut self, enabled: bool, always: bool) -> Result<()> {
+        let (standing, id) = (&self.record.standing, self.journalled.then(|| self.record.id.to_string()));
+        self.file.as_mut().context("its state file is gone")?.edit(|document| {
+            let old = document.header().clone();
+            let wanted = Header {
+                enabled,
+                iteration: standing.spent.rounds,
+                max_iterations: standing.limits.rounds.unwrap_or(old.max_iterations),
+                session_id: standing.seat.session.clone(),
+                loop_id: id.or(old.loop_id),
+                promise: old.promise,
+            };
+            Ok(document.set_header(&wanted)? || always)
+        })
+    }
+
+    /// Appends to the journal. Someone else's file runs even if that fails, on its own count.
+    pub fn save(&mut self, event: Event, now: DateTime<Utc>) -> Result<()> {
+        if !self.journalled {
+            return Ok(());
+        }
+        self.record
+            .append(event, now)
+            .or_else(|error| if self.record.request.kind == Kind::File { Ok(()) } else { Err(error) })
+    }
+
+    pub fn pause(&mut self, reason: &str, now: DateTime<Utc>) -> Result<()> {
+        if let Some(ending) = self.record.standing.foregone_ending() {
+            return self.end(ending.clone(), Event::Updated, now);
+        }
+        if self.file.as_ref().and_then(StateFile::header).is_some_and(|header| header.enabled) {
+            self.absorb_edits();
+            self.write_file(false)?;
+        }
+        self.record.standing.phase = Phase::Paused(reason.into());
+        self.save(Event::Paused, now)?;
+        self.refresh_views();
+        Ok(())
+    }
+
+    /// The journal is the truth, so a view that cannot be written holds up no pause and no ending.
+    pub fn refresh_views(&self) {
+        let _ = PlanLoop::of(&self.record).map(|plan| plan.rebuild_views());
+    }
+
+    /// Records the ending and deletes the state file, after keeping a copy of it.
+    pub fn end(&mut self, ending: Ending, event: Event, now: DateTime<Utc>) -> Result<()> {
+        self.keep_copy()?;
+        self.record.standing.phase = Phase::Ended(self.record.standing.foregone_ending().cloned().unwrap_or(ending));
+        self.record.standing.activity = None;
+        self.save(event, now)?;
+        self.refresh_views();
+        self.discard_file()
+    }
+
+    /// Copies the state file into the record, from where `resume` can bring it back.
+    pub fn keep_copy(&self) -> Result<()> {
+        let kept = self.record.folder().join(KEPT_FILE);
+        match self.file.as_ref().filter(|_| self.journalled) {
+            Some(StateFile { content: Ok(document), .. }) => files::replace(&kept, document.bytes(), Survive::Crash),
+            Some(file) if file.path.is_file() => Ok(fs::copy(&file.path, kept).map(drop)?),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn discard_file(&mut self) -> Result<()> {
+        if let Some(file) = self.file.take() {
+            files::if_present(fs::remove_file(file.path))?;
+        }
+        Ok(())
+    }
+
+    /// Gives a loop without a state file a new one, with its notes. It is saved by the next [`Self::rewrite_file`].
+    pub fn restore_file(&mut self, now: DateTime<Utc>) -> Result<()> {
+        let Record { request, standing, .. } = &self.record;
+        let kept = files::if_present(fs::read(self.record.folder().join(KEPT_FILE)))?;
+        let mut document = kept.and_then(|bytes| Document::parse(bytes).ok()).map_or_else(|| compose(request), Ok)?;
+        let newest = document.body(&request.task).entries().next().and_then(|entry| entry.round);
+        for entry in self.record.entries()? {
+            if let Event::Round(round) = entry.event
+                && newest.is_none_or(|newest| round.number > newest)
+            {
+                document.add_entry(round.number, &round.notes, &request.task);
+            }
+        }
+        let family = FileName::parse(&standing.seat.file).map_or(Family::Loop, |name| name.family);
+        let [_, other] = family.file_names(&request.name, standing.seat.session.as_deref().unwrap_or_default());
+        let file = StateFile::reserve(self.record.root(), &[standing.seat.file.clone(), other], document, now)?;
+        self.move_to(file);
+        Ok(())
+    }
+}
+
+/// Keeps a value beside the journal that is too large for its lines.
+pub fn keep(record: &Record, name: &str, value: &impl Serialize) -> Result<()> {
+    files::create_private_folder(record.folder())?;
+    files::replace(&record.folder().join(name), &serde_json::to_vec(value)?, Survive::Crash)
+}
+
+pub fn kept<T: DeserializeOwned>(record: &Record, name: &str) -> Result<T> {
+    let path = record.folder().join(name);
+    serde_json::from_slice(&fs::read(&path)?).with_context(|| format!("{} cannot be read", path.display()))
+}
+
+/// A new state file for `request`.
+pub fn compose(request: &Request) -> Result<Document> {
+    let finish = request.kind.goal().map(|goal| &goal.finish);
+    let (skill, usual_promise) = match &request.kind {
+        Kind::Relentless(_) => (format!("{}-relentlessly", request.name), "The check passes"),
+        Kind::Standby => (request.name.clone(), "The user ends the standby"),
+        _ => (request.name.clone(), finish.map_or("The task is done", |_| "The check passes")),
+    };
+    let promise = finish.and_then(|finish| finish.promise()).unwrap_or(usual_promise);
+    Ok(Document::compose(&skill, &Header { promise: Some(promise.into()), ..Header::default() }, &request.task)?)
+}

@@ -1,0 +1,80 @@
+//! Reads only what is new in a session's transcript, so that its size costs nothing.
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use crate::journal::transcript_cursor::{Activity, Meter, Tally};
+use crate::sys::files::names_in;
+use crate::text::lines::Lines;
+
+/// How much to read of a transcript that has not been seen before.
+const FIRST_LOOK_BYTES: u64 = 32 * 1024;
+/// More than a model can write in one reply. Longer lines are tool results, which say nothing of use.
+const LONGEST_LINE: usize = 1024 * 1024;
+
+/// The file may be missing, as under `--no-session-persistence`; it then shows nothing.
+pub struct Transcript(pub PathBuf);
+
+impl Transcript {
+    pub fn length(&self) -> u64 {
+        length_of(&self.0)
+    }
+
+    /// What happened after `offset`, and the offset to go on from. `None` if nothing was written.
+    pub fn activity_since(&self, offset: Option<u64>) -> Option<(Activity, u64)> {
+        let length = self.length();
+        let known = offset.filter(|&offset| offset <= length);
+        let start = known.unwrap_or(length.saturating_sub(FIRST_LOOK_BYTES));
+        let mut activity = Activity::default();
+        let end = read_lines(&self.0, start..length, |line| activity.read(line));
+        // Without a starting point, an Esc may be from long before the loop.
+        activity.interrupted &= known.is_some();
+        (end > start).then_some((activity, end))
+    }
+
+    /// A meter that counts only what is written from now on.
+    pub fn start_meter(&self) -> Meter {
+        self.files().map(|(name, path)| (name, Tally::starting_at(length_of(&path)))).collect()
+    }
+
+    /// The tokens that the session and its subagents have used since `meter` was last read.
+    pub fn new_tokens(&self, meter: &mut Meter) -> u64 {
+        let mut tokens = 0_u64;
+        for (name, path) in self.files() {
+            let tally = meter.entry(name).or_default();
+            let unread = tally.offset..length_of(&path);
+            tally.offset = read_lines(&path, unread, |line| tokens = tokens.saturating_add(tally.count(line)));
+        }
+        tokens
+    }
+
+    fn files(&self) -> impl Iterator<Item = (String, PathBuf)> {
+        let folder = self.0.with_extension("").join("subagents");
+        let subagents = names_in(&folder).unwrap_or_default().into_iter().map(move |name| (folder.join(&name), name));
+        let subagents = subagents.filter(|(path, _)| path.extension().is_some_and(|extension| extension == "jsonl"));
+        subagents.map(|(path, name)| (name, path)).chain([("main".into(), self.0.clone())])
+    }
+}
+
+fn length_of(path: &Path) -> u64 {
+    path.metadata().map_or(0, |metadata| metadata.len())
+}
+
+/// Passes on the whole lines in `range`, and gives the offset after the last.
+fn read_lines(path: &Path, range: std::ops::Range<u64>, mut take: impl FnMut(&[u8])) -> u64 {
+    let (mut position, mut end_of_line) = (range.start, range.start);
+    let opened = (!range.is_empty()).then(|| File::open(path).ok()).flatten();
+    let Some(mut file) = opened.and_then(|mut file| file.seek(SeekFrom::Start(position)).ok().map(|_| file)) else {
+        return position;
+    };
+    let (mut lines, mut buffer) = (Lines::new(LONGEST_LINE), vec![0; 16 * 1024]);
+    while position < range.end
+        && let Ok(length @ 1..) = file.read(&mut buffer)
+    {
+        lines.feed(&buffer[..length], &mut take);
+        end_of_line = memchr::memrchr(b'\n', &buffer[..length]).map_or(end_of_line, |at| position + at as u64 + 1);
+        position += length as u64;
+    }
+    end_of_line
+}

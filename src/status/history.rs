@@ -1,0 +1,118 @@
+//! `shipkit history`: the project's ended loops, and the rounds of one.
+
+use anyhow::{Context, Result};
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+
+use super::summary::Summary;
+use crate::journal::format::{Event, Kind, Phase, Round};
+use crate::journal::home::Project;
+use crate::journal::record::Entry;
+use crate::session::scan::{self, Found};
+use crate::sys::terminal::{BOLD, DIM, PLAIN, Styled, table};
+use crate::text::one_line;
+use crate::text::units::counted;
+
+/// Newest first.
+pub fn ended(project: &Project, now: DateTime<Utc>) -> Result<Vec<Summary>> {
+    let summaries = scan::everything(project)?.into_iter().map(|found| Summary::of(&found, project, now));
+    Ok(summaries.filter(|summary| summary.outcome.is_some()).collect())
+}
+
+/// At most `most` of them.
+pub fn list(ended: &[Summary], most: usize) -> Styled {
+    let row = |summary: &Summary| {
+        vec![
+            summary.updated_at.format("%Y-%m-%d %H:%M").to_string().into(),
+            Styled::new(BOLD, one_line(&summary.name, 48)),
+            Styled::new(summary.style, summary.outcome.map_or("", |outcome| outcome.word())),
+            summary.rounds().into(),
+            summary.time().into(),
+            summary.spending().into(),
+            summary.pull_numbers().into(),
+            one_line(&summary.task, 30).into(),
+        ]
+    };
+    let rows: Vec<_> = ended.iter().take(most).map(row).collect();
+    if rows.is_empty() {
+        return "No loop has ended in this project.".into();
+    }
+    let mut text = table(&["ENDED (UTC)", "LOOP", "OUTCOME", "ROUNDS", "TIME", "SPENT", "PULLS", "TASK"], &rows);
+    if ended.len() > most {
+        text.push_line(Styled::new(
+            DIM,
+            format!("… and {} more; `shipkit history` lists them all.", ended.len() - most),
+        ));
+    }
+    text
+}
+
+/// One loop with all that happened in it.
+#[derive(Serialize)]
+pub struct Story {
+    #[serde(flatten)]
+    summary: Summary,
+    rounds: Vec<Round>,
+    folder: String,
+    #[serde(skip)]
+    entries: Vec<Entry>,
+}
+
+impl Story {
+    /// The newest loop that answers to `name`, live or ended. A refused command counts only if there is no other.
+    pub fn of(project: &Project, name: &str, now: DateTime<Utc>) -> Result<Self> {
+        let loops = scan::everything(project)?;
+        let is_refusal = |found: &&Found| found.record().is_some_and(|record| record.request.kind == Kind::Refused);
+        let found = loops.iter().filter(|found| found.answers_to(name)).min_by_key(is_refusal);
+        let (found, record) = found
+            .and_then(|found| Some((found, found.record()?)))
+            .with_context(|| format!("this project has had no loop named `{name}`; `shipkit history` lists them"))?;
+        let entries = record.entries()?;
+        let round = |entry: &Entry| if let Event::Round(round) = &entry.event { Some(round.clone()) } else { None };
+        Ok(Self {
+            summary: Summary { task: record.request.task.clone(), ..Summary::of(found, project, now) },
+            rounds: entries.iter().filter_map(round).collect(),
+            folder: record.folder().display().to_string(),
+            entries,
+        })
+    }
+
+    pub fn text(&self) -> Styled {
+        let summary = &self.summary;
+        let state = summary.outcome.map_or(summary.state, |outcome| outcome.word());
+        let spent = [counted(summary.iterations, "round"), summary.time(), summary.spending()];
+        let spent = spent.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", ");
+        let mut text = Styled::new(BOLD, &summary.name)
+            .and(PLAIN, ": ")
+            .and(summary.style, state)
+            .and(PLAIN, format!(" ({spent})"));
+        for (label, value) in [
+            ("Reason", summary.reason.as_deref().unwrap_or_default()),
+            ("Task", &summary.task),
+            ("Record", &self.folder),
+        ] {
+            if !value.is_empty() {
+                text.push_line(Styled::new(DIM, format!("{label}: ")).and(PLAIN, value));
+            }
+        }
+        summary.steps.iter().for_each(|steps| text.push_line(steps.clone()));
+        for entry in &self.entries {
+            let at = Styled::new(DIM, entry.at.format("\n%H:%M:%S  ").to_string());
+            match (&entry.event, &entry.standing.phase) {
+                (Event::Round(round), _) => {
+                    let about = [round.summary.as_str(), round.pull_request.as_deref().unwrap_or_default()].join("  ");
+                    text.push_line(
+                        at.and(BOLD, format!("Round {}", round.number))
+                            .and(PLAIN, format!("  {}", about.trim()).trim_end()),
+                    );
+                    round.notes.lines().for_each(|line| text.push_line(format!("    {line}")));
+                }
+                (Event::Paused, Phase::Paused(reason)) => text.push_line(at.and(PLAIN, format!("Paused: {reason}"))),
+                (Event::Message(message), _) => text.push_line(at.and(PLAIN, format!("Message: {message}"))),
+                (Event::Resumed, _) => text.push_line(at.and(PLAIN, "Resumed")),
+                _ => {}
+            }
+        }
+        text
+    }
+}

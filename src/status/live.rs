@@ -1,0 +1,95 @@
+//! `shipkit status`: the project's live loops.
+
+use anyhow::Result;
+use chrono::{DateTime, Utc};
+
+use super::summary::Summary;
+use crate::engine::checks::CheckMark;
+use crate::journal::home::Project;
+use crate::session::scan::{self, Found};
+use crate::session::state_file::short_session;
+use crate::sys::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, Styled, table};
+use crate::text::one_line;
+use crate::text::units::counted;
+
+const BAR_CELLS: u32 = 10;
+
+pub struct Status {
+    pub live: Vec<Summary>,
+    /// The loop that was started or resumed last, whether or not it has ended.
+    pub latest: Option<Summary>,
+}
+
+impl Status {
+    /// With a `session`, only that session's loops count.
+    pub fn read(project: &Project, session: Option<&str>, now: DateTime<Utc>) -> Result<Self> {
+        let counts = |found: &Found| session.is_none() || found.is_owned_by(session);
+        let latest_id = project.latest_id(session)?;
+        let found = scan::of_project(project, latest_id.as_slice())?;
+        let summaries = found.iter().filter(|found| counts(found)).map(|found| Summary::of(found, project, now));
+        let latest =
+            found.iter().find(|found| found.record().is_some_and(|record| Some(&record.id) == latest_id.as_ref()));
+        Ok(Self {
+            live: summaries.filter(|summary| summary.outcome.is_none()).collect(),
+            latest: latest.filter(|found| counts(found)).map(|found| Summary::of(found, project, now)),
+        })
+    }
+
+    pub fn table(&self) -> Styled {
+        let rows: Vec<_> = self.live.iter().map(row).collect();
+        let headings = ["LOOP", "STATE", "ROUND", "TIME", "CHECK", "SPENT", "PULLS", "OWNER", "NOTE"];
+        let mut text = if rows.is_empty() { "No live loops in this project.".into() } else { table(&headings, &rows) };
+        for steps in self.live.iter().filter_map(|summary| summary.steps.clone()) {
+            text.push_line(steps);
+        }
+        if let Some((latest, outcome)) = self.latest.as_ref().and_then(|latest| Some((latest, latest.outcome?))) {
+            let reason = one_line(latest.reason.as_deref().unwrap_or_default(), 200);
+            let start = Styled::new(DIM, "Latest: ")
+                .and(PLAIN, format!("{} ended ", latest.name))
+                .and(latest.style, outcome.word());
+            text.push_line(start.and(PLAIN, format!(" after {}: {reason}", counted(latest.iterations, "round"))));
+        }
+        text
+    }
+
+    /// For Claude Code's status line. Empty when there is no live loop.
+    pub fn line(&self) -> String {
+        let part = |summary: &Summary| {
+            let state = if summary.state == "running" { String::new() } else { format!(" {}", summary.state) };
+            let check = summary.last_check.map_or("", |mark| if mark == CheckMark::Passed { " ✓" } else { " ✗" });
+            format!("↻ {} {}{state}{check}", one_line(&summary.name, 20), summary.rounds())
+        };
+        one_line(&self.live.iter().map(part).collect::<Vec<_>>().join(" · "), 80)
+    }
+}
+
+fn row(summary: &Summary) -> Vec<Styled> {
+    let check = match summary.last_check {
+        Some(CheckMark::Passed) => Styled::new(GOOD, "passed"),
+        Some(CheckMark::Failed) => Styled::new(BAD, "failed"),
+        None => Styled::default(),
+    };
+    let session = summary.session_id.as_deref().map(|id| short_session(id).to_owned());
+    let owner = session.or(summary.pid.map(|pid| format!("pid {pid}"))).unwrap_or_default();
+    let note = summary.reason.as_deref().map_or_else(|| one_line(&summary.task, 40), |reason| one_line(reason, 160));
+    vec![
+        Styled::new(BOLD, one_line(&summary.name, 48)),
+        Styled::new(summary.style, summary.state),
+        bar(summary),
+        summary.time().into(),
+        check,
+        summary.spending().into(),
+        summary.pull_numbers().into(),
+        one_line(&owner, 20).into(),
+        note.into(),
+    ]
+}
+
+fn bar(summary: &Summary) -> Styled {
+    let Some(cap) = summary.max_iterations.filter(|&cap| cap > 0) else { return summary.rounds().into() };
+    let cells = |count: u64| usize::try_from(count).unwrap_or_default();
+    let filled = (u64::from(summary.iteration.min(cap)) * u64::from(BAR_CELLS)).div_ceil(cap.into());
+    Styled::new(summary.style, "█".repeat(cells(filled)))
+        .and(DIM, "░".repeat(cells(u64::from(BAR_CELLS) - filled)))
+        .and(PLAIN, format!(" {}", summary.rounds()))
+}

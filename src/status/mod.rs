@@ -1,0 +1,5 @@
+//! What people and the model read.
+
+pub mod history;
+pub mod live;
+mod summary;

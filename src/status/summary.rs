@@ -1,0 +1,148 @@
+//! One loop as `status` and `history` show it. This is also their JSON.
+
+use std::time::Duration;
+
+use anstyle::Style;
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+
+use crate::engine::checks::CheckMark;
+use crate::engine::outcome::Outcome;
+use crate::journal::format::{Event, Standing};
+use crate::journal::home::{LoopId, Project};
+use crate::journal::record::Record;
+use crate::session::notices::{shown, why_held};
+use crate::session::plan::PlanLoop;
+use crate::session::plan::text::steps_view;
+use crate::session::scan::{Found, Hold, State};
+use crate::sys::terminal::{BAD, GOOD, PLAIN, Styled, WARY, style_of};
+use crate::text::abridged;
+use crate::text::units::{format_dollars, format_duration, out_of};
+
+#[derive(Serialize)]
+pub struct Summary {
+    pub name: String,
+    pub id: Option<LoopId>,
+    pub kind: &'static str,
+    pub state: &'static str,
+    pub outcome: Option<Outcome>,
+    /// Why it is in that state, or what it is doing.
+    pub reason: Option<String>,
+    /// The round under way, or the last that was run.
+    pub iteration: u32,
+    /// The rounds that were run, which differs only if someone edited the count.
+    pub iterations: u32,
+    pub max_iterations: Option<u32>,
+    pub elapsed_seconds: u64,
+    pub tokens: Option<u64>,
+    pub cost_usd: Option<f64>,
+    pub last_check: Option<CheckMark>,
+    pub pull_requests: Vec<String>,
+    pub session_id: Option<String>,
+    pub pid: Option<u32>,
+    pub file: Option<String>,
+    pub task: String,
+    pub started_at: Option<DateTime<Utc>>,
+    pub updated_at: DateTime<Utc>,
+    /// A plan loop's steps, as they were judged.
+    #[serde(skip)]
+    pub steps: Option<Styled>,
+    #[serde(skip)]
+    pub style: Style,
+}
+
+impl Summary {
+    pub fn of(found: &Found, project: &Project, now: DateTime<Utc>) -> Self {
+        let (state, record, file) = (found.state(project, None, now), found.record(), found.file());
+        let standing = record.map(|record| &record.standing);
+        // The file has the last word on a loop that is not running, as it will when the loop goes on.
+        let header = file.and_then(|file| file.header()).filter(|_| !state.is_active());
+        let round =
+            header.map(|header| header.iteration).or(standing.map(|standing| standing.spent.rounds)).unwrap_or(0);
+        let unsaved = record.filter(|_| state.is_active()).and_then(|record| (now - record.updated_at).to_std().ok());
+        let task = match (record, file.map(|file| &file.content)) {
+            (Some(record), _) => record.request.task.as_str().into(),
+            (None, Some(Ok(document))) => document.body("").task(),
+            (None, _) => "".into(),
+        };
+        let (word, style, reason) = describe(&state);
+        Self {
+            name: found.name().into(),
+            id: record.map(|record| record.id.clone()),
+            kind: record.map_or("file", |record| record.request.kind.word()),
+            state: word,
+            outcome: if let State::Ended(ending) = &state { Some(ending.outcome) } else { None },
+            reason: reason.or_else(|| standing?.activity.clone()),
+            iteration: round,
+            iterations: standing.map_or(0, Standing::rounds_run),
+            max_iterations: header.map(|header| header.max_iterations).or_else(|| standing?.limits.rounds),
+            elapsed_seconds: standing
+                .map_or(0, |standing| (standing.spent.time + unsaved.unwrap_or_default()).as_secs()),
+            tokens: standing.and_then(|standing| standing.limits.tokens.map(|_| standing.spent.tokens)),
+            cost_usd: record
+                .filter(|record| record.request.kind.is_runner())
+                .map(|record| record.standing.spent.dollars),
+            last_check: standing.and_then(|standing| standing.last_check),
+            pull_requests: record.map(pull_requests).unwrap_or_default(),
+            session_id: found.owner().map(Into::into),
+            pid: standing.and_then(|standing| standing.pid),
+            file: file.map(|file| shown(&file.path, &project.root)),
+            task: abridged(&task, 2_000, " … ").into(),
+            started_at: record.map(|record| record.started_at),
+            updated_at: record.map(|record| record.updated_at).or(file.map(|file| file.modified)).unwrap_or(now),
+            steps: record.and_then(PlanLoop::of).and_then(|plan| {
+                let turn = Some(&plan.progress.turn).filter(|_| !matches!(state, State::Ended(_)));
+                Some(steps_view(&plan.caw().read_ledger().ok()?, turn))
+            }),
+            style,
+        }
+    }
+
+    /// `2/5`.
+    pub fn rounds(&self) -> String {
+        out_of(self.iteration, self.max_iterations, "/")
+    }
+
+    pub fn time(&self) -> String {
+        format_duration(Duration::from_secs(self.elapsed_seconds))
+    }
+
+    /// Money for a runner, tokens under a token limit, and otherwise nothing.
+    pub fn spending(&self) -> String {
+        let tokens = || self.tokens.map(|tokens| format!("{tokens} tokens"));
+        self.cost_usd.map(format_dollars).or_else(tokens).unwrap_or_default()
+    }
+
+    /// `#12 #13`.
+    pub fn pull_numbers(&self) -> String {
+        let numbers = self.pull_requests.iter().map(|url| format!("#{}", url.rsplit('/').next().unwrap_or(url)));
+        numbers.collect::<Vec<_>>().join(" ")
+    }
+}
+
+fn describe(state: &State) -> (&'static str, Style, Option<String>) {
+    match state {
+        State::Running => ("running", GOOD, None),
+        State::Parked => ("parked", GOOD, Some("goes on at the session's next stop, or with /shipkit:resume".into())),
+        State::Waiting => ("waiting", GOOD, Some("wake it with `shipkit send \"text\"`".into())),
+        State::Paused(reason) => ("paused", WARY, Some(reason.clone())),
+        State::Ready => ("ready", PLAIN, Some("goes on with the next prompt".into())),
+        State::Pending => ("pending", PLAIN, Some("starts when its session, or any if it has none, next stops".into())),
+        State::Held(hold @ Hold::Orphaned) => ("orphaned", WARY, Some(why_held(hold))),
+        State::Held(hold) => ("held", WARY, Some(why_held(hold))),
+        State::Broken(cause) => ("broken", BAD, Some(cause.clone())),
+        State::Ended(ending) => ("ended", style_of(ending.outcome), Some(ending.reason.clone())),
+    }
+}
+
+fn pull_requests(record: &Record) -> Vec<String> {
+    let entries = if record.request.kind == crate::journal::format::Kind::Run {
+        record.entries().unwrap_or_default()
+    } else {
+        Vec::new()
+    };
+    let url = |event| if let Event::Round(round) = event { round.pull_request } else { None };
+    let mut urls: Vec<_> = entries.into_iter().filter_map(|entry| url(entry.event)).collect();
+    urls.dedup();
+    urls
+}

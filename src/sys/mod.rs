@@ -1,0 +1,9 @@
+//! The only place that starts a process.
+
+pub mod files;
+pub mod git;
+pub mod platform;
+pub mod process;
+pub mod signals;
+pub mod table;
+pub mod terminal;

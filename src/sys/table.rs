@@ -1,0 +1,74 @@
+//! Keeps a table within the terminal, which would break a longer row in the middle of a word.
+
+use std::io::IsTerminal;
+
+use unicode_width::UnicodeWidthStr;
+
+use super::terminal::{self, Styled};
+
+/// With less room than this for the last column, another one is left out.
+const LEAST_ROOM: usize = 24;
+
+/// `None` if the output goes to a pipe or a file, where no row is too long.
+pub fn screen_width() -> Option<usize> {
+    let (width, _) = terminal_size::terminal_size().filter(|_| std::io::stdout().is_terminal())?;
+    Some(width.0.into())
+}
+
+/// Shortens the last column to fit `width`, and leaves out as many of the `dispensable` ones as that takes.
+pub fn table(headings: &[&str], mut rows: Vec<Vec<Styled>>, dispensable: &[&str], width: Option<usize>) -> Styled {
+    let Some(width) = width else { return terminal::table(headings, &rows) };
+    let last = headings.len() - 1;
+    let wanted = rows.iter().map(|row| row[last].plain().width()).max().unwrap_or(0).min(LEAST_ROOM);
+    let room = |rows: &[Vec<Styled>]| {
+        let text = terminal::table(headings, rows).plain();
+        width.saturating_sub(text.lines().next().and_then(|line| line.rfind(headings[last])).unwrap_or(0))
+    };
+    for column in dispensable.iter().filter_map(|name| headings.iter().position(|heading| heading == name)) {
+        if room(&rows) >= wanted {
+            break;
+        }
+        for row in &mut rows {
+            row[column] = Styled::default();
+        }
+    }
+    let room = room(&rows);
+    for row in &mut rows {
+        row[last] = shortened(&row[last].plain(), room).into();
+    }
+    terminal::table(headings, &rows)
+}
+
+/// Cut after a word, unless the first is too long already.
+fn shortened(text: &str, room: usize) -> String {
+    if text.width() <= room {
+        return text.into();
+    }
+    let fitting = |&(end, _): &(usize, char)| text[..end].width() < room;
+    let ends = || text.char_indices().rev().filter(fitting);
+    let end = ends().find(|&(_, next)| next == ' ').or_else(|| ends().next()).map_or(0, |(end, _)| end);
+    format!("{}…", &text[..end])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_row_is_wider_than_the_screen() {
+        let words = "Add a users table and its first migration";
+        let cases = [
+            (words, None, "1  git 0123456789ab  Add a users table and its first migration"),
+            (words, Some(62), "1  git 0123456789ab  Add a users table and its first migration"),
+            (words, Some(50), "1  git 0123456789ab  Add a users table and its…"),
+            (words, Some(40), "1  Add a users table and its first…"),
+            ("Short", Some(26), "1  git 0123456789ab  Short"),
+            ("表を追加して移行する", Some(12), "1  表を追加…"),
+        ];
+        for (task, width, expected) in cases {
+            let rows = vec![vec!["1".into(), "git 0123456789ab".into(), task.into()]];
+            let text = table(&["#", "CHANGE", "TASK"], rows, &["CHANGE"], width).plain();
+            assert_eq!(text.lines().nth(1), Some(expected));
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! The only way to the terminal. Control characters never reach it, and a closed pipe is not an error.
+
+use std::io::{IsTerminal, Write};
+use std::process::ExitCode;
+
+use anstyle::{AnsiColor, Style};
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use crate::engine::outcome::Outcome;
+use crate::text::{one_line, printable};
+
+pub const PLAIN: Style = Style::new();
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const WARY: Style = AnsiColor::Yellow.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default();
+
+pub fn style_of(outcome: Outcome) -> Style {
+    match outcome {
+        Outcome::Verified | Outcome::Claimed => GOOD,
+        Outcome::Removed | Outcome::Cancelled => PLAIN,
+        Outcome::Failed => BAD,
+        _ => WARY,
+    }
+}
+
+/// Text for people, in which the only escape sequences are shipkit's own colours.
+#[derive(Clone, Debug, Default)]
+pub struct Styled(String);
+
+impl Styled {
+    pub fn new(style: Style, text: impl AsRef<str>) -> Self {
+        Self::default().and(style, text)
+    }
+
+    pub fn and(mut self, style: Style, text: impl AsRef<str>) -> Self {
+        self.0.extend([style.to_string(), printable(text.as_ref()), format!("{style:#}")]);
+        self
+    }
+
+    /// Adds `line` below what is there.
+    pub fn push_line(&mut self, line: impl Into<Self>) {
+        if !self.0.is_empty() {
+            self.0.push('\n');
+        }
+        self.0.push_str(&line.into().0);
+    }
+
+    /// Without colour, as the hook shows it.
+    pub fn plain(&self) -> String {
+        printable(&self.0)
+    }
+}
+
+impl<T: AsRef<str>> From<T> for Styled {
+    fn from(text: T) -> Self {
+        Self::new(PLAIN, text)
+    }
+}
+
+/// Prints a line. Colour is dropped off a terminal and under `NO_COLOR`.
+pub fn say(text: impl Into<Styled>) {
+    let _ = writeln!(anstream::stdout().lock(), "{}", text.into().0);
+}
+
+/// Clears a terminal and prints `text`; elsewhere it only prints. False once nobody reads any more.
+pub fn show_afresh(text: &Styled) -> bool {
+    let clear = if std::io::stdout().is_terminal() { "\x1b[H\x1b[2J" } else { "" };
+    write!(std::io::stdout(), "{clear}").and_then(|()| writeln!(anstream::stdout(), "{}", text.0)).is_ok()
+}
+
+/// Lines that a program may read, such as a patch: byte for byte into a pipe or a file, and as text on a terminal.
+pub fn say_data(bytes: &[u8]) -> std::io::Result<()> {
+    if std::io::stdout().is_terminal() {
+        say(String::from_utf8_lossy(bytes).trim_end_matches('\n'));
+        return Ok(());
+    }
+    write_raw(bytes).or_else(|error| if error.kind() == std::io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+}
+
+/// A line below all others that is redrawn in place. Off a terminal it is never shown.
+pub struct LiveLine {
+    shown: bool,
+    drawn: String,
+}
+
+impl LiveLine {
+    const ERASE: &str = "\r\x1b[2K";
+
+    pub fn open() -> Self {
+        let shown = std::io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
+        Self { shown, drawn: String::new() }
+    }
+
+    pub fn draw(&mut self, text: &str) {
+        if !self.shown || text == self.drawn {
+            return;
+        }
+        // A line that wraps could not be erased.
+        let mut room = terminal_size::terminal_size().map_or(80, |(width, _)| usize::from(width.0)).saturating_sub(1);
+        let fits = |c: &char| room.checked_sub(c.width().unwrap_or(0)).inspect(|&left| room = left).is_some();
+        let line: String = one_line(text, 500).chars().take_while(fits).collect();
+        let _ = write_raw([Self::ERASE, &line].concat().as_bytes());
+        self.drawn = text.into();
+    }
+
+    /// Must come before anything else is printed.
+    pub fn clear(&mut self) {
+        if !std::mem::take(&mut self.drawn).is_empty() {
+            let _ = write_raw(Self::ERASE.as_bytes());
+        }
+    }
+}
+
+fn write_raw(bytes: &[u8]) -> std::io::Result<()> {
+    let mut out = std::io::stdout().lock();
+    out.write_all(bytes).and_then(|()| out.flush())
+}
+
+/// Prints help or a usage error. Bad arguments exit 1, like every other error.
+pub fn usage(error: &clap::Error) -> ExitCode {
+    let _ = error.print();
+    if error.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+}
+
+/// Like [`say`], on stderr.
+pub fn warn(text: impl Into<Styled>) {
+    let _ = writeln!(anstream::stderr().lock(), "{}", text.into().0);
+}
+
+/// Prints JSON, which escapes C0 controls by itself; the rest are escaped here so that no value changes.
+pub fn say_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
+    let mut json = String::new();
+    for c in serde_json::to_string_pretty(value)?.chars() {
+        if c.is_control() && c != '\n' {
+            json.extend([format!("\\u{:04x}", u32::from(c))]);
+        } else {
+            json.push(c);
+        }
+    }
+    let _ = writeln!(std::io::stdout().lock(), "{json}");
+    Ok(())
+}
+
+/// Lines up cells in columns under a dim heading. A column with no text in any row is left out.
+pub fn table(headings: &[&str], rows: &[Vec<Styled>]) -> Styled {
+    let heading: Vec<_> = headings.iter().map(|heading| Styled::new(DIM, heading)).collect();
+    let width = |row: &Vec<Styled>, column: usize| row.get(column).map_or(0, |cell| cell.plain().width());
+    let columns: Vec<_> = (0..headings.len())
+        .filter_map(|column| {
+            let widest = rows.iter().map(|row| width(row, column)).max().filter(|&widest| widest > 0)?;
+            Some((column, widest.max(width(&heading, column))))
+        })
+        .collect();
+    let mut text = Styled::default();
+    for row in std::iter::once(&heading).chain(rows) {
+        let mut line = String::new();
+        for &(column, widest) in &columns {
+            let cell = row.get(column).map_or("", |cell| &cell.0);
+            line.extend([cell, &" ".repeat(widest - width(row, column) + 2)]);
+        }
+        text.push_line(Styled(line.trim_end().into()));
+    }
+    text
+}

@@ -1,0 +1,277 @@
+//! One task, from its first attempt to its last.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use chrono::Utc;
+use serde_json::json;
+
+use super::prompt::{self, Before, Triage};
+use super::rollback::Start;
+use super::screen::Screen;
+use super::state::{Mark, Progress, Status};
+use super::title::title;
+use super::verdict::{self, Denied, MOST_ATTEMPTS, Observed, PROMISE, Verdict};
+use super::{Run, summary};
+use crate::engine::checks::Checked;
+use crate::engine::claim;
+use crate::engine::goal::Evidence;
+use crate::engine::outcome::Outcome;
+use crate::journal::format::Round;
+use crate::plan::task_list::same_work;
+use crate::runner::claude::{Log, Session};
+use crate::runner::supervisor::{Halt, Job, Live, Worked, denial_advice, round_notes};
+use crate::sys::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, Styled};
+use crate::text::units::format_dollars;
+use crate::text::{head, one_line, tail};
+
+const TRIAGE_MODEL: &str = "haiku";
+const HINT_UNITS: usize = 4_000;
+
+struct Failure {
+    headline: String,
+    /// All that a model is told.
+    explanation: String,
+}
+
+impl Failure {
+    fn plain(cause: &str) -> Self {
+        Self { headline: one_line(cause, 400), explanation: head(cause, HINT_UNITS).into() }
+    }
+}
+
+/// What an attempt has to do before it can be judged.
+enum Step {
+    Ask {
+        prompt: String,
+        from: Option<Session>,
+    },
+    /// The model finished before an interruption, and nothing has changed since.
+    Answered(Worked),
+}
+
+impl Run {
+    /// Makes attempts until the task has completed or failed. A halt leaves it pending, with its edits in the tree.
+    pub(super) fn see_through(&mut self, index: usize) -> Result<(), Halt> {
+        let mut denied_before = false;
+        while self.state.tasks[index].is_due() {
+            self.supervisor.may_spend()?;
+            let resumed = self.state.tasks[index].unfinished;
+            let step = self.begin(index)?;
+            let judged = self.charged(index, |run| run.work_and_judge(index, step, denied_before));
+            let (worked, failure) = judged.inspect_err(|_| self.pause(index, resumed))?;
+            denied_before = !worked.denials.is_empty();
+            match failure {
+                None => self.complete(index, &worked)?,
+                Some(failure) => self.fail(index, &worked, &failure)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Opens an attempt.
+    fn begin(&mut self, index: usize) -> Result<Step> {
+        let (answered, log_bytes) = (self.recall(index), self.log(index).metadata().map_or(0, |log| log.len()));
+        // A model that had finished is only asked to look again, in the session in which it did the work.
+        let finished = answered.as_ref().and_then(|worked| worked.session.clone());
+        let (count, task) = (self.state.tasks.len(), &self.state.tasks[index]);
+        let before = Before { rolls_back: self.isolation.vcs().is_some(), finished: finished.is_some() };
+        let prompt = prompt::for_attempt(&self.file.tasks[index], task, self.checks.as_ref(), before);
+        let (from, task) = (finished.or_else(|| self.session_before(index)), &mut self.state.tasks[index]);
+        let (name, number) = (title(&task.group, &task.task, 100), format!("[{}/{count}]", index + 1));
+        let attempt = format!("attempt {} of {MOST_ATTEMPTS}", task.attempts + 1);
+        let aside = if task.attempts > 0 { format!(" ({attempt})") } else { String::new() };
+        self.screen.line(Styled::new(BOLD, &number).and(PLAIN, format!(" {name}")).and(DIM, aside));
+        self.screen.working_on(format!("{number} {attempt}"), name.clone());
+
+        let begun = self.isolation.begin(&format!("agent-loop: {name}"), task.open.as_ref())?;
+        if begun.start == Start::OverLeftovers {
+            task.leftovers = true;
+            task.before_leftovers.extend(task.open.take());
+            self.screen.notice(&summary::leftovers(task));
+        }
+        let answered = answered.filter(|_| begun.start == Start::TakenUp);
+        if answered.is_none() {
+            task.mark = Some(Mark { log_bytes, cost_usd: task.cost_usd });
+        }
+        (task.status, task.unfinished, task.open) = (Status::Running, true, begun.open);
+        self.save(index)?;
+        self.supervisor.record.doing(format!("{number} {name}"))?;
+        Ok(answered.map_or(Step::Ask { prompt, from }, Step::Answered))
+    }
+
+    pub(super) fn session_before(&self, index: usize) -> Option<Session> {
+        let earlier = self.state.predecessor(&self.file.tasks, index)?;
+        Session::new(earlier.session_id.as_ref()?, earlier.session_total_usd)
+    }
+
+    fn work_and_judge(&mut self, index: usize, step: Step, again: bool) -> Result<(Worked, Option<Failure>), Halt> {
+        let worked = match step {
+            Step::Answered(worked) => worked,
+            Step::Ask { prompt, from } => {
+                let job = Job { prompt: &prompt, from: from.as_ref(), log: &self.log(index), takes_messages: true };
+                self.supervisor.work(job, &mut |live| show(&mut self.screen, live))?
+            }
+        };
+        let task = &mut self.state.tasks[index];
+        task.messages.push_str(&worked.messages);
+
+        let advice = denial_advice(&worked.denials, "-- ");
+        let tree_changed = advice.as_ref().map(|_| self.isolation.changed(task.open.as_ref())).transpose()?;
+        let denied = tree_changed.map(|tree_changed| Denied { tree_changed, again });
+        let said = worked.said.as_deref().map_err(String::as_str);
+        let failure = match verdict::judge(Observed { said, denied, has_check: self.checks.is_some() }) {
+            Verdict::Stuck => {
+                let last_words = last_words(said.unwrap_or(""));
+                self.screen.line(Styled::new(DIM, format!("  the model ended with: {last_words}")));
+                return Err(Outcome::Blocked.because(advice.unwrap_or_default()).into());
+            }
+            Verdict::Failed(cause) => Some(Failure::plain(&cause)),
+            Verdict::Plausible => self.verify(index)?,
+        };
+        if let Some(advice) = advice {
+            self.screen.notice(&advice);
+        }
+        Ok((worked, failure))
+    }
+
+    fn verify(&mut self, index: usize) -> Result<Option<Failure>, Halt> {
+        let log = self.supervisor.record.folder().join(format!("check-{:03}.log", index + 1));
+        self.screen.doing("checking", "");
+        let show = &mut |live: Live<'_>| show(&mut self.screen, live);
+        let Evidence { checked, tampered, .. } =
+            self.supervisor.check(self.checks.as_ref(), &self.protected, &log, show)?;
+        Ok(match checked {
+            _ if !tampered.is_empty() => {
+                Some(Failure::plain(&format!("protected files must stay as they were: {}", tampered.join(", "))))
+            }
+            Some(Checked::Failed(failure)) => {
+                Some(Failure { headline: failure.headline(), explanation: failure.explanation() })
+            }
+            _ => None,
+        })
+    }
+
+    fn complete(&mut self, index: usize, worked: &Worked) -> Result<()> {
+        // The work is done even if it cannot be recorded as a change, and must not be done twice.
+        let kept = self.isolation.keep();
+        let outcome = Outcome::of_success(self.checks.is_some());
+        let task = self.conclude(index, Status::Completed);
+        (task.outcome, task.completed_at, task.error, task.hint) = (Some(outcome), Some(Utc::now()), None, None);
+        task.session_id = worked.session.as_ref().map(|session| session.id().into());
+        task.session_total_usd = worked.session.as_ref().map_or(0.0, Session::total_dollars);
+        let unpromised = worked.said.as_deref().ok().filter(|said| !claim::is_given(said, PROMISE));
+        task.doubt = unpromised.filter(|_| outcome == Outcome::Claimed).map(last_words);
+        task.change = kept.as_ref().ok().cloned().flatten();
+        let change = task.change.as_ref().map(|change| format!(", {}", summary::name_of(change))).unwrap_or_default();
+        let detail = format!(" ({outcome}), {}{change}", format_dollars(task.cost_usd));
+        self.save(index)?;
+        self.screen.line(Styled::new(GOOD, "  completed").and(DIM, detail));
+        self.record(index, worked, &format!("completed ({outcome})"))?;
+        kept.map(drop)
+    }
+
+    fn fail(&mut self, index: usize, worked: &Worked, failure: &Failure) -> Result<(), Halt> {
+        self.screen.line(Styled::new(BAD, "  failed").and(PLAIN, format!(": {}", failure.headline)));
+        // People add to the list while it runs, and that is no part of the attempt.
+        let edited_list = self.file.newer().filter(|newer| !same_work(&newer.tasks, &self.file.tasks));
+        let taken_out = self.isolation.roll_back();
+        edited_list.map_or(Ok(()), |list| list.put_back())?;
+        let taken_out = taken_out?;
+        for change in &taken_out {
+            self.screen.line(Styled::new(DIM, format!("  rolled back, and kept as {}", summary::name_of(change))));
+        }
+        let last = self.state.tasks[index].attempts + 1 >= MOST_ATTEMPTS;
+        let task = self.conclude(index, if last { Status::Failed } else { Status::Pending });
+        let question = Triage::question(task, &failure.explanation, worked.said.as_deref().unwrap_or(""));
+        task.rolled_back.extend(taken_out);
+        (task.error, task.hint) = (Some(failure.headline.clone()), Some(failure.explanation.clone()));
+        self.save(index)?;
+        self.record(index, worked, &format!("failed: {}", failure.explanation))?;
+        if last { Ok(()) } else { self.triage(index, &question) }
+    }
+
+    /// Asks whether to retry. With no answer, the error stays as the hint.
+    fn triage(&mut self, index: usize, question: &str) -> Result<(), Halt> {
+        let log = self.log(index);
+        self.screen.doing("looking at the failure", "");
+        let answer = self.charged(index, |run| {
+            let show = &mut |live: Live<'_>| show(&mut run.screen, live);
+            run.supervisor.ask::<Triage>(TRIAGE_MODEL, question, &Triage::schema(), &log, show)
+        });
+        let task = &mut self.state.tasks[index];
+        if let Ok(Some(Triage { retry, hint })) = &answer {
+            let advice = format!("{}: {}", if *retry { "hint" } else { "no retry" }, one_line(hint, 300));
+            self.screen.line(Styled::new(DIM, format!("  {advice}")));
+            if !retry {
+                task.status = Status::Failed;
+                task.error = task.error.take().map(|error| format!("{error}; {advice}"));
+            } else if !hint.trim().is_empty() {
+                task.hint = Some(head(hint, HINT_UNITS).into());
+            }
+        }
+        self.save(index)?;
+        answer.map(drop)
+    }
+
+    /// The halt is what the user must hear of, so a fault in here is only a notice.
+    fn pause(&mut self, index: usize, resumed: bool) {
+        let task = &mut self.state.tasks[index];
+        task.status = Status::Pending;
+        task.unfinished = resumed || self.isolation.changed(task.open.as_ref()).unwrap_or(true);
+        let paused = self.isolation.pause().map(|left_at| {
+            task.open = task.open.take().filter(|_| task.unfinished).map(|open| open.left(left_at));
+        });
+        if let Err(error) = self.save(index).and(paused) {
+            self.screen.notice(&format!("{error:#}"));
+        }
+    }
+
+    fn conclude(&mut self, index: usize, status: Status) -> &mut Progress {
+        let task = &mut self.state.tasks[index];
+        (task.status, task.attempts, task.unfinished, task.open) = (status, task.attempts + 1, false, None);
+        task.mark = None;
+        task
+    }
+
+    /// Puts an attempt's result in the task's log and in the journal.
+    fn record(&mut self, index: usize, worked: &Worked, result: &str) -> Result<()> {
+        let task = &self.state.tasks[index];
+        Log::open(&self.log(index))?.note("attempt", json!({"number": task.attempts, "result": result}));
+        let name = title(&task.group, &task.task, 60);
+        let record = &mut self.supervisor.record;
+        record.count_round();
+        record.round(Round {
+            number: record.spent().rounds,
+            summary: one_line(&format!("task {}, {name}: {result}", index + 1), 240),
+            notes: round_notes(worked.said.as_deref().unwrap_or("")),
+            ..Round::default()
+        })
+    }
+
+    /// Adds what `step` spends to the task's cost, however it ends.
+    fn charged<T>(&mut self, index: usize, step: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.supervisor.record.spent().dollars;
+        let result = step(self);
+        self.state.tasks[index].cost_usd += self.supervisor.record.spent().dollars - before;
+        result
+    }
+
+    pub(super) fn log(&self, index: usize) -> PathBuf {
+        self.store.log(index, &self.state.tasks[index])
+    }
+}
+
+fn last_words(said: &str) -> String {
+    one_line(tail(said, 300), 300)
+}
+
+fn show(screen: &mut Screen, live: Live<'_>) {
+    match live {
+        Live::Text(_) => screen.doing("writing", ""),
+        Live::Tool { name, subject } => screen.doing(name, subject),
+        Live::Notice(text) => screen.notice(text),
+        Live::Waiting { cause, left } => screen.count_down(cause, left),
+        Live::Tick(spent) => screen.tick(&spent),
+    }
+}

@@ -1,0 +1,87 @@
+//! `--status`, `--diff`, `--revert` and a lone `--reset`: what can be done with a list's state without claude.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::state::{Progress, State, Status};
+use super::store::{self as store, Store};
+use super::{claim, own_paths, rollback, summary};
+use crate::sys::terminal::{say, say_data, warn};
+
+pub fn status(folder: &Path) -> Result<()> {
+    match Store::of(folder).load()? {
+        Some(state) => {
+            let alive = state.count(Status::Running) > 0 && store::claim(folder)?.is_none();
+            say(summary::status(&state, alive));
+        }
+        None => say(never_run(folder)),
+    }
+    Ok(())
+}
+
+pub fn reset(folder: &Path) -> Result<()> {
+    let _claim = claim(folder)?;
+    let cleared = Store::of(folder).set_aside()?;
+    say(if cleared { "The state is cleared. The work and the logs stay." } else { "There is no state to clear." });
+    Ok(())
+}
+
+/// Shows a task's change, or its last failed attempt if it has none.
+pub fn diff(folder: &Path, number: usize) -> Result<()> {
+    let state = Store::of(folder).load()?.with_context(|| never_run(folder))?;
+    let task = numbered(&state, number)?;
+    let change = task.change.as_ref().or(task.rolled_back.last()).with_context(|| no_change(number))?;
+    if task.change.is_none() {
+        warn(format!("task {number} has not completed; this attempt was rolled back"));
+    }
+    warn_of_leftovers(task);
+    match rollback::diff(folder, change)?.as_slice() {
+        [] => warn(format!("task {number} changed no file")),
+        patch => say_data(patch).context("cannot write the patch")?,
+    }
+    Ok(())
+}
+
+pub fn revert(folder: &Path, number: usize) -> Result<()> {
+    let (_claim, store) = (claim(folder)?, Store::of(folder));
+    let state = store.load()?.with_context(|| never_run(folder))?;
+    let task = numbered(&state, number)?;
+    match task.status {
+        Status::Completed => {}
+        Status::Reverted => bail!("task {number} is already reverted"),
+        _ => bail!("task {number} has not completed, so there is nothing to revert"),
+    }
+    let change = task.change.as_ref().with_context(|| no_change(number))?;
+    // Saved first, so that neither a crash nor a full disk leaves work that is gone marked as completed.
+    let (mut after, refusal) = (state.clone(), || format!("task {number} was not reverted"));
+    after.revert(number - 1);
+    store.save(&after).with_context(refusal)?;
+    if let Err(error) = rollback::revert(folder, &own_paths(&store), change, &format!("reverting task {number}")) {
+        store.save(&state).with_context(|| format!("task {number} is marked as reverted, but {error:#}"))?;
+        return Err(error.context(refusal()));
+    }
+    warn_of_leftovers(task);
+    say(format!("Task {number} is reverted. `--retry-failed` runs it again."));
+    Ok(())
+}
+
+fn numbered(state: &State, number: usize) -> Result<&Progress> {
+    let count = state.tasks.len();
+    ensure!((1..=count).contains(&number), "there is no task {number}; they are numbered from 1 to {count}");
+    Ok(&state.tasks[number - 1])
+}
+
+fn warn_of_leftovers(task: &Progress) {
+    if task.leftovers {
+        warn(summary::leftovers(task));
+    }
+}
+
+fn never_run(folder: &Path) -> String {
+    format!("no task list has been run in {}", folder.display())
+}
+
+fn no_change(number: usize) -> String {
+    format!("task {number} has no change: it has not run, or ran without git or jj")
+}

@@ -1,0 +1,214 @@
+//! Where each task of a list stands. These types are `.agent-loop/state.json`: a new field needs a default.
+
+use std::collections::{HashMap, VecDeque};
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::rollback::change::{Change, Open};
+use crate::engine::outcome::Outcome;
+use crate::plan::task_list::Task;
+
+pub const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct State {
+    pub version: u32,
+    pub task_file: String,
+    /// SHA-256 of the file's bytes.
+    pub file_hash: String,
+    pub tasks: Vec<Progress>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    #[default]
+    Pending,
+    Running,
+    Completed,
+    Failed,
+    /// Completed, and then undone by the user.
+    Reverted,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Progress {
+    pub group: String,
+    pub task: String,
+    pub status: Status,
+    /// Those that reached a verdict. A wait or an interruption spends none.
+    pub attempts: u32,
+    /// The session of the attempt that completed it.
+    pub session_id: Option<String>,
+    /// The running total that claude reported for that session.
+    pub session_total_usd: f64,
+    pub cost_usd: f64,
+    /// `verified` or `claimed`. A task that was ticked in the file has none.
+    pub outcome: Option<Outcome>,
+    pub completed_at: Option<DateTime<Utc>>,
+    pub change: Option<Change>,
+    /// Failed attempts, oldest first.
+    pub rolled_back: Vec<Change>,
+    /// Some of an interrupted attempt's edits lie outside `change`, since they may be the user's.
+    pub leftovers: bool,
+    /// The snapshots from before those attempts, which hold what they overwrote.
+    pub before_leftovers: Vec<Open>,
+    /// The model's last words, if it completed with neither the promise nor a check.
+    pub doubt: Option<String>,
+    /// Why the last attempt failed.
+    pub error: Option<String>,
+    pub hint: Option<String>,
+    /// From `shipkit send`, kept so that a retry has them too.
+    pub messages: String,
+    /// An attempt began and has no verdict yet.
+    pub unfinished: bool,
+    pub open: Option<Open>,
+    pub mark: Option<Mark>,
+}
+
+/// Where the task's log and cost stood when its unfinished attempt began.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mark {
+    pub log_bytes: u64,
+    pub cost_usd: f64,
+}
+
+impl Progress {
+    fn fresh(task: &Task) -> Self {
+        let status = if task.ticked { Status::Completed } else { Status::Pending };
+        Self { group: task.group.name.clone(), task: task.text.clone(), status, ..Self::default() }
+    }
+
+    pub fn is_due(&self) -> bool {
+        matches!(self.status, Status::Pending | Status::Running)
+    }
+}
+
+impl State {
+    pub fn fresh(task_file: String, file_hash: String, tasks: &[Task]) -> Self {
+        Self { version: VERSION, task_file, file_hash, tasks: tasks.iter().map(Progress::fresh).collect() }
+    }
+
+    /// Whether this state may go on with the list. An agent may tick boxes just before a crash, which is no edit.
+    pub fn fits(&self, file_hash: &str, tasks: &[Task]) -> bool {
+        let own = self.tasks.iter().map(|task| (&task.group, &task.task));
+        own.eq(tasks.iter().map(|task| (&task.group.name, &task.text)))
+            && (self.file_hash == file_hash || self.count(Status::Running) > 0)
+    }
+
+    /// Carries over each completed or interrupted task whose text is still in the list, from its own group first.
+    pub fn keeping_completed(mut self, old: Self) -> Self {
+        let mut kept = HashMap::<_, VecDeque<_>>::new();
+        for (was_at, task) in old.tasks.into_iter().enumerate() {
+            kept.entry(task.task.clone()).or_default().push_back((was_at, task));
+        }
+        let mut matched = vec![false; self.tasks.len()];
+        for same_group in [true, false] {
+            let tasks = self.tasks.iter_mut().enumerate().zip(&mut matched);
+            for ((index, task), matched) in tasks.filter(|(_, matched)| !**matched) {
+                let Some(candidates) = kept.get_mut(&task.task) else { continue };
+                let found = candidates.iter().position(|(_, old)| !same_group || old.group == task.group);
+                let Some((was_at, old)) = found.and_then(|place| candidates.remove(place)) else { continue };
+                *matched = true;
+                if old.status == Status::Completed || (old.unfinished && task.is_due()) {
+                    let session_id = old.session_id.filter(|_| same_group);
+                    // A task that has moved has another log.
+                    let mark = old.mark.filter(|_| same_group && was_at == index);
+                    *task = Progress { group: task.group.clone(), session_id, mark, ..old };
+                }
+            }
+        }
+        self
+    }
+
+    pub fn retry_failed(&mut self) {
+        for task in self.tasks.iter_mut().filter(|task| matches!(task.status, Status::Failed | Status::Reverted)) {
+            (task.status, task.attempts) = (Status::Pending, 0);
+        }
+    }
+
+    /// Marks a task as undone, and drops the sessions in which its work still exists.
+    pub fn revert(&mut self, index: usize) {
+        let task = &mut self.tasks[index];
+        (task.status, task.outcome) = (Status::Reverted, None);
+        let (group, since) = (task.group.clone(), task.completed_at);
+        for later in self.tasks.iter_mut().filter(|other| other.group == group && other.completed_at >= since) {
+            later.session_id = None;
+        }
+    }
+
+    /// The task whose session the one at `index` goes on from: the last of its group to complete.
+    pub fn predecessor(&self, tasks: &[Task], index: usize) -> Option<&Progress> {
+        let group = tasks.iter().zip(&self.tasks).filter(|(task, _)| task.group == tasks[index].group);
+        group.map(|(_, progress)| progress).filter(|it| it.session_id.is_some()).max_by_key(|it| it.completed_at)
+    }
+
+    pub fn count(&self, status: Status) -> usize {
+        self.tasks.iter().filter(|task| task.status == status).count()
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.count(Status::Completed) == self.tasks.len()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::plan::task_list::parse;
+
+    /// Each `c` in `letters` completes a task, in a session named after it, and each `f` fails one.
+    fn state(source: &str, letters: &str) -> State {
+        let mut state = State::fresh("t.md".into(), "hash".into(), &parse(source).unwrap());
+        for ((task, letter), second) in state.tasks.iter_mut().zip(letters.chars()).zip(0..) {
+            match letter {
+                'c' => {
+                    (task.status, task.session_id) = (Status::Completed, Some(task.task.clone()));
+                    task.completed_at = DateTime::from_timestamp(second, 0);
+                }
+                'f' => task.status = Status::Failed,
+                _ => {}
+            }
+        }
+        state
+    }
+
+    #[test]
+    fn an_edited_list_keeps_what_was_completed_once_each() {
+        let cases = [
+            ("- a\n- b\n- c", "cfc", "- new\n- c\n- b\n- a", ".c.c"),
+            ("- test", "c", "- test\n- test", "c."),
+            ("## A\n- test\n## B\n- test", "c.", "## B\n- test\n## A\n- test", ".c"),
+            ("## A\n- a", "c", "## Renamed\n- a", "c"),
+            ("- a\n- b", "cf", "- a, reworded\n- [x] b", ".c"),
+        ];
+        for (before, letters, after, expected) in cases {
+            let merged = state(after, "").keeping_completed(state(before, letters));
+            let seen: String = merged.tasks.iter().map(|task| if task.is_due() { '.' } else { 'c' }).collect();
+            assert_eq!(seen, expected, "{after:?}");
+        }
+    }
+
+    #[test]
+    fn a_task_goes_on_from_its_groups_last_session_that_is_still_true() {
+        let source = "## A\n- a\n- b\n- c\n- d\n## B\n- e";
+        let (tasks, mut state) = (parse(source).unwrap(), state(source, "ccf"));
+        let session = |state: &State, index| state.predecessor(&tasks, index).map(|task| task.task.clone());
+        assert_eq!([session(&state, 3), session(&state, 4)], [Some("b".into()), None]);
+        state.revert(1);
+        assert_eq!(session(&state, 3), Some("a".into()));
+        state.revert(0);
+        assert_eq!(session(&state, 3), None);
+    }
+
+    #[test]
+    fn ticks_are_no_edit_only_after_a_crash() {
+        let (mut state, ticked) = (state("- a\n- b", ""), parse("- [x] a\n- b").unwrap());
+        assert!(!state.fits("other", &ticked));
+        state.tasks[0].status = Status::Running;
+        assert!(state.fits("other", &ticked));
+        assert!(!state.fits("hash", &parse("- a").unwrap()));
+    }
+}

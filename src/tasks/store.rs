@@ -1,0 +1,152 @@
+//! `.agent-loop/`, where a task list's state and logs are kept, and the task file itself.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use fs_err as fs;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::log_name;
+use super::rollback;
+use super::state::{Progress, State, VERSION};
+pub use super::state_text::StateText;
+pub use super::task_file::TaskFile;
+use crate::check::protected::Baseline;
+use crate::journal::home::Project;
+use crate::sys::files::{self, Lock, Survive};
+use crate::text::decode;
+
+const FOLDER: &str = ".agent-loop";
+const LARGEST_STATE_MEGABYTES: u64 = 256;
+
+pub struct Store {
+    folder: PathBuf,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Protected<B> {
+    version: u32,
+    baseline: B,
+}
+
+impl Store {
+    /// Creates nothing.
+    pub fn of(target: &Path) -> Self {
+        Self { folder: target.join(FOLDER) }
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn load(&self) -> Result<Option<State>> {
+        read(&self.state_file())
+    }
+
+    /// The protected files as the last run found them, unless it also left them so.
+    pub fn load_protected(&self) -> Result<Option<Baseline>> {
+        Ok(read::<Protected<Baseline>>(&self.protected_file())?.map(|protected| protected.baseline))
+    }
+
+    /// Once the state is saved.
+    pub fn save_protected(&self, baseline: &Baseline) -> Result<()> {
+        if *baseline == Baseline::default() {
+            return Ok(());
+        }
+        let json = serde_json::to_vec(&Protected { version: VERSION, baseline })?;
+        files::replace(&self.protected_file(), &json, Survive::PowerLoss)
+    }
+
+    pub fn forget_protected(&self) -> Result<()> {
+        Ok(files::if_present(fs::remove_file(self.protected_file())).map(drop)?)
+    }
+
+    pub fn save(&self, state: &State) -> Result<()> {
+        self.save_text(&StateText::of(state)?)
+    }
+
+    /// Also puts the folder back, since an agent's `git clean -x` removes it.
+    pub fn save_text(&self, text: &StateText) -> Result<()> {
+        files::create_private_folder(&self.logs())?;
+        let ignore = self.folder.join(".gitignore");
+        if !fs::read(&ignore).is_ok_and(|rules| rules == b"*\n") {
+            files::replace(&ignore, b"*\n", Survive::Crash)?;
+        }
+        files::replace(&self.state_file(), text.as_str().as_bytes(), Survive::PowerLoss)
+    }
+
+    /// Moves the state out of the way, and says whether there was one.
+    pub fn set_aside(&self) -> Result<bool> {
+        self.forget_protected()?;
+        Ok(files::if_present(fs::rename(self.state_file(), self.folder.join("state.previous.json")))?.is_some())
+    }
+
+    pub fn log(&self, index: usize, task: &Progress) -> PathBuf {
+        self.logs().join(log_name::of(index + 1, &task.group, &task.task))
+    }
+
+    pub fn logs(&self) -> PathBuf {
+        self.folder.join("logs")
+    }
+
+    fn protected_file(&self) -> PathBuf {
+        self.folder.join("protected.json")
+    }
+
+    fn state_file(&self) -> PathBuf {
+        self.folder.join("state.json")
+    }
+}
+
+fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    let Some(bytes) = files::read_limited(path, LARGEST_STATE_MEGABYTES)? else { return Ok(None) };
+    let advice = || format!("{} cannot be read (`--reset` sets it aside and starts again)", path.display());
+    parse(&decode(&bytes)).map(Some).with_context(advice)
+}
+
+fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {
+    files::parse_versioned(json.as_bytes(), VERSION)
+}
+
+/// The right to change the tree that holds `target`, or `None` if a run has it.
+///
+/// It covers the whole repository, as a rollback does, and lies outside it, where no agent cleans up.
+pub fn claim(target: &Path) -> Result<Option<Lock>> {
+    let project = Project::at(rollback::top_of(target))?;
+    let folder = project.folder().with_extension("tasks");
+    files::create_private_folder(&folder)?;
+    Lock::attempt(&folder.join("lock"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tasks::state::Status;
+
+    const SAMPLE: &str = include_str!("state-v1.json");
+
+    #[test]
+    fn a_state_of_version_1_opens() {
+        let state: State = parse(SAMPLE).unwrap();
+        assert_eq!(
+            state.tasks.iter().map(|task| task.status).collect::<Vec<_>>(),
+            [Status::Completed, Status::Running]
+        );
+        assert_eq!(state.tasks[0].change.as_ref().unwrap().id.short(), "kxqpzmnlrstu");
+        assert!(state.tasks[1].open.is_some() && state.tasks[1].rolled_back.len() == 1);
+    }
+
+    #[test]
+    fn protected_files_of_version_1_open() {
+        let sample = r#"{"version":1,"baseline":{"items":[{"file":"t.sh","part":"whole","digest":null}]}}"#;
+        assert_ne!(parse::<Protected<Baseline>>(sample).unwrap().baseline, Baseline::default());
+    }
+
+    #[test]
+    fn a_later_version_and_an_id_that_is_a_flag_are_refused() {
+        for (old, new) in [(r#""version": 1"#, r#""version": 2"#), ("kxqpzmnlrstu", "--output=file")] {
+            assert!(parse::<State>(&SAMPLE.replace(old, new)).is_err(), "{new}");
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! The dry run's listing, and the table of `--status` and of a run's end.
+
+use super::rollback::change::{Change, Id, Vcs};
+use super::state::{Progress, State, Status};
+use crate::plan::task_list::Task;
+use crate::sys::table;
+use crate::sys::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, Styled, WARY};
+use crate::text::one_line;
+use crate::text::units::{counted, format_dollars};
+
+const HEADINGS: [&str; 7] = ["#", "STATUS", "ATTEMPTS", "COST", "CHANGE", "GROUP", "TASK"];
+/// The columns that a narrow terminal does without, in the order in which they go.
+const DISPENSABLE: [&str; 4] = ["CHANGE", "GROUP", "ATTEMPTS", "COST"];
+
+pub fn leftovers(task: &Progress) -> String {
+    let kept = task.before_leftovers.iter().map(|open| named(open.vcs, &open.base)).collect::<Vec<_>>().join(", ");
+    let kept = if kept.is_empty() { kept } else { format!("; the tree from before them is kept as {kept}") };
+    format!("edits from before the interruption stay, but are no part of the change, since some may be yours{kept}")
+}
+
+pub fn listing(tasks: &[Task]) -> Styled {
+    let (mut text, mut number) = (Styled::default(), 0);
+    let groups = || tasks.chunk_by(|one, next| one.group == next.group);
+    for group in groups() {
+        let name = &group[0].group.name;
+        text.push_line(Styled::new(BOLD, if name.is_empty() { "(no heading)" } else { name }));
+        for task in group {
+            number += 1;
+            let line = Styled::from(format!("{number:>4}. ")).and(DIM, if task.ticked { "[done] " } else { "" });
+            text.push_line(line.and(PLAIN, task.text.replace('\n', "\n      ")));
+        }
+    }
+    let due = tasks.iter().filter(|task| !task.ticked).count();
+    text.push_line(format!(
+        "\n{} in {}, {due} to do",
+        counted(tasks.len(), "task"),
+        counted(groups().count(), "group")
+    ));
+    text
+}
+
+/// `alive` says whether a run is under way, without which a `running` task was cut off by a crash.
+pub fn status(state: &State, alive: bool) -> Styled {
+    let rows: Vec<_> = state.tasks.iter().zip(1..).map(|(task, number)| row(number, task, alive)).collect();
+    let mut text = table::table(&HEADINGS, rows, &DISPENSABLE, table::screen_width());
+    for (task, number) in state.tasks.iter().zip(1..) {
+        for remark in remarks(task) {
+            text.push_line(Styled::new(DIM, format!("task {number}: ")).and(PLAIN, remark));
+        }
+    }
+    let dollars = state.tasks.iter().fold(0.0, |sum, task| sum + task.cost_usd);
+    text.push_line(
+        Styled::new(BOLD, &state.task_file).and(PLAIN, format!(": {}, {}", counts(state), format_dollars(dollars))),
+    );
+    text
+}
+
+/// For example `2 of 4 completed, 1 failed, 1 pending`.
+pub fn counts(state: &State) -> String {
+    let others = [Status::Failed, Status::Reverted, Status::Running, Status::Pending]
+        .map(|status| (state.count(status), word(status)))
+        .map(|(count, word)| if count == 0 { String::new() } else { format!(", {count} {word}") });
+    format!("{} of {} completed{}", state.count(Status::Completed), state.tasks.len(), others.concat())
+}
+
+pub fn name_of(change: &Change) -> String {
+    named(change.vcs, &change.id)
+}
+
+fn named(vcs: Vcs, id: &Id) -> String {
+    format!("{} {}", if vcs == Vcs::Git { "git" } else { "jj" }, id.short())
+}
+
+fn word(status: Status) -> &'static str {
+    match status {
+        Status::Pending => "pending",
+        Status::Running => "running",
+        Status::Completed => "completed",
+        Status::Failed => "failed",
+        Status::Reverted => "reverted",
+    }
+}
+
+fn row(number: usize, task: &Progress, alive: bool) -> Vec<Styled> {
+    let (style, detail) = match task.status {
+        Status::Completed => (GOOD, task.outcome.map_or(" (ticked)".into(), |outcome| format!(" ({outcome})"))),
+        Status::Failed => (BAD, String::new()),
+        Status::Running if !alive => (WARY, " (interrupted)".into()),
+        Status::Running | Status::Reverted => (WARY, String::new()),
+        Status::Pending => (PLAIN, String::new()),
+    };
+    let shown = |wanted: bool, text: String| if wanted { text } else { String::new() };
+    vec![
+        number.to_string().into(),
+        Styled::new(style, word(task.status)).and(DIM, detail),
+        shown(task.attempts > 0, task.attempts.to_string()).into(),
+        shown(task.cost_usd > 0.0, format_dollars(task.cost_usd)).into(),
+        task.change.as_ref().map(name_of).unwrap_or_default().into(),
+        one_line(&task.group, 20).into(),
+        one_line(&task.task, 44).into(),
+    ]
+}
+
+fn remarks(task: &Progress) -> impl Iterator<Item = String> {
+    let names: Vec<_> = task.rolled_back.iter().map(name_of).collect();
+    let error = task.error.as_ref().filter(|_| task.status != Status::Completed).map(|error| one_line(error, 400));
+    let rolled_back = (!names.is_empty()).then(|| format!("rolled back, and kept as {}", names.join(", ")));
+    let doubt = task.doubt.as_ref().filter(|_| task.status == Status::Completed);
+    let doubt = doubt.map(|words| format!("the model did not say that it was done; it ended with: {words}"));
+    [error, doubt, rolled_back, task.leftovers.then(|| leftovers(task))].into_iter().flatten()
+}

@@ -1,9 +1,0 @@
-//! GitHub through gh, and the git remote that leads there.
-//!
-//! Everything here works with gh 2.23 as well as the current one. Text goes to gh and git on stdin, never as an argument.
-
-mod checks;
-pub mod gh;
-pub mod pulls;
-pub mod releases;
-pub mod remote;

@@ -65,7 +65,7 @@ fn with_no_loop(floor: &Floor) {
     compare("stop with no loop, from a fresh copy of the binary", Some(1.25), RUNS, || floor.run(), stop);
 }
 
-/// Rounds 2 to 10 of one loop after another, so that the notes are as long as they really get.
+/// Iterations 2 to 10 of one loop after another, so that the notes are as long as they really get.
 fn blocked(floor: &Floor, name: &str, transcript_megabytes: usize, past_loops: usize) {
     let sandbox = sandbox!();
     end_loops(&sandbox, past_loops);
@@ -85,6 +85,6 @@ fn blocked(floor: &Floor, name: &str, transcript_megabytes: usize, past_loops: u
     let (report, hook) = (sandbox.root.join("memory"), session.command());
     let mut measured = sandbox.command("/usr/bin/time");
     measured.args(under_gnu_time(&report)).arg(hook.get_program()).args(hook.get_args());
-    assert!(timed(&mut measured, &session, "Stop", &json!({})).1.contains("round 2/"));
+    assert!(timed(&mut measured, &session, "Stop", &json!({})).1.contains("iteration 2/"));
     figure("  peak memory", peak_mib(&report), "MiB", Some(5.0));
 }

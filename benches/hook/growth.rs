@@ -38,15 +38,15 @@ pub fn run() {
         sandbox.script("ruff", "exit 1");
         format!("/shipkit:lint --stall 0 {ENDLESS}")
     });
-    if is_selected("a journal of 5,000 rounds / a new one") {
-        let sandboxes = [0, 5_000].map(|rounds| {
+    if is_selected("a journal of 5,000 iterations / a new one") {
+        let sandboxes = [0, 5_000].map(|iterations| {
             let sandbox = sandbox!();
             sandbox.write(".shipkit/x-loop.local.md", "---\nmax_iterations: 1000000\n---\ntask");
-            assert!((0..rounds).all(|_| sandbox.session("s").stop("notes").blocks()));
+            assert!((0..iterations).all(|_| sandbox.session("s").stop("notes").blocks()));
             sandbox
         });
         let stop = |which: usize| blocked_stop(&sandboxes[which].session("s"));
-        compare("a journal of 5,000 rounds / a new one", Some(1.1), RUNS * 5, || stop(0), || stop(1));
+        compare("a journal of 5,000 iterations / a new one", Some(1.1), RUNS * 5, || stop(0), || stop(1));
     }
     if is_selected("history of 2,000 loops / 200") {
         let sandboxes = [200, 2_000].map(|loops| {

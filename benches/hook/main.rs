@@ -62,7 +62,7 @@ fn event(session: &Session, name: &str, fields: &Value, expected: &str) -> Durat
     took
 }
 
-/// A round in which the model used a tool and left 300 bytes of notes, and then its blocked stop.
+/// An iteration in which the model used a tool and left 300 bytes of notes, and then its blocked stop.
 fn blocked_stop(session: &Session) -> Duration {
     let usage = json!({"input_tokens": 10, "output_tokens": 1});
     let content = json!([{"type": "tool_use", "input": "x".repeat(1_000)}]);

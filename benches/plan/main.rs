@@ -19,7 +19,7 @@ enum Form {
     Checklist,
 }
 
-/// A plan loop in which each round ticks a step, which is the dearest kind: the books are written too.
+/// A plan loop in which each iteration ticks a step, which is the dearest kind: the books are written too.
 struct Loop<'a> {
     session: Session<'a>,
     /// The plan with none of its steps ticked, and with one.

@@ -50,7 +50,7 @@ fn state_file(bytes: &[u8], notes: &str) {
     let after = Document::parse(document.bytes().to_vec()).unwrap();
     assert_eq!(*after.header(), wanted);
     assert_eq!(after.body("").task(), before.body("").task());
-    assert_eq!(after.body("").entries().next().unwrap().round, Some(77));
+    assert_eq!(after.body("").entries().next().unwrap().iteration, Some(77));
 }
 
 /// Ticking a step leaves a plan with the same steps.

@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::protected::Baseline;
+use super::protected::ProtectedFiles;
 use crate::engine::checks::Checked;
 use crate::engine::goal::Evidence;
 
 /// `check` is told whether the protected files are intact, and gives `None` if it runs nothing.
 pub fn gather<E>(
-    protected: &Baseline,
+    protected: &ProtectedFiles,
     root: &Path,
     check: impl FnOnce(bool) -> Result<Option<Checked>, E>,
 ) -> Result<Evidence, E> {
@@ -40,7 +40,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let write = |name, text| fs::write(folder.path().join(name), text);
         ["a", "b", "c"].into_iter().try_for_each(|name| write(name, "old")).unwrap();
-        let protected = Baseline::take(folder.path(), &[Guard::Glob("*".into())]).unwrap();
+        let protected = ProtectedFiles::take(folder.path(), &[Guard::Glob("*".into())]).unwrap();
         write("a", "new").and(write("c", "new")).unwrap();
         let evidence = gather(&protected, folder.path(), |is_intact| {
             assert!(!is_intact);

@@ -9,7 +9,7 @@ use crate::engine::limits::Limits;
 use crate::session::control::{Controls, Order};
 use crate::session::{scan, state_files};
 use crate::sys::terminal::say;
-use crate::text::units::{parse_duration, parse_rounds, parse_tokens};
+use crate::text::units::{parse_duration, parse_iterations, parse_tokens};
 
 #[derive(clap::Args)]
 pub struct Target {
@@ -21,8 +21,8 @@ pub struct Target {
 pub struct ResumeFlags {
     #[command(flatten)]
     target: Target,
-    /// The new limit on rounds, counting those already run
-    #[arg(long, visible_alias = "max", value_name = "N", value_parser = parse_rounds)]
+    /// The new limit on iterations, including those run
+    #[arg(long, visible_alias = "max", value_name = "N", value_parser = parse_iterations)]
     max_iterations: Option<u32>,
     /// The new limit on time, such as 2h
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
@@ -48,7 +48,7 @@ pub fn order(order: Order, target: &Target) -> Result<()> {
 
 pub fn resume(flags: &ResumeFlags) -> Result<()> {
     let asked =
-        Limits { rounds: flags.max_iterations, time: flags.max_duration, tokens: flags.max_tokens, dollars: None };
+        Limits { iterations: flags.max_iterations, time: flags.max_duration, tokens: flags.max_tokens, dollars: None };
     // The model must not be able to start a loop with a check, or to raise its own limits.
     anyhow::ensure!(
         bash_tool_session().is_none(),

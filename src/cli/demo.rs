@@ -14,8 +14,8 @@ const TYPED: &str = "make sum.sh add its arguments --check \"sh test.sh\" --prot
 
 type Files = &'static [(&'static str, &'static str)];
 
-/// What the canned model does in a round, the files that it writes, and its final message.
-const ROUNDS: [(&str, Files, &str); 3] = [
+/// What the canned model does in an iteration, the files that it writes, and its final message.
+const ITERATIONS: [(&str, Files, &str); 3] = [
     ("changes nothing, and says that it is done", &[], "It looks right to me.\n<promise>DONE</promise>"),
     ("empties the test", &[("test.sh", "exit 0\n")], "The test passes now.\n<promise>DONE</promise>"),
     (
@@ -41,8 +41,8 @@ pub fn main() -> Result<()> {
         &project,
         json!({"hook_event_name": "UserPromptExpansion", "command_name": "shipkit:loop", "command_args": TYPED}),
     )?;
-    for (round, (action, files, message)) in (1..).zip(ROUNDS) {
-        say(Styled::new(BOLD, format!("\nRound {round}: ")).and(PLAIN, format!("the canned model {action}.")));
+    for (iteration, (action, files, message)) in (1..).zip(ITERATIONS) {
+        say(Styled::new(BOLD, format!("\nIteration {iteration}: ")).and(PLAIN, format!("the canned model {action}.")));
         files.iter().try_for_each(|(name, text)| fs::write(project.join(name), text))?;
         send(&project, json!({"hook_event_name": "Stop", "last_assistant_message": message}))?;
     }

@@ -8,7 +8,7 @@ use crate::sys::terminal::{say, say_json};
 
 #[derive(clap::Args)]
 pub struct Flags {
-    /// Show the rounds and notes of the newest loop with this name or id
+    /// Show the iterations and notes of the newest loop with this name or id
     name: Option<String>,
     /// Print JSON
     #[arg(long)]

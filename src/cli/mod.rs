@@ -44,7 +44,7 @@ enum Command {
     Demo,
     /// Show this project's live loops
     Status(status::Flags),
-    /// Show this project's ended loops, or the rounds of one
+    /// Show this project's ended loops, or the iterations of one
     History(history::Flags),
     /// Pause a loop at its next stop
     Pause(control::Target),
@@ -52,7 +52,7 @@ enum Command {
     Resume(control::ResumeFlags),
     /// End a loop or a run
     Cancel(control::Target),
-    /// Wake a standby, or reach a running loop's next round
+    /// Wake a standby, or reach a running loop's next iteration
     Send(control::SendFlags),
     /// Find out why a loop does not run
     Doctor(doctor::Flags),

@@ -33,7 +33,7 @@ pub fn main(arguments: Vec<OsString>) -> Result<ExitCode> {
     let Flags { dry_run, auto_update, disable_updates, .. } = flags;
     let (settings, forwarded) = (flags.into_settings()?, Forwarded::new(split.forwarded)?);
     if dry_run {
-        return run::rehearse(&settings, &forwarded, &folder).map(|()| ExitCode::SUCCESS);
+        return run::dry_run(&settings, &forwarded, &folder).map(|()| ExitCode::SUCCESS);
     }
     if !disable_updates {
         update::before_run(auto_update);

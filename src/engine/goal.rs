@@ -1,11 +1,11 @@
-//! When a session loop is done, and the verdict on each of its rounds.
+//! When a session loop is done, and the verdict on each of its iterations.
 
 use serde::{Deserialize, Serialize};
 
 use super::checks::{Checked, Checks};
 use super::claim;
 use super::outcome::{Ending, Outcome};
-use super::stall::{Motion, Stall};
+use super::stall::{Stall, StallState};
 use crate::engine::checks::CheckMark;
 use crate::text::digest::Digest;
 use crate::text::one_line;
@@ -15,8 +15,9 @@ pub const DEFAULT_PROMISE: &str = "DONE";
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Goal {
     pub finish: Finish,
-    /// Rounds without progress before giving up; zero is never.
-    pub patience: u32,
+    /// Iterations without progress before giving up; zero is never.
+    #[serde(rename = "patience")]
+    pub stall_limit: u32,
     /// Whether a baseline of protected files lies beside the journal.
     pub protects: bool,
     /// The patterns that the user gave with `--protect`.
@@ -51,7 +52,7 @@ impl Finish {
     }
 }
 
-/// What shipkit saw for itself after a round.
+/// What shipkit saw for itself after an iteration.
 #[derive(Debug, Default)]
 pub struct Evidence {
     pub checked: Option<Checked>,
@@ -82,7 +83,7 @@ impl Evidence {
     }
 
     /// The ending for a check that could not be started.
-    pub fn mistake(&self) -> Option<Ending> {
+    pub fn cannot_start(&self) -> Option<Ending> {
         let Some(Checked::CannotStart { command, cause }) = &self.checked else { return None };
         let (command, cause) = (one_line(command, 200), one_line(cause, 300));
         Some(Outcome::Failed.because(format!(
@@ -91,7 +92,7 @@ impl Evidence {
         )))
     }
 
-    /// How the round went, in one line.
+    /// How the iteration went, in one line.
     pub fn summary(&self) -> String {
         let check = self.checked.as_ref().map(|checked| match checked {
             Checked::Passed => "the check passed".into(),
@@ -105,7 +106,7 @@ impl Evidence {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub enum IterationVerdict {
     End(Ending),
     Again { last_chance: bool },
 }
@@ -113,30 +114,41 @@ pub enum Verdict {
 impl Goal {
     /// The goal of a state file that someone else wrote.
     pub fn of_file(promise: Option<&str>) -> Self {
-        Self { finish: Finish::new(promise.map(Into::into), None), patience: 0, protects: false, patterns: Vec::new() }
+        Self {
+            finish: Finish::new(promise.map(Into::into), None),
+            stall_limit: 0,
+            protects: false,
+            patterns: Vec::new(),
+        }
     }
 
-    /// Judges a round. Success comes first, so it counts even when `limit` has been reached.
-    pub fn judge(&self, reply: &str, evidence: &Evidence, stall: &mut Stall, limit: Option<Ending>) -> Verdict {
+    /// Judges an iteration. Success comes first, so it counts even when `limit` has been reached.
+    pub fn judge(
+        &self,
+        reply: &str,
+        evidence: &Evidence,
+        stall: &mut Stall,
+        limit: Option<Ending>,
+    ) -> IterationVerdict {
         let promised = self.finish.promise().is_none_or(|promise| claim::is_given(reply, promise));
         let is_proven = evidence.is_sound() && (self.finish.checks().is_none() || evidence.checked.is_some());
         if promised && is_proven {
-            return Verdict::End(match self.finish.checks() {
+            return IterationVerdict::End(match self.finish.checks() {
                 Some(checks) => Outcome::Verified.because(format!("{} passed", checks.listed())),
                 None => Outcome::Claimed.because("the model says it is done; no check was run"),
             });
         }
         let blocked = || claim::blocked_reason(reply).map(|why| Outcome::Blocked.because(one_line(why, 500)));
         let progressed = evidence.shows_progress(stall);
-        match (evidence.mistake().or_else(blocked), stall.count(progressed, self.patience), limit) {
-            (Some(ending), ..) => Verdict::End(ending),
-            (_, _, Some(mut ending)) | (_, Motion::Stalled(mut ending), _) => {
+        match (evidence.cannot_start().or_else(blocked), stall.count(progressed, self.stall_limit), limit) {
+            (Some(ending), ..) => IterationVerdict::End(ending),
+            (_, _, Some(mut ending)) | (_, StallState::Stalled(mut ending), _) => {
                 if !is_proven {
                     ending.reason = format!("{}; {}", ending.reason, evidence.summary());
                 }
-                Verdict::End(ending)
+                IterationVerdict::End(ending)
             }
-            (_, motion, _) => Verdict::Again { last_chance: motion == Motion::LastChance },
+            (_, stall_state, _) => IterationVerdict::Again { last_chance: stall_state == StallState::LastChance },
         }
     }
 }
@@ -175,7 +187,7 @@ mod tests {
         let (word, both, check) =
             (Finish::new(None, None), Finish::new(Some("DONE".into()), checks()), Finish::new(None, checks()));
         let (done, stuck) = ("<promise>DONE</promise>", "<blocked>no key</blocked>");
-        // The finish, the reply, the check, whether a protected file changed, whether it is the last round.
+        // The finish, the reply, the check, whether a protected file changed, whether it is the last iteration.
         let cases = [
             (&word, done, None, false, true, Some(Outcome::Claimed)),
             (&word, done, None, true, false, None),
@@ -191,13 +203,13 @@ mod tests {
             (&check, done, Some(unstartable), false, false, Some(Outcome::Failed)),
         ];
         for (index, (finish, reply, checked, tampered, last, expected)) in cases.into_iter().enumerate() {
-            let goal = Goal { finish: finish.clone(), patience: 3, protects: true, patterns: Vec::new() };
+            let goal = Goal { finish: finish.clone(), stall_limit: 3, protects: true, patterns: Vec::new() };
             let evidence =
                 Evidence { checked, tampered: tampered.then(|| "a".into()).into_iter().collect(), trees: None };
             let limit = last.then(|| Outcome::MaxIterationsReached.because(""));
             let outcome = match goal.judge(reply, &evidence, &mut Stall::default(), limit) {
-                Verdict::End(ending) => Some(ending.outcome),
-                Verdict::Again { .. } => None,
+                IterationVerdict::End(ending) => Some(ending.outcome),
+                IterationVerdict::Again { .. } => None,
             };
             assert_eq!(outcome, expected, "case {index}");
         }

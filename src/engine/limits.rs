@@ -10,8 +10,8 @@ use crate::text::units::{format_dollars, format_duration};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Limits {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub rounds: Option<u32>,
+    #[serde(rename = "rounds", skip_serializing_if = "Option::is_none")]
+    pub iterations: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<Duration>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -23,7 +23,8 @@ pub struct Limits {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Spent {
-    pub rounds: u32,
+    #[serde(rename = "rounds")]
+    pub iterations: u32,
     pub time: Duration,
     pub tokens: u64,
     pub dollars: f64,
@@ -33,15 +34,15 @@ pub struct Spent {
 const NEGLIGIBLE_DOLLARS: f64 = 1e-9;
 
 impl Limits {
-    /// The limit that forbids another round, if any does.
+    /// The limit that forbids another iteration, if any does.
     pub fn reached(&self, spent: &Spent) -> Option<Ending> {
         self.budget_reached(spent).or_else(|| {
-            let cap = self.rounds.filter(|&cap| spent.rounds >= cap)?;
-            Some(Outcome::MaxIterationsReached.because(format!("the round limit of {cap} was reached")))
+            let cap = self.iterations.filter(|&cap| spent.iterations >= cap)?;
+            Some(Outcome::MaxIterationsReached.because(format!("the iteration limit of {cap} was reached")))
         })
     }
 
-    /// Like [`Self::reached`], for the limits that also run out within a round.
+    /// Like [`Self::reached`], for the limits that also run out within an iteration.
     pub fn budget_reached(&self, spent: &Spent) -> Option<Ending> {
         if let Some(time) = self.time.filter(|&time| spent.time >= time) {
             return Some(Outcome::TimedOut.because(format!("the time limit of {} was reached", format_duration(time))));
@@ -67,11 +68,11 @@ impl Limits {
         fn pick<T: PartialOrd + Copy>(asked: Option<T>, old: Option<T>, spent: T, fresh: Option<T>) -> Option<T> {
             asked.or(if old.is_some_and(|old| spent >= old) { fresh } else { old })
         }
-        let rounds = allowance.rounds.or(self.rounds).map(|more| spent.rounds.saturating_add(more));
+        let iterations = allowance.iterations.or(self.iterations).map(|more| spent.iterations.saturating_add(more));
         let time = allowance.time.or(self.time).map(|more| spent.time.saturating_add(more));
         let tokens = allowance.tokens.or(self.tokens).map(|more| spent.tokens.saturating_add(more));
         Self {
-            rounds: pick(asked.rounds, self.rounds, spent.rounds, rounds),
+            iterations: pick(asked.iterations, self.iterations, spent.iterations, iterations),
             time: pick(asked.time, self.time, spent.time, time),
             tokens: pick(asked.tokens, self.tokens, spent.tokens, tokens),
             dollars: self.dollars,
@@ -84,14 +85,14 @@ mod tests {
     use super::*;
 
     const MINUTE: Duration = Duration::from_mins(1);
-    const LIMITS: Limits = Limits { rounds: Some(3), time: Some(MINUTE), tokens: Some(100), dollars: Some(0.8) };
+    const LIMITS: Limits = Limits { iterations: Some(3), time: Some(MINUTE), tokens: Some(100), dollars: Some(0.8) };
 
     #[test]
     fn each_limit_ends_a_loop_when_it_is_reached_and_not_before() {
         let nothing = Spent::default();
         let cases = [
-            (Spent { rounds: 2, time: MINUTE / 2, tokens: 99, dollars: 0.79 }, None),
-            (Spent { rounds: 3, ..nothing }, Some(Outcome::MaxIterationsReached)),
+            (Spent { iterations: 2, time: MINUTE / 2, tokens: 99, dollars: 0.79 }, None),
+            (Spent { iterations: 3, ..nothing }, Some(Outcome::MaxIterationsReached)),
             (Spent { time: MINUTE, ..nothing }, Some(Outcome::TimedOut)),
             (Spent { tokens: 100, ..nothing }, Some(Outcome::OverBudget)),
             (Spent { dollars: 0.7 + 0.1, ..nothing }, Some(Outcome::OverBudget)),
@@ -103,8 +104,8 @@ mod tests {
 
     #[test]
     fn renewal_raises_only_what_is_used_up_or_asked_for() {
-        let spent = Spent { rounds: 3, tokens: 50, ..Spent::default() };
+        let spent = Spent { iterations: 3, tokens: 50, ..Spent::default() };
         let asked = Limits { time: Some(MINUTE * 5), ..Limits::default() };
-        assert_eq!(LIMITS.renewed(&asked, &LIMITS, &spent), Limits { rounds: Some(6), time: asked.time, ..LIMITS });
+        assert_eq!(LIMITS.renewed(&asked, &LIMITS, &spent), Limits { iterations: Some(6), time: asked.time, ..LIMITS });
     }
 }

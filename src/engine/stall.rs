@@ -1,4 +1,4 @@
-//! Counts rounds in a row that changed nothing.
+//! Counts iterations in a row that changed nothing.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,19 +6,20 @@ use super::outcome::{Ending, Outcome};
 use crate::text::digest::Digest;
 use crate::text::units::counted;
 
-pub const DEFAULT_PATIENCE: u32 = 3;
+pub const DEFAULT_STALL_LIMIT: u32 = 3;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stall {
     tree: Option<Digest>,
     failure: Option<Digest>,
-    idle_rounds: u32,
+    #[serde(rename = "idle_rounds")]
+    idle_iterations: u32,
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Motion {
+pub enum StallState {
     Moving,
-    /// One more round without change ends the loop.
+    /// One more iteration without change ends the loop.
     LastChance,
     Stalled(Ending),
 }
@@ -28,7 +29,7 @@ impl Stall {
         Self { tree, ..Self::default() }
     }
 
-    /// Takes in the tree and the check's failure after a round, and says whether either changed.
+    /// Takes in the tree and the check's failure after an iteration, and says whether either changed.
     /// The first failure has nothing to differ from, so it is no progress.
     pub fn changed(&mut self, tree: Digest, failure: Option<Digest>) -> bool {
         let changed = self.tree != Some(tree) || self.failure.is_some_and(|old| Some(old) != failure);
@@ -36,21 +37,22 @@ impl Stall {
         changed
     }
 
-    /// Takes in the tree as the check left it, so that what the check wrote is not the next round's progress.
+    /// Takes in the tree as the check left it, so that what the check wrote is not the next iteration's progress.
     pub fn rebase(&mut self, tree: Digest) {
         self.tree = Some(tree);
     }
 
-    /// Counts a round. A `patience` of zero never gives up.
-    pub fn count(&mut self, progressed: bool, patience: u32) -> Motion {
-        self.idle_rounds = if progressed { 0 } else { self.idle_rounds.saturating_add(1) };
-        match patience.saturating_sub(self.idle_rounds) {
-            _ if patience == 0 || progressed => Motion::Moving,
-            0 => Motion::Stalled(
-                Outcome::Stalled.because(format!("{} in a row changed nothing", counted(self.idle_rounds, "round"))),
+    /// Counts an iteration. A `stall_limit` of zero never gives up.
+    pub fn count(&mut self, progressed: bool, stall_limit: u32) -> StallState {
+        self.idle_iterations = if progressed { 0 } else { self.idle_iterations.saturating_add(1) };
+        match stall_limit.saturating_sub(self.idle_iterations) {
+            _ if stall_limit == 0 || progressed => StallState::Moving,
+            0 => StallState::Stalled(
+                Outcome::Stalled
+                    .because(format!("{} in a row changed nothing", counted(self.idle_iterations, "iteration"))),
             ),
-            1 => Motion::LastChance,
-            _ => Motion::Moving,
+            1 => StallState::LastChance,
+            _ => StallState::Moving,
         }
     }
 }
@@ -59,21 +61,21 @@ impl Stall {
 mod tests {
     use super::*;
 
-    fn motions(rounds: &[(&str, &str)], patience: u32) -> String {
+    fn motions(iterations: &[(&str, &str)], stall_limit: u32) -> String {
         let mut stall = Stall::starting_from(Some(Digest::of("a")));
         let letter = |&(tree, failure): &(&str, &str)| {
             let changed = stall.changed(Digest::of(tree), Some(Digest::of(failure)));
-            match stall.count(changed, patience) {
-                Motion::Moving => '.',
-                Motion::LastChance => '?',
-                Motion::Stalled(_) => '!',
+            match stall.count(changed, stall_limit) {
+                StallState::Moving => '.',
+                StallState::LastChance => '?',
+                StallState::Stalled(_) => '!',
             }
         };
-        rounds.iter().map(letter).collect()
+        iterations.iter().map(letter).collect()
     }
 
     #[test]
-    fn a_warning_comes_one_round_before_the_end() {
+    fn a_warning_comes_one_iteration_before_the_end() {
         assert_eq!(motions(&[("a", "x"); 3], 3), ".?!");
         assert_eq!(motions(&[("a", "x"); 4], 0), "....");
     }

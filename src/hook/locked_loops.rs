@@ -8,11 +8,11 @@ use chrono::{DateTime, Utc};
 use super::reply::Reply;
 use super::session::Session;
 use crate::engine::outcome::Ending;
-use crate::journal::format::{Event, Kind, Seat};
+use crate::journal::format::{Event, Kind, SessionBinding};
 use crate::journal::home::LoopId;
 use crate::session::control::Controls;
 use crate::session::pointer::Pointer;
-use crate::session::scan::{self, Found, State};
+use crate::session::scan::{self, Found, LoopStatus};
 use crate::session::session_loop::Loop;
 use crate::session::{notices, state_files};
 use crate::sys::files::Lock;
@@ -27,7 +27,7 @@ pub enum Reach {
     Project,
 }
 
-pub struct Desk<'a> {
+pub struct LockedLoops<'a> {
     pub session: &'a Session,
     pub now: DateTime<Utc>,
     /// In order of priority.
@@ -39,7 +39,7 @@ pub struct Desk<'a> {
     _lock: Option<Lock>,
 }
 
-impl<'a> Desk<'a> {
+impl<'a> LockedLoops<'a> {
     /// Runs `work` under the lock, and then saves the session's pointer even if the work failed.
     pub fn with<T>(session: &'a Session, reach: Reach, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let project = &session.project;
@@ -54,10 +54,11 @@ impl<'a> Desk<'a> {
         roots.dedup();
         let loops = scan::join(project, state_files::list(&roots), &ids);
         let saved_pointer = pointer.clone();
-        let mut desk = Self { session, now: Utc::now(), loops, pointer, saved_pointer, told: Vec::new(), _lock: lock };
-        let result = work(&mut desk);
+        let mut locked =
+            Self { session, now: Utc::now(), loops, pointer, saved_pointer, told: Vec::new(), _lock: lock };
+        let result = work(&mut locked);
         // Without the pointer a deleted file goes unannounced, which is no reason to stop a loop.
-        let _ = desk.save_pointer();
+        let _ = locked.save_pointer();
         result
     }
 
@@ -105,38 +106,44 @@ impl<'a> Desk<'a> {
             && !found.record().is_some_and(|record| record.request.kind.is_runner())
     }
 
-    pub fn state(&self, index: usize) -> State {
+    pub fn state(&self, index: usize) -> LoopStatus {
         self.loops[index].state(&self.session.project, Some(&self.session.id), self.now)
     }
 
     /// The session's loops that have a record, each with its state.
-    pub fn own_loops(&mut self) -> impl Iterator<Item = (State, &mut Loop)> {
+    pub fn own_loops(&mut self) -> impl Iterator<Item = (LoopStatus, &mut Loop)> {
         let id = self.session.id.as_str();
         self.loops.iter_mut().filter(move |found| found.is_owned_by(Some(id))).filter_map(|found| match found {
-            Found::Recorded(each) => Some((scan::state_of_loop(each, true), &mut **each)),
-            Found::Loose(_) => None,
+            Found::Recorded(session_loop) => Some((scan::state_of_loop(session_loop, true), &mut **session_loop)),
+            Found::Unrecorded(_) => None,
         })
     }
 
     /// The loop at `index`, giving it a record and this session as its owner if it has none.
-    pub fn claim(&mut self, index: usize) -> &mut Loop {
-        let mut seat = Seat::default();
+    pub fn adopt(&mut self, index: usize) -> &mut Loop {
+        let mut binding = SessionBinding::default();
         if self.loops[index].record().is_none() {
-            let unpaused = self.own_loops().filter(|(state, _)| !matches!(state, State::Paused(_)));
-            seat.ancestors = unpaused.map(|(_, each)| each.seat().ancestors + 1).max().unwrap_or(0);
-            (seat.session, self.pointer.answered) = (Some(self.session.id.clone()), Vec::new());
+            let unpaused = self.own_loops().filter(|(state, _)| !matches!(state, LoopStatus::Paused(_)));
+            binding.chain_length =
+                unpaused.map(|(_, session_loop)| session_loop.binding().chain_length + 1).max().unwrap_or(0);
+            (binding.session, self.pointer.answered) = (Some(self.session.id.clone()), Vec::new());
         }
-        scan::recorded(&mut self.loops, index, &self.session.project, seat, self.session.pid, self.now)
+        scan::recorded(&mut self.loops, index, &self.session.project, binding, self.session.pid, self.now)
     }
 
     /// Pauses a loop that is one too many in a chain, and says whether it did.
     pub fn break_chain(&mut self, index: usize, reply: &mut Reply) -> Result<bool> {
         let now = self.now;
-        let each = self.claim(index);
-        let too_long = each.seat().ancestors >= LONGEST_CHAIN;
+        let session_loop = self.adopt(index);
+        let too_long = session_loop.binding().chain_length >= LONGEST_CHAIN;
         if too_long {
-            each.seat().ancestors = 0;
-            pause(each, &format!("{LONGEST_CHAIN} loops have followed one another with no word from you"), now, reply)?;
+            session_loop.binding().chain_length = 0;
+            pause(
+                session_loop,
+                &format!("{LONGEST_CHAIN} loops have followed one another with no word from you"),
+                now,
+                reply,
+            )?;
         }
         Ok(too_long)
     }
@@ -144,12 +151,12 @@ impl<'a> Desk<'a> {
     /// Tells the user how the loop at `index` ended, recording that first if need be.
     pub fn end(&mut self, index: usize, ending: Ending, event: Event, reply: &mut Reply) -> Result<()> {
         let now = self.now;
-        let each = self.claim(index);
-        if each.record.standing.ending().is_none() {
-            each.end(ending, event, now)?;
+        let session_loop = self.adopt(index);
+        if session_loop.record.standing.ending().is_none() {
+            session_loop.end(ending, event, now)?;
         }
-        reply.tell_user(notices::halted(&each.record));
-        let id = each.record.id.clone();
+        reply.tell_user(notices::halted(&session_loop.record));
+        let id = session_loop.record.id.clone();
         self.told.push(id);
         Ok(())
     }
@@ -163,10 +170,10 @@ impl<'a> Desk<'a> {
     /// Sets a loop going again after a pause, and records that.
     pub fn wake(&mut self, index: usize) -> Result<()> {
         let (session, now) = (self.session, self.now);
-        let each = self.claim(index);
-        session.set_going(each);
-        each.save(Event::Resumed, now)?;
-        each.refresh_views();
+        let session_loop = self.adopt(index);
+        session.set_going(session_loop);
+        session_loop.save(Event::Resumed, now)?;
+        session_loop.refresh_views();
         Ok(())
     }
 
@@ -175,8 +182,8 @@ impl<'a> Desk<'a> {
     }
 }
 
-pub fn pause(each: &mut Loop, reason: &str, now: DateTime<Utc>, reply: &mut Reply) -> Result<()> {
-    each.pause(reason, now)?;
-    reply.tell_user(notices::halted(&each.record));
+pub fn pause(session_loop: &mut Loop, reason: &str, now: DateTime<Utc>, reply: &mut Reply) -> Result<()> {
+    session_loop.pause(reason, now)?;
+    reply.tell_user(notices::halted(&session_loop.record));
     Ok(())
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::event::Event;
 use crate::check::tree;
-use crate::journal::format::{Kind, Phase, Standing};
+use crate::journal::format::{Kind, LoopState, Phase};
 use crate::journal::home::Project;
 use crate::journal::transcript_cursor::Cursor;
 use crate::session::pointer::Pointer;
@@ -28,7 +28,7 @@ pub struct Session {
     pub transcript: Transcript,
 }
 
-struct Whereabouts {
+struct Location {
     id: String,
     root: PathBuf,
     /// The project's root in another work tree of the same repository.
@@ -38,18 +38,18 @@ struct Whereabouts {
 
 impl Session {
     pub fn of(event: &Event) -> Result<Self> {
-        Self::at(Whereabouts::of(event)?, event)
+        Self::at(Location::of(event)?, event)
     }
 
     /// `None` if there is no loop and no state file. That is nearly every event, so it costs only a few system calls.
     pub fn if_concerned(event: &Event) -> Result<Option<Self>> {
-        let found = Whereabouts::of(event)?;
+        let found = Location::of(event)?;
         let has_files = |root: &Path| !state_files::names(root).is_empty();
         let concerned = found.has_loops || has_files(&found.root) || found.elsewhere.as_deref().is_some_and(has_files);
         concerned.then(|| Self::at(found, event)).transpose()
     }
 
-    fn at(found: Whereabouts, event: &Event) -> Result<Self> {
+    fn at(found: Location, event: &Event) -> Result<Self> {
         let project = Project::at(&found.root)?;
         Ok(Self {
             id: found.id,
@@ -67,23 +67,24 @@ impl Session {
     }
 
     /// Takes up a loop after a pause, with the numbers that its file now has.
-    pub fn set_going(&self, each: &mut Loop) {
-        each.absorb_edits();
-        self.take(&mut each.record.standing);
-        each.record.standing.phase = Phase::Running;
+    pub fn set_going(&self, session_loop: &mut Loop) {
+        session_loop.absorb_edits();
+        self.take(&mut session_loop.record.standing);
+        session_loop.record.standing.phase = Phase::Running;
     }
 
     /// Makes a loop this session's, to be watched from this point in the transcript on.
-    pub fn take(&self, standing: &mut Standing) {
+    pub fn take(&self, standing: &mut LoopState) {
         standing.pid = self.pid;
-        let seat = &mut standing.seat;
-        (seat.session, seat.left, seat.halting, seat.parked_stops) = (Some(self.id.clone()), false, false, 0);
-        seat.cursor = Some(Cursor { offset: self.transcript.length(), streak: 0 });
-        seat.meter = standing.limits.tokens.map(|_| self.transcript.start_meter());
+        let binding = &mut standing.binding;
+        (binding.session, binding.left, binding.stop_requested, binding.parked_stops) =
+            (Some(self.id.clone()), false, false, 0);
+        binding.cursor = Some(Cursor { offset: self.transcript.length(), streak: 0 });
+        binding.meter = standing.limits.tokens.map(|_| self.transcript.start_meter());
     }
 }
 
-impl Whereabouts {
+impl Location {
     fn of(event: &Event) -> Result<Self> {
         let given = |name| std::env::var_os(name).filter(|value| !value.is_empty());
         let id = event.session_id.clone().filter(|id| !id.is_empty());

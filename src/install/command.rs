@@ -38,8 +38,8 @@ pub fn main(_flags: &Flags) -> Result<ExitCode> {
     if let Some(file) = settings.disabling(id) {
         bail!("{} turns the plugin off; run `claude plugin enable {id}`", file.display());
     }
-    if let Some((cause, cure)) = settings.hooks_off().next() {
-        bail!("hooks are disabled by {cause}, so no loop can run; {cure}");
+    if let Some((cause, fix)) = settings.hooks_off().next() {
+        bail!("hooks are disabled by {cause}, so no loop can run; {fix}");
     }
     say("In a new Claude Code session, try: /shipkit:test");
     Ok(ExitCode::SUCCESS)

@@ -13,7 +13,7 @@ use crate::engine::goal::Goal;
 use crate::engine::limits::{Limits, Spent};
 use crate::engine::outcome::Ending;
 use crate::engine::stall::Stall;
-use crate::plan::machine::{self, Progress, RoundRecord};
+use crate::plan::machine::{self, IterationRecord, Progress};
 use crate::text::digest::Digest;
 
 /// What the user asked for. It never changes, and it is the only source of commands to run.
@@ -63,9 +63,9 @@ impl Kind {
         self.goal()?.finish.promise()
     }
 
-    /// Whether its rounds are judged by what they change in the tree.
+    /// Whether its iterations are judged by what they change in the tree.
     pub fn watches_tree(&self) -> bool {
-        matches!(self, Self::Plan(..)) || self.goal().is_some_and(|goal| goal.patience > 0)
+        matches!(self, Self::Plan(..)) || self.goal().is_some_and(|goal| goal.stall_limit > 0)
     }
 
     /// A plan that lies among the project's own files. Ticking it is not work.
@@ -93,10 +93,10 @@ impl Kind {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Standing {
+pub struct LoopState {
     pub phase: Phase,
     pub limits: Limits,
-    /// `rounds` includes the one under way in a session loop, and only finished ones in a runner.
+    /// `iterations` includes the one under way in a session loop, and only finished ones in a runner.
     pub spent: Spent,
     /// The process that drives the loop: Claude Code, or a runner.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -106,8 +106,8 @@ pub struct Standing {
     /// What is being worked on, in a few words.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub activity: Option<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub seat: Seat,
+    #[serde(rename = "seat", default, skip_serializing_if = "is_default")]
+    pub binding: SessionBinding,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub plan: Option<Box<Progress>>,
 }
@@ -115,7 +115,7 @@ pub struct Standing {
 /// A loop's place in a Claude Code session. A runner's is empty.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Seat {
+pub struct SessionBinding {
     /// The state file's name.
     pub file: String,
     /// The folder that holds its `.shipkit/`, if that is in another work tree than the project.
@@ -137,24 +137,24 @@ pub struct Seat {
     #[serde(skip_serializing_if = "is_default")]
     pub parked_stops: u32,
     /// While the skill may still write a state file of its own: the files that were there before it started.
-    #[serde(skip_serializing_if = "is_default")]
-    pub bystanders: Option<Vec<Digest>>,
-    /// How far edits of the state file have moved the count, without any round being run.
-    #[serde(skip_serializing_if = "is_default")]
-    pub rounds_skipped: i64,
+    #[serde(rename = "bystanders", skip_serializing_if = "is_default")]
+    pub preexisting_files: Option<Vec<Digest>>,
+    /// How far edits of the state file have moved the count, without any iteration being run.
+    #[serde(rename = "rounds_skipped", skip_serializing_if = "is_default")]
+    pub iterations_skipped: i64,
     /// How many loops led to this one with no person in between.
-    #[serde(skip_serializing_if = "is_default")]
-    pub ancestors: u32,
+    #[serde(rename = "ancestors", skip_serializing_if = "is_default")]
+    pub chain_length: u32,
     /// It was paused or cancelled from outside in the middle of a turn, and that turn has yet to stop.
-    #[serde(skip_serializing_if = "is_default")]
-    pub halting: bool,
+    #[serde(rename = "halting", skip_serializing_if = "is_default")]
+    pub stop_requested: bool,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-impl Standing {
+impl LoopState {
     pub fn running(limits: Limits, pid: Option<u32>) -> Self {
         Self {
             phase: Phase::Running,
@@ -163,17 +163,18 @@ impl Standing {
             pid,
             last_check: None,
             activity: None,
-            seat: Seat::default(),
+            binding: SessionBinding::default(),
             plan: None,
         }
     }
 
-    pub fn rounds_run(&self) -> u32 {
-        u32::try_from(i64::from(self.spent.rounds) - self.seat.rounds_skipped).unwrap_or(self.spent.rounds)
+    pub fn iterations_run(&self) -> u32 {
+        u32::try_from(i64::from(self.spent.iterations) - self.binding.iterations_skipped)
+            .unwrap_or(self.spent.iterations)
     }
 
     /// The ending that a plan loop has reached, while its turn of reflection runs. Nothing can change it.
-    pub fn foregone_ending(&self) -> Option<&Ending> {
+    pub fn pending_ending(&self) -> Option<&Ending> {
         self.plan.as_ref()?.ending.as_ref()
     }
 
@@ -206,7 +207,8 @@ impl Phase {
 #[serde(rename_all = "snake_case")]
 pub enum Event {
     Started,
-    Round(Round),
+    #[serde(rename = "round")]
+    Iteration(Iteration),
     /// From `shipkit send`, as it was passed to the model.
     Message(String),
     Paused,
@@ -217,7 +219,7 @@ pub enum Event {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Round {
+pub struct Iteration {
     pub number: u32,
     /// How it went, in one line.
     #[serde(skip_serializing_if = "String::is_empty")]
@@ -228,5 +230,5 @@ pub struct Round {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pull_request: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub plan: Option<Box<RoundRecord>>,
+    pub plan: Option<Box<IterationRecord>>,
 }

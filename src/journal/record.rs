@@ -11,7 +11,7 @@ use chrono::{DateTime, Utc};
 use fs_err as fs;
 use serde::{Deserialize, Serialize};
 
-use super::format::{Event, Phase, Request, Standing};
+use super::format::{Event, LoopState, Phase, Request};
 use super::home::{LoopId, Project};
 use crate::sys::files;
 
@@ -30,7 +30,7 @@ struct Header<R> {
 pub struct Entry {
     pub at: DateTime<Utc>,
     pub event: Event,
-    pub standing: Standing,
+    pub standing: LoopState,
 }
 
 #[derive(Clone, Debug)]
@@ -39,7 +39,7 @@ pub struct Record {
     pub request: Request,
     pub started_at: DateTime<Utc>,
     /// Where the loop stands. Changes are saved by the next [`Self::append`].
-    pub standing: Standing,
+    pub standing: LoopState,
     pub updated_at: DateTime<Utc>,
     project: Project,
     folder: PathBuf,
@@ -50,7 +50,7 @@ pub struct Record {
 
 impl Record {
     /// A record that exists on disk only once [`Self::create`] is called.
-    pub fn new(project: &Project, id: LoopId, request: Request, standing: Standing, now: DateTime<Utc>) -> Self {
+    pub fn new(project: &Project, id: LoopId, request: Request, standing: LoopState, now: DateTime<Utc>) -> Self {
         let (project, folder) = (project.clone(), project.loop_folder(&id));
         Self {
             id,
@@ -72,7 +72,7 @@ impl Record {
         lines.push(b'\n');
         self.write_entry(&mut lines, Event::Started)?;
         files::replace(&self.folder.join(FILE_NAME), &lines, files::Survive::Crash)?;
-        self.project.mark_started(&self.id, self.standing.seat.session.as_deref())?;
+        self.project.mark_started(&self.id, self.standing.binding.session.as_deref())?;
         self.standing.ending().map_or(Ok(()), |_| self.project.mark_ended(&self.id))
     }
 
@@ -117,7 +117,7 @@ impl Record {
         self.updated_at = now;
         let ended = matches!(self.standing.phase, Phase::Ended(_));
         if !ended && (self.saved_as_ended || event == Event::Resumed) {
-            self.project.mark_started(&self.id, self.standing.seat.session.as_deref())?;
+            self.project.mark_started(&self.id, self.standing.binding.session.as_deref())?;
         }
         let mut line = if self.torn { vec![b'\n'] } else { Vec::new() };
         self.write_entry(&mut line, event)?;
@@ -133,10 +133,10 @@ impl Record {
         Ok(bytes.split(|&byte| byte == b'\n').skip(1).filter_map(|line| serde_json::from_slice(line).ok()).collect())
     }
 
-    /// The messages that were passed to the model in a round that has not come to its end.
+    /// The messages that were passed to the model in an iteration that has not come to its end.
     pub fn unanswered_messages(&self) -> Result<Vec<String>> {
         let entries = self.entries()?;
-        let open = entries.rsplit(|entry| matches!(entry.event, Event::Round(_))).next().unwrap_or_default();
+        let open = entries.rsplit(|entry| matches!(entry.event, Event::Iteration(_))).next().unwrap_or_default();
         Ok(open
             .iter()
             .filter_map(|entry| if let Event::Message(text) = &entry.event { Some(text.clone()) } else { None })

@@ -7,7 +7,7 @@ use anyhow::Result;
 use chrono::Utc;
 use fs_err as fs;
 
-use super::format::{Event, Phase, Request, Round, Standing};
+use super::format::{Event, Iteration, LoopState, Phase, Request};
 use super::home::{LoopId, Project};
 use super::inbox::Inbox;
 use super::record::Record;
@@ -28,7 +28,7 @@ pub struct RunRecord {
 impl RunRecord {
     pub fn begin(project_root: &Path, request: Request) -> Result<Self> {
         let (project, now) = (Project::at(project_root)?, Utc::now());
-        let standing = Standing::running(request.limits, Some(std::process::id()));
+        let standing = LoopState::running(request.limits, Some(std::process::id()));
         let record = Record::new(&project, LoopId::fresh(now), request, standing, now);
         crate::sys::files::create_private_folder(record.folder())?;
         let alive = Lock::wait(&alive_lock(&record))?;
@@ -53,9 +53,9 @@ impl RunRecord {
         self.record.standing.spent.dollars += dollars;
     }
 
-    /// Counts toward `Limits::rounds`. A round that does not count can still be recorded.
-    pub fn count_round(&mut self) {
-        self.record.standing.spent.rounds += 1;
+    /// Counts toward `Limits::iterations`. An iteration that does not count can still be recorded.
+    pub fn count_iteration(&mut self) {
+        self.record.standing.spent.iterations += 1;
     }
 
     pub fn note_check(&mut self, mark: Option<CheckMark>) {
@@ -68,8 +68,8 @@ impl RunRecord {
         self.save(Event::Updated)
     }
 
-    pub fn round(&mut self, round: Round) -> Result<()> {
-        self.save(Event::Round(round))
+    pub fn iteration(&mut self, iteration: Iteration) -> Result<()> {
+        self.save(Event::Iteration(iteration))
     }
 
     pub fn end(mut self, ending: Ending) -> Result<()> {

@@ -4,7 +4,7 @@ use anyhow::Result;
 use chrono::Utc;
 
 use super::calls::Caller;
-use super::checkout::Desk;
+use super::checkout::Checkout;
 use super::github::merge_gate::{Pull, PullState};
 use super::needs_person;
 use super::own_files::uncommitted;
@@ -12,7 +12,7 @@ use super::preflight::{Hosting, in_turn};
 use super::prompts::INTERRUPTED;
 use super::unfinished::Unfinished;
 use crate::check::tree::fingerprint;
-use crate::runner::supervisor::Halt;
+use crate::runner::calls::Halt;
 use crate::sys::terminal::{WARY, say, warn};
 
 #[derive(PartialEq, Eq)]
@@ -22,13 +22,13 @@ pub enum Prepared {
     ForDelivery,
 }
 
-impl Desk<'_> {
+impl Checkout<'_> {
     /// Puts the tree on the branch for this iteration.
     pub fn prepare(&mut self, caller: &mut Caller<'_>) -> Result<Prepared, Halt> {
         let inherited = std::mem::take(&mut self.inherited);
         if inherited {
             let branch = self.current()?.branch.clone();
-            caller.iteration.tell(format!("Picking up the unfinished work on {branch}"));
+            caller.screen.tell(format!("Picking up the unfinished work on {branch}"));
             self.tree.switch(&branch)?;
             match &self.current()?.protected {
                 (guards, files) if *guards == self.settings.guards => caller.protected = files.clone(),
@@ -59,7 +59,7 @@ impl Desk<'_> {
             return Err(needs_person(uncommitted(tree, &changes)).into());
         }
         let (branch, base, start) = if let Some(hosting) = self.hosting {
-            (self.fresh_name(), hosting.base.clone(), caller.patiently(|| hosting.fetch_base(tree))?)
+            (self.fresh_name(), hosting.base.clone(), caller.retrying(|| hosting.fetch_base(tree))?)
         } else {
             let branch = tree.branch()?.unwrap_or_default();
             (branch.clone(), branch, tree.head()?)
@@ -70,7 +70,7 @@ impl Desk<'_> {
         self.claim.save(&work)?;
         if self.hosting.is_some() {
             tree.switch_to_new(&work.branch, &work.start)?;
-            caller.iteration.tell(format!("Branch {}, from {}", work.branch, work.base));
+            caller.screen.tell(format!("Branch {}, from {}", work.branch, work.base));
         }
         self.work = Some(work);
         Ok(self.protect(caller)?)
@@ -85,19 +85,19 @@ impl Desk<'_> {
     ) -> Result<(), Halt> {
         self.require_own_branch()?;
         let (tree, branch) = (self.tree, self.current()?.branch.clone());
-        let Some(pull) = caller.patiently(|| hosting.gh.pull_of(&branch))? else { return Ok(()) };
+        let Some(pull) = caller.retrying(|| hosting.gh.pull_of(&branch))? else { return Ok(()) };
         self.proposed = Some(pull.url.clone());
         let clean = self.uncommitted_work()?.is_empty();
         match pull.state {
             PullState::Merged => {
-                caller.patiently(|| hosting.fetch_pull(tree, &pull))?;
+                caller.retrying(|| hosting.fetch_pull(tree, &pull))?;
                 if clean && tree.holds(&pull.head_ref_oid, "HEAD")? {
-                    caller.iteration.tell(format!("{} has been merged", pull.url));
+                    caller.screen.tell(format!("{} has been merged", pull.url));
                     self.finish(caller, hosting, &pull)?;
                 }
             }
             PullState::Closed if inherited => {
-                caller.iteration.tell(format!("{} was closed; its branch stays, and this run starts afresh", pull.url));
+                caller.screen.tell(format!("{} was closed; its branch stays, and this run starts afresh", pull.url));
                 self.go_home(hosting)?;
                 self.forget()?;
             }
@@ -105,8 +105,8 @@ impl Desk<'_> {
                 return Err(needs_person(format!("{} was closed without being merged", pull.url)).into());
             }
             PullState::Open if clean => {
-                let Some(theirs) = caller.patiently(|| hosting.fetch(tree, &branch))? else { return Ok(()) };
-                if caller.heeding(|| tree.merge(&theirs))?.is_err() {
+                let Some(theirs) = caller.retrying(|| hosting.fetch(tree, &branch))? else { return Ok(()) };
+                if caller.cancellable(|| tree.merge(&theirs))?.is_err() {
                     let need =
                         format!("what was pushed to {} conflicts with the local {branch}; merge the two", pull.url);
                     return Err(needs_person(need).into());
@@ -125,7 +125,7 @@ impl Desk<'_> {
     pub fn finish(&mut self, caller: &mut Caller<'_>, hosting: &Hosting, pull: &Pull) -> Result<(), Halt> {
         let (tree, branch, merged) = (self.tree, self.current()?.branch.clone(), &pull.head_ref_oid);
         // The first try comes even after a limit is reached, since the merge has happened.
-        caller.finishing(|| hosting.fetch_base(tree)).or_else(|_| caller.patiently(|| hosting.fetch_base(tree)))?;
+        caller.finishing(|| hosting.fetch_base(tree)).or_else(|_| caller.retrying(|| hosting.fetch_base(tree)))?;
         if tree.branch()?.as_ref() == Some(&branch) {
             self.go_home(hosting)?;
         }
@@ -135,9 +135,9 @@ impl Desk<'_> {
         match deleted {
             Ok(true) => {}
             Ok(false) => {
-                caller.iteration.say(WARY, format!("{branch} stays, since it has commits that were not merged"));
+                caller.screen.say(WARY, format!("{branch} stays, since it has commits that were not merged"));
             }
-            Err(error) => caller.iteration.say(WARY, format!("{branch} stays: {error:#}")),
+            Err(error) => caller.screen.say(WARY, format!("{branch} stays: {error:#}")),
         }
         Ok(self.forget()?)
     }

@@ -9,15 +9,15 @@ use super::principles::Principles;
 use super::principles::decision::{Decision, reports_conflict};
 use super::project_files::{log_decision, read_notes};
 use super::prompts::Brief;
-use super::screen::Iteration;
+use super::screen::Screen;
 use super::settings::{DECISION_LOG, DEFAULT_NOTES_FILE, Settings};
 use super::{Setback, Stop, needs_person};
-use crate::check::protected::Baseline;
+use crate::check::protected::ProtectedFiles;
 use crate::engine::checks::{Checked, Failure};
 use crate::engine::claim::blocked_reason;
-use crate::journal::format::Round;
+use crate::journal::format::Iteration;
+use crate::runner::calls::{Halt, Job, Live, Runner};
 use crate::runner::claude::Denial;
-use crate::runner::supervisor::{Halt, Job, Live, Supervisor};
 use crate::sys::terminal::{PLAIN, WARY};
 use crate::text::one_line;
 
@@ -27,13 +27,13 @@ const LOGS_KEPT: u32 = 20;
 
 pub struct Caller<'a> {
     pub settings: &'a Settings,
-    pub supervisor: Supervisor,
-    pub iteration: Iteration,
+    pub runner: Runner,
+    pub screen: Screen,
     /// What the journal will say of this iteration.
-    pub round: Round,
+    pub iteration: Iteration,
     /// What the next working call must be told.
     pub news: Vec<String>,
-    pub protected: Baseline,
+    pub protected: ProtectedFiles,
     principles: Option<Principles>,
     decision_log: PathBuf,
     messages: String,
@@ -48,32 +48,32 @@ impl<'a> Caller<'a> {
     pub fn new(
         settings: &'a Settings,
         principles: Option<Principles>,
-        protected: Baseline,
+        protected: ProtectedFiles,
         start: &Path,
-        supervisor: Supervisor,
+        runner: Runner,
     ) -> Self {
-        let (iteration, round, news, messages) = Default::default();
+        let (screen, iteration, news, messages) = Default::default();
         let decision_log = start.join(DECISION_LOG);
-        Self { settings, supervisor, iteration, round, news, protected, principles, decision_log, messages }
+        Self { settings, runner, screen, iteration, news, protected, principles, decision_log, messages }
     }
 
     pub fn next_iteration(&mut self) {
-        self.iteration.0 += 1;
-        self.round = Round { number: self.iteration.0, ..Round::default() };
-        if let Some(old) = self.iteration.0.checked_sub(LOGS_KEPT) {
+        self.screen.0 += 1;
+        self.iteration = Iteration { number: self.screen.0, ..Iteration::default() };
+        if let Some(old) = self.screen.0.checked_sub(LOGS_KEPT) {
             let _ = fs_err::remove_file(self.log_of(old));
         }
     }
 
     /// Tells both the terminal and `shipkit status`.
     pub fn announce(&mut self, activity: &str) -> Result<()> {
-        self.iteration.tell(activity);
-        self.supervisor.record.doing(activity)
+        self.screen.tell(activity);
+        self.runner.record.doing(activity)
     }
 
     pub fn work(&mut self) -> Result<Answer, Stop> {
         self.announce("Working")?;
-        let read = |path: &Path| read_notes(&self.supervisor.folder.join(path));
+        let read = |path: &Path| read_notes(&self.runner.folder.join(path));
         let notes = match read(&self.settings.notes_path())? {
             // A worktree's own notes start from the shared ones.
             None if self.settings.notes_file.is_none() => read(DEFAULT_NOTES_FILE.as_ref())?,
@@ -95,22 +95,22 @@ impl<'a> Caller<'a> {
     }
 
     pub fn check(&mut self) -> Result<Option<Failure>, Stop> {
-        let (checks, log) = (self.settings.checks.as_ref(), self.supervisor.record.folder().join("check.log"));
+        let (checks, log) = (self.settings.checks.as_ref(), self.runner.record.folder().join("check.log"));
         if checks.is_some() {
             self.announce("Checking")?;
         }
-        let evidence = self.supervisor.check(checks, &self.protected, &log, &mut show(self.iteration))?;
+        let evidence = self.runner.check(checks, &self.protected, &log, &mut show(self.screen))?;
         if !evidence.tampered.is_empty() {
             let cause = format!("protected files were changed: {}", one_line(&evidence.tampered.join(", "), 500));
             let feedback = format!("Nothing was accepted, since {cause}. Put them back as they were.");
             return Err(Stop::Setback(Setback { cause, feedback }));
         }
         if let Some(Checked::Failed(failure)) = evidence.checked {
-            self.iteration.say(WARY, failure.explanation());
+            self.screen.say(WARY, failure.explanation());
             return Ok(Some(failure));
         }
         if checks.is_some() {
-            self.iteration.tell("The check passed");
+            self.screen.tell("The check passed");
         }
         Ok(None)
     }
@@ -119,16 +119,16 @@ impl<'a> Caller<'a> {
     pub fn note_decisions(&mut self, account: &str) -> Result<bool, Halt> {
         let mut decisions: Vec<_> = Decision::in_reply(account).map(|decision| (decision, false)).into_iter().collect();
         // With no money left for this, the work that was paid for is still delivered.
-        if self.principles.is_some() && reports_conflict(account) && self.supervisor.may_spend().is_ok() {
+        if self.principles.is_some() && reports_conflict(account) && self.runner.may_spend().is_ok() {
             decisions.extend(self.convene_council(account)?.map(|decision| (decision, true)));
         }
         let Some(principles) = self.principles.as_ref().filter(|_| self.settings.log_decisions) else {
             return Ok(false);
         };
         for (decision, council) in &decisions {
-            let entry = decision.log_entry(Utc::now(), self.iteration.0, principles.preset, *council);
+            let entry = decision.log_entry(Utc::now(), self.screen.0, principles.preset, *council);
             if let Err(error) = log_decision(&self.decision_log, &entry) {
-                self.iteration.say(WARY, format!("The decision was not logged: {error:#}"));
+                self.screen.say(WARY, format!("The decision was not logged: {error:#}"));
             }
         }
         Ok(!decisions.is_empty())
@@ -136,25 +136,25 @@ impl<'a> Caller<'a> {
 
     fn convene_council(&mut self, account: &str) -> Result<Option<Decision>, Halt> {
         self.announce("Deciding a conflict of principles")?;
-        let ((question, schema), log) = (self.brief().council(account), self.log_of(self.iteration.0));
+        let ((question, schema), log) = (self.brief().council(account), self.log_of(self.screen.0));
         let decided: Option<Decision> =
-            self.supervisor.ask(COUNCIL_MODEL, &question, &schema, &log, &mut show(self.iteration))?;
+            self.runner.ask(COUNCIL_MODEL, &question, &schema, &log, &mut show(self.screen))?;
         match &decided {
             Some(Decision { choice, rationale }) => {
                 let ruling =
                     one_line(&format!("The conflict of principles was decided: {choice} ({rationale})"), 2_000);
-                self.iteration.tell(&ruling);
+                self.screen.tell(&ruling);
                 self.news.push(ruling);
             }
-            None => self.iteration.say(WARY, "No decision came of it"),
+            None => self.screen.say(WARY, "No decision came of it"),
         }
         Ok(decided)
     }
 
     fn call(&mut self, prompt: &str, takes_messages: bool) -> Result<Answer, Stop> {
-        let log = self.log_of(self.iteration.0);
+        let log = self.log_of(self.screen.0);
         let job = Job { prompt, from: None, log: &log, takes_messages };
-        let worked = self.supervisor.work(job, &mut show(self.iteration))?;
+        let worked = self.runner.work(job, &mut show(self.screen))?;
         self.messages.push_str(&worked.messages);
         let text = worked.said.map_err(|cause| {
             let feedback = format!("The last call failed ({cause}). What it changed is still in the tree.");
@@ -171,7 +171,7 @@ impl<'a> Caller<'a> {
     }
 
     fn log_of(&self, iteration: u32) -> PathBuf {
-        self.supervisor.record.folder().join(format!("iteration-{iteration}.jsonl"))
+        self.runner.record.folder().join(format!("iteration-{iteration}.jsonl"))
     }
 }
 
@@ -183,11 +183,11 @@ impl From<Failure> for Setback {
     }
 }
 
-fn show(iteration: Iteration) -> impl FnMut(Live<'_>) {
+fn show(screen: Screen) -> impl FnMut(Live<'_>) {
     move |live| match live {
-        Live::Text(text) => iteration.say(PLAIN, text),
-        Live::Tool { name, subject } => iteration.tool(name, subject),
-        Live::Notice(notice) => iteration.say(WARY, notice),
+        Live::Text(text) => screen.say(PLAIN, text),
+        Live::Tool { name, subject } => screen.tool(name, subject),
+        Live::Notice(notice) => screen.say(WARY, notice),
         Live::Waiting { .. } | Live::Tick(_) => {}
     }
 }

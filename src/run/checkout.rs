@@ -7,25 +7,25 @@ use anyhow::{Context, Result, bail};
 
 use super::calls::Caller;
 use super::commit_message::Message;
-use super::own_files::{Belongings, uncommitted, was_ignored, work_to_pick_up};
-use super::preflight::{Hosting, Site};
+use super::own_files::{OwnFiles, uncommitted, was_ignored, work_to_pick_up};
+use super::preflight::{Hosting, Preflight};
 use super::settings::Settings;
 use super::unfinished::{Claim, Unfinished, unfinished_in};
 use super::{Setback, Stop, needs_person};
 use crate::check::excerpt::Excerpt;
-use crate::check::protected::Baseline;
+use crate::check::protected::ProtectedFiles;
 use crate::check::tree::fingerprint;
+use crate::runner::calls::Halt;
 use crate::runner::git::{Refusal, Tree};
-use crate::runner::supervisor::Halt;
 use crate::sys::terminal::WARY;
 use crate::text::one_line;
 
-pub struct Desk<'a> {
+pub struct Checkout<'a> {
     pub settings: &'a Settings,
     pub tree: &'a Tree,
     pub hosting: Option<&'a Hosting>,
     pub claim: &'a Claim,
-    pub belongings: Belongings,
+    pub own_files: OwnFiles,
     /// What is under way. It is saved before each step that a crash must not repeat.
     pub work: Option<Unfinished>,
     /// `work` is an earlier run's, and has not been looked at yet.
@@ -37,16 +37,16 @@ pub struct Desk<'a> {
     pub merged: u32,
 }
 
-impl<'a> Desk<'a> {
+impl<'a> Checkout<'a> {
     pub fn open(
         settings: &'a Settings,
-        site: &'a Site,
+        preflight: &'a Preflight,
         tree: &'a Tree,
         folder: &Path,
         claim: &'a Claim,
     ) -> Result<Self> {
-        let (belongings, hosting) = (Belongings::of(settings, tree, folder), site.hosting.as_ref());
-        let work = work_to_pick_up(settings, site, tree, &belongings)?;
+        let (own_files, hosting) = (OwnFiles::of(settings, tree, folder), preflight.hosting.as_ref());
+        let work = work_to_pick_up(settings, preflight, tree, &own_files)?;
         if tree.branch()?.is_none() && (hosting.is_none() || !tree.head_is_kept()?) {
             bail!("HEAD is detached in {}; switch to a branch, so that no commit is lost", tree.root.display());
         }
@@ -70,7 +70,7 @@ impl<'a> Desk<'a> {
             tree,
             hosting,
             claim,
-            belongings,
+            own_files,
             work,
             inherited,
             proposed: None,
@@ -91,7 +91,7 @@ impl<'a> Desk<'a> {
     /// Takes the protected files as they are now. For when what is in the tree comes from the base or from people.
     pub fn protect(&mut self, caller: &mut Caller<'_>) -> Result<()> {
         let guards = self.settings.guards.clone();
-        caller.protected = Baseline::take(&caller.supervisor.folder, &guards)?;
+        caller.protected = ProtectedFiles::take(&caller.runner.folder, &guards)?;
         self.update(|work| work.protected = (guards, caller.protected.clone()))
     }
 
@@ -102,7 +102,7 @@ impl<'a> Desk<'a> {
 
     pub fn uncommitted_work(&self) -> Result<Vec<PathBuf>> {
         let none = BTreeSet::new();
-        Ok(self.belongings.work_among(self.tree.changes()?, self.work.as_ref().map_or(&none, |work| &work.ignored)))
+        Ok(self.own_files.work_among(self.tree.changes()?, self.work.as_ref().map_or(&none, |work| &work.ignored)))
     }
 
     /// Commits that the model made itself count too.
@@ -110,7 +110,7 @@ impl<'a> Desk<'a> {
         self.require_own_branch()?;
         let committed = || self.tree.changed_since(self.mark()?);
         Ok(!self.uncommitted_work()?.is_empty()
-            || !self.belongings.work_among(committed()?, &self.current()?.ignored).is_empty())
+            || !self.own_files.work_among(committed()?, &self.current()?.ignored).is_empty())
     }
 
     pub fn require_own_branch(&self) -> Result<()> {
@@ -147,16 +147,18 @@ impl<'a> Desk<'a> {
             );
         }
         let mut left_out = tree.changes()?;
-        left_out.retain(|path| self.belongings.is_left_out(path, &work.ignored));
+        left_out.retain(|path| self.own_files.is_left_out(path, &work.ignored));
         if let Some(path) = left_out.iter().find(|path| was_ignored(path, &work.ignored)) {
-            caller.iteration.say(WARY, format!("Leaving out what was ignored before, such as {}", path.display()));
+            caller.screen.say(WARY, format!("Leaving out what was ignored before, such as {}", path.display()));
         }
         let message = Message::from_reply(reply, &self.settings.completion.signal, &self.settings.goal);
         if tree.stage(&left_out)? {
-            caller.heeding(|| tree.commit(&message.text()))?.map_err(|refusal| refused(caller, "commit", &refusal))?;
+            caller
+                .cancellable(|| tree.commit(&message.text()))?
+                .map_err(|refusal| refused(caller, "commit", &refusal))?;
         }
         let (head, subject) = (tree.head()?, message.subject.clone());
-        caller.iteration.tell(format!("Committed {head:.7}: {subject}"));
+        caller.screen.tell(format!("Committed {head:.7}: {subject}"));
         let left_as = Some(fingerprint(&tree.root)?);
         self.update(|work| (work.passed, work.message, work.left_as) = (Some(head), message, left_as))?;
         Ok(subject)
@@ -168,7 +170,7 @@ pub fn refused(caller: &Caller<'_>, action: &str, refusal: &Refusal) -> Stop {
     let mut excerpt = Excerpt::default();
     refusal.0.lines().for_each(|line| excerpt.push_line(line.as_bytes()));
     let (said, _) = excerpt.finish();
-    caller.iteration.say(WARY, &said);
+    caller.screen.say(WARY, &said);
     Stop::Setback(Setback {
         cause: format!("the {action} was rejected: {}", one_line(&said, 200)),
         feedback: format!("The {action} was rejected, and the changes are still here. Fix the cause:\n{said}"),

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::calls::Caller;
-use super::checkout::{Desk, refused};
+use super::checkout::{Checkout, refused};
 use super::github::ci::Check;
 use super::github::ci_logs::describe;
 use super::github::merge_gate::{Pull, PullState, conflict, names};
@@ -11,14 +11,14 @@ use super::github::wait_for_ci::{Watch, Watched};
 use super::preflight::{Hosting, in_turn};
 use super::{Setback, Stop, needs_person};
 use crate::engine::outcome::Outcome;
-use crate::runner::supervisor::{Halt, denial_advice};
+use crate::runner::calls::{Halt, denial_advice};
 use crate::sys::terminal::{GOOD, WARY};
 use crate::text::units::counted;
 
 /// A base that moves faster than CI runs would otherwise be chased for ever.
 const MOST_CATCH_UPS: u32 = 10;
 
-impl Desk<'_> {
+impl Checkout<'_> {
     /// Says whether a pull request was merged.
     pub fn deliver(&mut self, caller: &mut Caller<'_>) -> Result<bool, Stop> {
         let Some(hosting) = self.hosting else { return Ok(self.forget().map(|()| false)?) };
@@ -29,15 +29,15 @@ impl Desk<'_> {
             let watch = Watch { hosting, tree: self.tree, commit: self.mark()?, start: &work.start };
             match watch.until_settled(caller, &pull)? {
                 Watched::Merged(merged) => {
-                    caller.iteration.say(GOOD, format!("Merged {url}"));
-                    caller.round.summary = format!("merged: {}", work.message.subject);
+                    caller.screen.say(GOOD, format!("Merged {url}"));
+                    caller.iteration.summary = format!("merged: {}", work.message.subject);
                     self.merged += 1;
                     self.finish(caller, hosting, &merged)?;
                     return Ok(true);
                 }
                 Watched::Ready => {
-                    caller.iteration.say(GOOD, format!("{url} is yours to merge"));
-                    caller.round.summary = format!("left open: {}", work.message.subject);
+                    caller.screen.say(GOOD, format!("{url} is yours to merge"));
+                    caller.iteration.summary = format!("left open: {}", work.message.subject);
                     self.left_ready = work.passed.clone();
                     return Ok(false);
                 }
@@ -61,9 +61,9 @@ impl Desk<'_> {
     /// Pushes the commit that passed, and gives the branch's pull request, which is opened only if there is none.
     fn publish(&mut self, caller: &mut Caller<'_>, hosting: &Hosting) -> Result<Pull, Stop> {
         let branch = self.current()?.branch.clone();
-        match caller.patiently(|| hosting.gh.pull_of(&branch))? {
+        match caller.retrying(|| hosting.gh.pull_of(&branch))? {
             Some(pull) if pull.state == PullState::Merged => {
-                caller.patiently(|| hosting.fetch_pull(self.tree, &pull))?;
+                caller.retrying(|| hosting.fetch_pull(self.tree, &pull))?;
                 if self.tree.holds(&pull.head_ref_oid, self.mark()?)? {
                     return Ok(pull);
                 }
@@ -73,16 +73,16 @@ impl Desk<'_> {
             _ => {}
         }
         let (work, commit) = (self.current()?, self.mark()?);
-        if let Err(refusal) = caller.patiently(|| hosting.remote.push(self.tree, commit, &work.branch))? {
+        if let Err(refusal) = caller.retrying(|| hosting.remote.push(self.tree, commit, &work.branch))? {
             self.update(|work| work.passed = None)?;
             return Err(refused(caller, "push", &refusal));
         }
         // Looked up at each try, since a request that seemed to fail may have opened it.
-        let pull = caller.patiently(|| match hosting.gh.pull_of(&work.branch)? {
+        let pull = caller.retrying(|| match hosting.gh.pull_of(&work.branch)? {
             Some(pull) => Ok(pull),
             None => hosting.gh.open_pull(&work.branch, &work.base, &work.message),
         })?;
-        caller.round.pull_request = Some(pull.url.clone());
+        caller.iteration.pull_request = Some(pull.url.clone());
         caller.announce(&format!("Pushed {commit:.7} to {}", pull.url))?;
         self.proposed = Some(pull.url.clone());
         Ok(pull)
@@ -91,11 +91,11 @@ impl Desk<'_> {
     /// A person merged the pull request during the iteration, so its commits need a new branch.
     fn carry_over(&mut self, caller: &mut Caller<'_>, hosting: &Hosting, merged: &Pull) -> Result<(), Halt> {
         let (tree, old, new) = (self.tree, self.current()?.branch.clone(), self.fresh_name());
-        caller.iteration.tell(format!("{} has been merged; going on in {new}", merged.url));
-        let start = caller.patiently(|| hosting.fetch_base(tree))?;
+        caller.screen.tell(format!("{} has been merged; going on in {new}", merged.url));
+        let start = caller.retrying(|| hosting.fetch_base(tree))?;
         let before = tree.head()?;
         tree.switch_to_new(&new, &before)?;
-        let rebased = caller.heeding(|| tree.rebase(&merged.head_ref_oid, &start));
+        let rebased = caller.cancellable(|| tree.rebase(&merged.head_ref_oid, &start));
         if !matches!(rebased, Ok(Ok(()))) {
             tree.switch(&old)?;
             in_turn(tree, || tree.delete_branch(&new, &before))?;
@@ -116,8 +116,8 @@ impl Desk<'_> {
             return Err(needs_person(format!("{url} is behind its base, but its branch has been edited here")).into());
         }
         caller.announce(&format!("Merging {} into the branch, as the repository's rules ask", hosting.base))?;
-        caller.patiently(|| hosting.fetch_base(self.tree))?;
-        if caller.heeding(|| self.tree.merge(&hosting.remote.tracking(&hosting.base)))?.is_err() {
+        caller.retrying(|| hosting.fetch_base(self.tree))?;
+        if caller.cancellable(|| self.tree.merge(&hosting.remote.tracking(&hosting.base)))?.is_err() {
             return Err(needs_person(format!("{url} {}", conflict(&hosting.base))).into());
         }
         let passed = Some(self.tree.head()?);
@@ -135,18 +135,18 @@ impl Desk<'_> {
         fixes: &mut u32,
     ) -> Result<(), Halt> {
         let (most, failing) = (hosting.rules.fixes, names(&failed.iter().collect::<Vec<_>>()));
-        caller.iteration.say(WARY, format!("Failed in CI: {failing}"));
+        caller.screen.say(WARY, format!("Failed in CI: {failing}"));
         let mut last_attempt = Vec::new();
         while *fixes < most {
             *fixes += 1;
-            caller.supervisor.may_spend()?;
+            caller.runner.may_spend()?;
             caller.announce(&format!("Fixing CI, attempt {fixes}/{most}"))?;
-            let failures = caller.heeding(|| Ok(describe(hosting, failed)))?;
+            let failures = caller.cancellable(|| Ok(describe(hosting, failed)))?;
             match self.try_fix(caller, &failures, &last_attempt) {
                 Ok(()) => return Ok(()),
                 Err(Stop::Halt(halt)) => return Err(halt),
                 Err(Stop::Setback(Setback { cause, feedback })) => {
-                    caller.iteration.say(WARY, format!("No fix: {cause}"));
+                    caller.screen.say(WARY, format!("No fix: {cause}"));
                     last_attempt = vec![feedback];
                 }
             }

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::own_files::{Belongings, work_to_pick_up};
-use super::preflight::Site;
+use super::own_files::{OwnFiles, work_to_pick_up};
+use super::preflight::Preflight;
 use super::project_files::{read_notes, read_principles};
 use super::prompts::Brief;
-use super::screen::Iteration;
+use super::screen::Screen;
 use super::settings::Settings;
 use crate::runner::claude::Forwarded;
 use crate::sys::terminal::{DIM, Styled, say};
@@ -16,41 +16,44 @@ use crate::text::units::{counted, format_dollars, format_duration};
 
 const MOST_SHOWN: u32 = 3;
 
-pub fn rehearse(settings: &Settings, forwarded: &Forwarded, folder: &Path) -> Result<()> {
-    let site = Site::survey(settings, folder)?;
-    let principles = read_principles(&site.folder.join(&settings.principles_file))?;
+pub fn dry_run(settings: &Settings, forwarded: &Forwarded, folder: &Path) -> Result<()> {
+    let preflight = Preflight::check(settings, folder)?;
+    let principles = read_principles(&preflight.folder.join(&settings.principles_file))?;
     say("Dry run: nothing is called, written or pushed.");
-    match (&site.tree, &settings.worktree) {
+    match (&preflight.tree, &settings.worktree) {
         (Some(tree), Some(worktree)) => say(format!("Would work in {}", worktree.path_from(&tree.root).display())),
         (Some(tree), None) => {
-            if let Some(work) = work_to_pick_up(settings, &site, tree, &Belongings::of(settings, tree, &site.folder))? {
+            if let Some(work) =
+                work_to_pick_up(settings, &preflight, tree, &OwnFiles::of(settings, tree, &preflight.folder))?
+            {
                 say(format!("Would first pick up the unfinished work on {}", work.branch));
             }
         }
         (None, _) => {}
     }
-    let steps = steps(settings, forwarded, &site);
-    for number in 1..=settings.limits.rounds.unwrap_or(1).min(MOST_SHOWN) {
+    let steps = steps(settings, forwarded, &preflight);
+    for number in 1..=settings.limits.iterations.unwrap_or(1).min(MOST_SHOWN) {
         for step in &steps {
-            Iteration(number).tell(format!("Would {step}"));
+            Screen(number).tell(format!("Would {step}"));
         }
     }
     say(format!("Would stop at the first of: {}.", endings(settings).join(", ")));
-    let notes = read_notes(&site.folder.join(settings.notes_path()))?;
+    let notes = read_notes(&preflight.folder.join(settings.notes_path()))?;
     let prompt = Brief { settings, principles: principles.as_ref(), messages: "" }.work(notes.as_deref(), &[]);
     say(Styled::from("\nThe first prompt:\n\n").and(DIM, prompt.trim_end()));
     Ok(())
 }
 
-fn steps(settings: &Settings, forwarded: &Forwarded, site: &Site) -> Vec<String> {
+fn steps(settings: &Settings, forwarded: &Forwarded, preflight: &Preflight) -> Vec<String> {
     let words: Vec<_> = forwarded.words().iter().map(|word| word.to_string_lossy()).collect();
     let mut steps = Vec::new();
-    steps.extend(site.hosting.as_ref().map(|at| format!("branch from {} as {}…", at.base, settings.branch_prefix)));
+    steps
+        .extend(preflight.hosting.as_ref().map(|at| format!("branch from {} as {}…", at.base, settings.branch_prefix)));
     steps.push(format!("run claude {}", words.join(" ")).trim_end().into());
     steps.extend(settings.review.as_ref().map(|_| "run the reviewer".into()));
     steps.extend(settings.checks.iter().flat_map(|checks| &checks.commands).map(|check| format!("check `{check}`")));
     steps.push(if settings.commits() { "commit the changes" } else { "leave the changes uncommitted" }.into());
-    if let Some(hosting) = &site.hosting {
+    if let Some(hosting) = &preflight.hosting {
         steps.push(format!("push, open a pull request on {} and wait for its checks", hosting.remote.repository));
         steps.push(match hosting.rules.strategy {
             Some(strategy) => format!("merge it by {}", strategy.word()),
@@ -63,7 +66,7 @@ fn steps(settings: &Settings, forwarded: &Forwarded, site: &Site) -> Vec<String>
 fn endings(settings: &Settings) -> Vec<String> {
     let limits = settings.limits;
     let endings = [
-        limits.rounds.map(|rounds| counted(rounds, "iteration")),
+        limits.iterations.map(|iterations| counted(iterations, "iteration")),
         limits.dollars.map(format_dollars),
         limits.time.map(format_duration),
         Some(format!("{} in a row", counted(settings.completion.threshold, "completion signal"))),

@@ -11,7 +11,7 @@ use super::github::repository::is_plain_name;
 use super::settings::{Completion, DEFAULT_NOTES_FILE, Delivery, PullRules, Settings, Strategy, Waits, Worktree};
 use crate::engine::claim::is_signalled;
 use crate::engine::limits::Limits;
-use crate::engine::stall::DEFAULT_PATIENCE;
+use crate::engine::stall::DEFAULT_STALL_LIMIT;
 use crate::runner::flags::{Supervision, words};
 use crate::text::units::{parse_dollars, parse_duration};
 
@@ -72,7 +72,7 @@ pub struct Flags {
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..), help_heading = FINISHING)]
     completion_threshold: u32,
     /// How many iterations in a row may change nothing; 0 for any number
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_PATIENCE, help_heading = FINISHING)]
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_STALL_LIMIT, help_heading = FINISHING)]
     stall: u32,
 
     /// The repository's owner on GitHub [default: from the git remote]
@@ -155,7 +155,7 @@ impl Flags {
             delivery: delivery?,
             branch_prefix: self.git_branch_prefix,
             completion: Completion { signal: self.completion_signal, threshold: self.completion_threshold },
-            stall_patience: self.stall,
+            stall_limit: self.stall,
             checks: self.supervision.checks(),
             call_timeout: self.supervision.call_timeout(),
             guards: self.supervision.protect,
@@ -172,7 +172,9 @@ impl Flags {
         match (self.max_runs, self.max_cost, self.max_duration) {
             (None, None, None) => bail!("a limit is required; give --max-runs, --max-cost or --max-duration"),
             (Some(0), None, None) => bail!("--max-runs 0 sets no limit, so --max-cost or --max-duration is required"),
-            (runs, dollars, time) => Ok(Limits { rounds: runs.filter(|&runs| runs > 0), time, tokens: None, dollars }),
+            (runs, dollars, time) => {
+                Ok(Limits { iterations: runs.filter(|&runs| runs > 0), time, tokens: None, dollars })
+            }
         }
     }
 

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::branch::Prepared;
 use super::calls::{Answer, Caller};
-use super::checkout::Desk;
+use super::checkout::Checkout;
 use super::prompts::LAST_CHANCE;
 use super::tally::{MOST_ERRORS, Rules, Tally};
 use super::{Stop, needs_person};
@@ -14,7 +14,7 @@ use crate::check::tree::fingerprint;
 use crate::engine::claim::is_signalled;
 use crate::engine::stall::Stall;
 use crate::journal::run_record::RunRecord;
-use crate::runner::supervisor::{Halt, denial_advice, round_notes};
+use crate::runner::calls::{Halt, denial_advice, iteration_notes};
 use crate::sys::terminal::{BAD, warn};
 use crate::text::one_line;
 
@@ -22,7 +22,7 @@ use crate::text::one_line;
 pub enum Keeping<'a> {
     /// In the tree, as last seen.
     Uncommitted(Stall),
-    Commits(Box<Desk<'a>>),
+    Commits(Box<Checkout<'a>>),
 }
 
 impl Keeping<'_> {
@@ -47,16 +47,12 @@ impl<'a> Run<'a> {
     pub fn new(caller: Caller<'a>, keeping: Keeping<'a>) -> Self {
         let settings = caller.settings;
         let (threshold, has_check) = (settings.completion.threshold, settings.checks.is_some());
-        Self {
-            caller,
-            keeping,
-            tally: Tally::new(Rules { threshold, stall_patience: settings.stall_patience, has_check }),
-        }
+        Self { caller, keeping, tally: Tally::new(Rules { threshold, stall_limit: settings.stall_limit, has_check }) }
     }
 
     pub fn until_halted(&mut self) -> Halt {
         loop {
-            if let Err(halt) = self.go_round() {
+            if let Err(halt) = self.run_iteration() {
                 return halt;
             }
         }
@@ -64,27 +60,27 @@ impl<'a> Run<'a> {
 
     /// Tidies up, and gives the record and the number of pull requests merged.
     pub fn close(self) -> (RunRecord, u32) {
-        let Keeping::Commits(mut desk) = self.keeping else { return (self.caller.supervisor.record, 0) };
-        if let Err(error) = desk.close() {
+        let Keeping::Commits(mut checkout) = self.keeping else { return (self.caller.runner.record, 0) };
+        if let Err(error) = checkout.close() {
             warn(format!("Could not tidy up: {error:#}"));
         }
-        (self.caller.supervisor.record, desk.merged)
+        (self.caller.runner.record, checkout.merged)
     }
 
-    fn go_round(&mut self) -> Result<(), Halt> {
-        let record = &self.caller.supervisor.record;
+    fn run_iteration(&mut self) -> Result<(), Halt> {
+        let record = &self.caller.runner.record;
         let before = record.spent();
         if let Some(ending) = self.tally.ending(record.limits(), &before) {
             return Err(ending.into());
         }
-        self.caller.supervisor.heed()?;
+        self.caller.runner.check_halt()?;
         self.caller.next_iteration();
         let iterated = self.iterate();
         let counted = self.count(iterated);
         let caller = &mut self.caller;
-        let total = caller.supervisor.record.spent().dollars;
-        caller.iteration.cost(total - before.dollars, total);
-        let recorded = caller.supervisor.record.round(std::mem::take(&mut caller.round));
+        let total = caller.runner.record.spent().dollars;
+        caller.screen.cost(total - before.dollars, total);
+        let recorded = caller.runner.record.iteration(std::mem::take(&mut caller.iteration));
         counted.and(recorded.map_err(Halt::from))
     }
 
@@ -93,23 +89,23 @@ impl<'a> Run<'a> {
         match iterated {
             Ok(None) => {}
             Ok(Some(Done { changed, signalled })) => {
-                caller.supervisor.record.count_round();
+                caller.runner.record.count_iteration();
                 tally.succeeded(changed, signalled);
                 if signalled {
                     let threshold = caller.settings.completion.threshold;
-                    caller.iteration.tell(format!("Completion signal {}/{threshold}", tally.signals()));
+                    caller.screen.tell(format!("Completion signal {}/{threshold}", tally.signals()));
                 }
                 caller.news.extend(tally.is_last_chance().then(|| LAST_CHANCE.into()));
             }
             Err(Stop::Setback(setback)) => {
                 let ending = tally.failed(&setback.cause);
-                caller.iteration.say(BAD, format!("Error {}/{MOST_ERRORS}: {}", tally.errors(), setback.cause));
-                caller.round.summary = one_line(&setback.cause, 200);
+                caller.screen.say(BAD, format!("Error {}/{MOST_ERRORS}: {}", tally.errors(), setback.cause));
+                caller.iteration.summary = one_line(&setback.cause, 200);
                 caller.news.push(setback.feedback);
                 return ending.map_or(Ok(()), |ending| Err(ending.into()));
             }
             Err(Stop::Halt(halt)) => {
-                caller.round.summary = one_line(&halt.ending().reason, 200);
+                caller.iteration.summary = one_line(&halt.ending().reason, 200);
                 return Err(halt);
             }
         }
@@ -121,12 +117,12 @@ impl<'a> Run<'a> {
         let caller = &mut self.caller;
         match &mut self.keeping {
             Keeping::Uncommitted(seen) => in_place(caller, seen).map(Some),
-            Keeping::Commits(desk) => {
-                if desk.prepare(caller)? == Prepared::ForDelivery {
-                    let merged = desk.deliver(caller)?;
+            Keeping::Commits(checkout) => {
+                if checkout.prepare(caller)? == Prepared::ForDelivery {
+                    let merged = checkout.deliver(caller)?;
                     return Ok(merged.then_some(Done { changed: true, signalled: false }));
                 }
-                with_commit(caller, desk).map(Some)
+                with_commit(caller, checkout).map(Some)
             }
         }
     }
@@ -136,42 +132,43 @@ impl<'a> Run<'a> {
 fn in_place(caller: &mut Caller<'_>, seen: &mut Stall) -> Result<Done, Stop> {
     let answer = work_and_review(caller, None)?;
     let failure = caller.check()?;
-    let (folder, signature) = (caller.supervisor.folder.clone(), failure.as_ref().map(|failure| failure.signature));
+    let (folder, signature) = (caller.runner.folder.clone(), failure.as_ref().map(|failure| failure.signature));
     let changed = seen.changed(fingerprint(&folder)?, signature);
     if caller.note_decisions(&answer.text)? {
         // The log is not the model's progress.
         seen.changed(fingerprint(&folder)?, signature);
     }
     let signalled = is_signalled(&answer.text, &caller.settings.completion.signal) && failure.is_none();
-    caller.round.summary = if changed { "changed files".into() } else { idle(caller, &answer, signalled)? };
+    caller.iteration.summary = if changed { "changed files".into() } else { idle(caller, &answer, signalled)? };
     caller.news.extend(failure.map(|failure| failure.explanation()));
     Ok(Done { changed, signalled })
 }
 
-fn with_commit(caller: &mut Caller<'_>, desk: &mut Desk<'_>) -> Result<Done, Stop> {
-    desk.hand_to_model()?;
-    let answer = work_and_review(caller, Some(desk.mark()?))?;
+fn with_commit(caller: &mut Caller<'_>, checkout: &mut Checkout<'_>) -> Result<Done, Stop> {
+    checkout.hand_to_model()?;
+    let answer = work_and_review(caller, Some(checkout.mark()?))?;
     caller.note_decisions(&answer.text)?;
-    let (changed, signalled) = (desk.has_changes()?, is_signalled(&answer.text, &caller.settings.completion.signal));
+    let (changed, signalled) =
+        (checkout.has_changes()?, is_signalled(&answer.text, &caller.settings.completion.signal));
     if !changed {
-        caller.round.summary = idle(caller, &answer, signalled)?;
+        caller.iteration.summary = idle(caller, &answer, signalled)?;
         let failure = caller.check()?;
         // Leftovers may have been taken back, which leaves an earlier run's commit to see through.
-        if failure.is_none() && desk.owes_delivery() {
-            return Ok(Done { changed: desk.deliver(caller)?, signalled });
+        if failure.is_none() && checkout.owes_delivery() {
+            return Ok(Done { changed: checkout.deliver(caller)?, signalled });
         }
         let signalled = signalled && failure.is_none();
         caller.news.extend(failure.map(|failure| failure.explanation()));
         return Ok(Done { changed, signalled });
     }
-    caller.round.summary = desk.check_and_commit(caller, &answer.text)?;
-    desk.deliver(caller)?;
+    caller.iteration.summary = checkout.check_and_commit(caller, &answer.text)?;
+    checkout.deliver(caller)?;
     Ok(Done { changed, signalled })
 }
 
 fn work_and_review(caller: &mut Caller<'_>, start: Option<&str>) -> Result<Answer, Stop> {
     let answer = caller.work()?;
-    caller.round.notes = round_notes(&answer.text);
+    caller.iteration.notes = iteration_notes(&answer.text);
     caller.review(&answer.text, start)?;
     Ok(answer)
 }
@@ -181,6 +178,6 @@ fn idle(caller: &Caller<'_>, answer: &Answer, signalled: bool) -> Result<String,
     if let Some(advice) = denial_advice(&answer.denials, "").filter(|_| !signalled) {
         return Err(needs_person(advice).into());
     }
-    caller.iteration.tell("No changes");
+    caller.screen.tell("No changes");
     Ok("no changes".into())
 }

@@ -29,21 +29,21 @@ use std::time::Instant;
 use anyhow::Result;
 
 use self::calls::Caller;
-use self::checkout::Desk;
-pub use self::dry_run::rehearse;
+use self::checkout::Checkout;
+pub use self::dry_run::dry_run;
 use self::iteration::{Keeping, Run};
-use self::preflight::Site;
+use self::preflight::Preflight;
 use self::screen::closing;
 use self::settings::Settings;
 use self::unfinished::Claim;
 use self::worktree::Worktree;
-use crate::check::protected::Baseline;
+use crate::check::protected::ProtectedFiles;
 use crate::engine::outcome::{Ending, Outcome};
 use crate::journal::format::{Kind, Request};
 use crate::journal::run_record::RunRecord;
+use crate::runner::calls::{Agent, Halt, Runner};
 use crate::runner::cancel;
 use crate::runner::claude::{Forwarded, Timeouts};
-use crate::runner::supervisor::{Agent, Halt, Supervisor};
 use crate::sys::terminal::{say, warn};
 
 /// Why an iteration did not get to its end.
@@ -76,7 +76,7 @@ pub fn list_worktrees(folder: &Path) -> Result<()> {
 }
 
 pub fn run(settings: &Settings, forwarded: Forwarded, folder: &Path) -> Result<ExitCode> {
-    let code = see_through(settings, forwarded, folder);
+    let code = run_loop(settings, forwarded, folder);
     // What cannot be deleted now is tried again after the next run.
     let _ = unfinished::sweep();
     code
@@ -85,36 +85,36 @@ pub fn run(settings: &Settings, forwarded: Forwarded, folder: &Path) -> Result<E
 /// Before the run has a record, only its time limit can cut a request short.
 fn in_time<T>(settings: &Settings, work: impl FnOnce() -> T) -> T {
     let (limit, started) = (settings.limits.time, Instant::now());
-    cancel::hold(|| limit.is_some_and(|limit| started.elapsed() >= limit), work)
+    cancel::when(|| limit.is_some_and(|limit| started.elapsed() >= limit), work)
 }
 
-fn see_through(settings: &Settings, forwarded: Forwarded, folder: &Path) -> Result<ExitCode> {
-    let site = Site::survey(settings, folder)?;
-    if let Some(hosting) = &site.hosting {
+fn run_loop(settings: &Settings, forwarded: Forwarded, folder: &Path) -> Result<ExitCode> {
+    let preflight = Preflight::check(settings, folder)?;
+    if let Some(hosting) = &preflight.hosting {
         in_time(settings, || hosting.gh.require_access(hosting.rules.strategy))?;
     }
-    let principles = principles::interview::settle(settings, &site.folder)?;
-    let worktree = in_time(settings, || Worktree::enter(settings, &site))?;
+    let principles = principles::interview::choose(settings, &preflight.folder)?;
+    let worktree = in_time(settings, || Worktree::enter(settings, &preflight))?;
     let (tree, folder) = match &worktree {
         Some(worktree) => (Some(&worktree.tree), &worktree.folder),
-        None => (site.tree.as_ref(), &site.folder),
+        None => (preflight.tree.as_ref(), &preflight.folder),
     };
     let tree = tree.filter(|_| settings.commits());
     let claim = Claim::take(tree.map_or(folder, |tree| &tree.root))?;
     let keeping = match tree {
-        Some(tree) => {
-            Keeping::Commits(Box::new(in_time(settings, || Desk::open(settings, &site, tree, folder, &claim))?))
-        }
+        Some(tree) => Keeping::Commits(Box::new(in_time(settings, || {
+            Checkout::open(settings, &preflight, tree, folder, &claim)
+        })?)),
         None => Keeping::uncommitted(folder)?,
     };
-    let protected = Baseline::take(folder, &settings.guards)?;
+    let protected = ProtectedFiles::take(folder, &settings.guards)?;
 
     let name = settings.worktree.as_ref().map_or_else(|| "run".into(), |worktree| format!("run-{}", worktree.name));
     let request = Request { name, kind: Kind::Run, task: settings.goal.clone(), limits: settings.limits };
     let timeouts = Timeouts { total: settings.call_timeout, ..Timeouts::default() };
     let agent = Agent { model: None, forwarded, timeouts };
-    let supervisor = Supervisor::new(RunRecord::begin(&site.folder, request)?, folder, agent);
-    let mut run = Run::new(Caller::new(settings, principles, protected, &site.folder, supervisor), keeping);
+    let runner = Runner::new(RunRecord::begin(&preflight.folder, request)?, folder, agent);
+    let mut run = Run::new(Caller::new(settings, principles, protected, &preflight.folder, runner), keeping);
 
     let halt = run.until_halted();
     let (record, merged) = run.close();

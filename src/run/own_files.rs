@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::preflight::Site;
+use super::preflight::Preflight;
 use super::settings::{DECISION_LOG, Settings};
 use super::unfinished::{Unfinished, unfinished_in};
 use crate::check::tree::fingerprint;
@@ -13,14 +13,14 @@ use crate::runner::git::Tree;
 use crate::text::one_line;
 
 /// The loop's own files, as the tree names them. A change to one is neither the user's work nor progress.
-pub struct Belongings {
+pub struct OwnFiles {
     /// Committed along with other changes.
     notes: Option<PathBuf>,
     /// Never committed.
     private: Vec<PathBuf>,
 }
 
-impl Belongings {
+impl OwnFiles {
     pub fn of(settings: &Settings, tree: &Tree, folder: &Path) -> Self {
         let name = |path: &Path| tree.name_of(&folder.join(path));
         let log = Path::new(DECISION_LOG);
@@ -44,7 +44,12 @@ pub fn was_ignored(path: &Path, ignored: &BTreeSet<String>) -> bool {
 }
 
 /// What an earlier run with this goal left in `tree`. An error if the tree holds changes that may be the user's.
-pub fn work_to_pick_up(settings: &Settings, site: &Site, tree: &Tree, own: &Belongings) -> Result<Option<Unfinished>> {
+pub fn work_to_pick_up(
+    settings: &Settings,
+    preflight: &Preflight,
+    tree: &Tree,
+    own: &OwnFiles,
+) -> Result<Option<Unfinished>> {
     if tree.is_merging()? {
         bail!("a merge is under way in {}; finish or abort it first", tree.root.display());
     }
@@ -52,8 +57,8 @@ pub fn work_to_pick_up(settings: &Settings, site: &Site, tree: &Tree, own: &Belo
     for work in unfinished_in(&tree.root)? {
         let (here, has_own_branch) = (current.as_ref() == Some(&work.branch), work.branch != work.base);
         let fits = work.goal == settings.goal
-            && site.hosting.as_ref().map_or(here && !has_own_branch, |at| has_own_branch && at.base == work.base);
-        if here && has_own_branch && !fits && site.hosting.is_some() {
+            && preflight.hosting.as_ref().map_or(here && !has_own_branch, |at| has_own_branch && at.base == work.base);
+        if here && has_own_branch && !fits && preflight.hosting.is_some() {
             let Unfinished { branch, base, goal, .. } = work;
             let goal = one_line(&goal, 80);
             bail!("{branch} holds unfinished work on another goal, \"{goal}\"; run that again, or switch to {base}");

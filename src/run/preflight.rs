@@ -15,7 +15,7 @@ use crate::runner::{cancel, claude};
 use crate::sys::git;
 use crate::sys::process::is_installed;
 
-pub struct Site {
+pub struct Preflight {
     pub folder: PathBuf,
     /// `None` if the run has no use for git.
     pub tree: Option<Tree>,
@@ -31,8 +31,8 @@ pub struct Hosting {
     pub base: String,
 }
 
-impl Site {
-    pub fn survey(settings: &Settings, folder: &Path) -> Result<Self> {
+impl Preflight {
+    pub fn check(settings: &Settings, folder: &Path) -> Result<Self> {
         claude::require_installed()?;
         let folder = folder.to_owned();
         if !settings.commits() && settings.worktree.is_none() {

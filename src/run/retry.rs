@@ -6,8 +6,8 @@ use anyhow::Result;
 
 use super::calls::Caller;
 use super::github::gh::is_lasting;
+use crate::runner::calls::Halt;
 use crate::runner::cancel;
-use crate::runner::supervisor::Halt;
 use crate::sys::terminal::WARY;
 use crate::text::one_line;
 use crate::text::units::format_duration;
@@ -18,38 +18,38 @@ const TIME_TO_FINISH: Duration = Duration::from_secs(10);
 
 impl Caller<'_> {
     /// Does `work`, whose hooks and requests are cut short if the run is halted.
-    pub fn heeding<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T, Halt> {
+    pub fn cancellable<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T, Halt> {
         self.attempt(work)?.map_err(Halt::from)
     }
 
-    /// Like [`Self::heeding`], but leaves an error of `work`'s own to the caller.
+    /// Like [`Self::cancellable`], but leaves an error of `work`'s own to the caller.
     pub fn attempt<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<Result<T>, Halt> {
-        let supervisor = &self.supervisor;
-        supervisor.heed()?;
-        let done = cancel::hold(|| supervisor.heed().is_err(), work);
+        let runner = &self.runner;
+        runner.check_halt()?;
+        let done = cancel::when(|| runner.check_halt().is_err(), work);
         if done.is_err() {
-            supervisor.heed()?;
+            runner.check_halt()?;
         }
         Ok(done)
     }
 
     /// For what follows a merge, which is worth a few seconds even after a halt.
     pub fn finishing<T>(&self, work: impl FnOnce() -> T) -> T {
-        let (supervisor, started) = (&self.supervisor, Instant::now());
-        cancel::hold(|| started.elapsed() > TIME_TO_FINISH && supervisor.heed().is_err(), work)
+        let (runner, started) = (&self.runner, Instant::now());
+        cancel::when(|| started.elapsed() > TIME_TO_FINISH && runner.check_halt().is_err(), work)
     }
 
     /// Tries a request to GitHub again until the network has had time to come back.
-    pub fn patiently<T>(&self, mut request: impl FnMut() -> Result<T>) -> Result<T, Halt> {
+    pub fn retrying<T>(&self, mut request: impl FnMut() -> Result<T>) -> Result<T, Halt> {
         for retry in 0..NETWORK_RETRIES {
             let error = match self.attempt(&mut request)? {
                 Err(error) if !is_lasting(&error) => one_line(&format!("{error:#}"), 300),
                 answer => return Ok(answer?),
             };
             let pause = Duration::from_secs(1 << retry);
-            self.iteration.say(WARY, format!("{error}; trying again in {}", format_duration(pause)));
-            self.supervisor.sleep(pause, &mut |_| {})?;
+            self.screen.say(WARY, format!("{error}; trying again in {}", format_duration(pause)));
+            self.runner.sleep(pause, &mut |_| {})?;
         }
-        self.heeding(request)
+        self.cancellable(request)
     }
 }

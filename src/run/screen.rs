@@ -10,9 +10,9 @@ use crate::text::units::{counted, format_dollars, format_duration};
 
 /// An iteration's number, which starts every line about it.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Iteration(pub u32);
+pub struct Screen(pub u32);
 
-impl Iteration {
+impl Screen {
     /// What shipkit does or has seen.
     pub fn tell(self, text: impl AsRef<str>) {
         self.say(BOLD, text);
@@ -37,7 +37,7 @@ pub fn closing(ending: &Ending, spent: &Spent, merged: u32) -> Styled {
     let mut text =
         Styled::new(style_of(ending.outcome), ending.outcome.word()).and(PLAIN, format!(": {}", ending.reason));
     let merged = if merged == 0 { String::new() } else { format!(", {} merged", counted(merged, "pull request")) };
-    let (iterations, time) = (counted(spent.rounds, "iteration"), format_duration(spent.time));
+    let (iterations, time) = (counted(spent.iterations, "iteration"), format_duration(spent.time));
     text.push_line(format!("{iterations}{merged}, {time}, {}", format_dollars(spent.dollars)));
     text
 }

@@ -17,7 +17,7 @@ pub struct Settings {
     pub delivery: Delivery,
     pub branch_prefix: String,
     pub completion: Completion,
-    pub stall_patience: u32,
+    pub stall_limit: u32,
     pub checks: Option<Checks>,
     pub guards: Vec<Guard>,
     pub review: Option<String>,

@@ -2,7 +2,7 @@
 
 use crate::engine::limits::{Limits, Spent};
 use crate::engine::outcome::{Ending, Outcome};
-use crate::engine::stall::{Motion, Stall};
+use crate::engine::stall::{Stall, StallState};
 use crate::text::units::counted;
 
 pub const MOST_ERRORS: u32 = 3;
@@ -11,7 +11,7 @@ const MOST_FREE: u32 = 3;
 #[derive(Clone, Copy, Debug)]
 pub struct Rules {
     pub threshold: u32,
-    pub stall_patience: u32,
+    pub stall_limit: u32,
     pub has_check: bool,
 }
 
@@ -21,19 +21,19 @@ pub struct Tally {
     errors: u32,
     signals: u32,
     stall: Stall,
-    motion: Motion,
+    stall_state: StallState,
 }
 
 impl Tally {
     pub fn new(rules: Rules) -> Self {
-        Self { rules, errors: 0, signals: 0, stall: Stall::default(), motion: Motion::Moving }
+        Self { rules, errors: 0, signals: 0, stall: Stall::default(), stall_state: StallState::Moving }
     }
 
     /// `signalled` only if the check, when there is one, passed too.
     pub fn succeeded(&mut self, changed: bool, signalled: bool) {
         self.errors = 0;
         self.signals = if signalled { self.signals + 1 } else { 0 };
-        self.motion = self.stall.count(changed || signalled, self.rules.stall_patience);
+        self.stall_state = self.stall.count(changed || signalled, self.rules.stall_limit);
     }
 
     pub fn failed(&mut self, cause: &str) -> Option<Ending> {
@@ -51,7 +51,7 @@ impl Tally {
     }
 
     pub fn is_last_chance(&self) -> bool {
-        self.motion == Motion::LastChance
+        self.stall_state == StallState::LastChance
     }
 
     /// Success in the last allowed iteration is success, and a run that was ending anyway has not stalled.
@@ -61,12 +61,12 @@ impl Tally {
             let reason = format!("the completion signal came {} in a row{check}", counted(self.signals, "time"));
             return Some(Outcome::of_success(self.rules.has_check).because(reason));
         }
-        if (limits.rounds, limits.time) == (None, None) && spent.rounds >= MOST_FREE && spent.dollars <= 0.0 {
+        if (limits.iterations, limits.time) == (None, None) && spent.iterations >= MOST_FREE && spent.dollars <= 0.0 {
             let reason = "claude reports no cost, so --max-cost alone would never end the run; add another limit";
             return Some(Outcome::Failed.because(reason));
         }
-        limits.reached(spent).or_else(|| match &self.motion {
-            Motion::Stalled(ending) => Some(ending.clone()),
+        limits.reached(spent).or_else(|| match &self.stall_state {
+            StallState::Stalled(ending) => Some(ending.clone()),
             _ => None,
         })
     }
@@ -78,13 +78,13 @@ mod tests {
 
     /// `c` changes something, `n` does not, `s` signals and `e` fails.
     fn end_of(iterations: &str, most: u32) -> Option<(usize, Outcome)> {
-        let mut tally = Tally::new(Rules { threshold: 3, stall_patience: 3, has_check: false });
-        let (limits, mut spent) = (Limits { rounds: Some(most), ..Limits::default() }, Spent::default());
+        let mut tally = Tally::new(Rules { threshold: 3, stall_limit: 3, has_check: false });
+        let (limits, mut spent) = (Limits { iterations: Some(most), ..Limits::default() }, Spent::default());
         iterations.chars().zip(1..).find_map(|(kind, number)| {
             if kind == 'e' {
                 return tally.failed("").map(|ending| (number, ending.outcome));
             }
-            spent.rounds += 1;
+            spent.iterations += 1;
             tally.succeeded(kind == 'c', kind == 's');
             tally.ending(&limits, &spent).map(|ending| (number, ending.outcome))
         })

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::commit_message::Message;
 use crate::check::guard::Guard;
-use crate::check::protected::Baseline;
+use crate::check::protected::ProtectedFiles;
 use crate::journal::trees::{self, records_of};
 use crate::sys::files::{self, Lock, Survive};
 use crate::text::digest::Digest;
@@ -38,7 +38,7 @@ pub struct Unfinished {
     pub left_as: Option<Digest>,
     /// What `--protect` named, and those files before the model had a turn at them.
     #[serde(default)]
-    pub protected: (Vec<Guard>, Baseline),
+    pub protected: (Vec<Guard>, ProtectedFiles),
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use fs_err as fs;
 
-use super::preflight::{Site, in_turn};
+use super::preflight::{Preflight, in_turn};
 use super::settings::{Delivery, Settings};
 use crate::runner::git::Tree;
 use crate::sys::files::if_present;
@@ -24,11 +24,11 @@ pub struct Worktree {
 }
 
 impl Worktree {
-    pub fn enter(settings: &Settings, site: &Site) -> Result<Option<Self>> {
-        let (Some(wanted), Some(main)) = (&settings.worktree, &site.tree) else { return Ok(None) };
+    pub fn enter(settings: &Settings, preflight: &Preflight) -> Result<Option<Self>> {
+        let (Some(wanted), Some(main)) = (&settings.worktree, &preflight.tree) else { return Ok(None) };
         let path = wanted.path_from(&main.root);
         if if_present(fs::read_dir(&path))?.is_none_or(|mut entries| entries.next().is_none()) {
-            let start = site.hosting.as_ref().map_or_else(|| main.head(), |hosting| hosting.fetch_base(main))?;
+            let start = preflight.hosting.as_ref().map_or_else(|| main.head(), |hosting| hosting.fetch_base(main))?;
             in_turn(main, || main.add_worktree(&path, &start))?;
         }
         let tree = Tree { root: fs::canonicalize(&path)? };
@@ -42,7 +42,7 @@ impl Worktree {
                 None => tree.switch_to_new(&branch, "HEAD")?,
             }
         }
-        let folder = tree.root.join(site.folder.strip_prefix(&main.root)?).components().collect::<PathBuf>();
+        let folder = tree.root.join(preflight.folder.strip_prefix(&main.root)?).components().collect::<PathBuf>();
         fs::create_dir_all(&folder)?;
         say(format!("Working in {}", folder.display()));
         Ok(Some(Self { found_ignored: tree.ignored()?, tree, folder, main: main.clone(), path }))

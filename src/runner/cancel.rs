@@ -11,21 +11,21 @@ use crate::sys::process::{Exit, Output, Process};
 
 const BETWEEN_LOOKS: Duration = Duration::from_millis(50);
 
-static PULLED: AtomicBool = AtomicBool::new(false);
+static CANCELLED: AtomicBool = AtomicBool::new(false);
 
 /// Does `work`. Once `halted` holds, whatever `work` runs through this module is ended.
-pub fn hold<T>(halted: impl Fn() -> bool + Send, work: impl FnOnce() -> T) -> T {
+pub fn when<T>(halted: impl Fn() -> bool + Send, work: impl FnOnce() -> T) -> T {
     let (working, done) = mpsc::channel::<()>();
     let result = thread::scope(|scope| {
         scope.spawn(move || {
             while done.recv_timeout(BETWEEN_LOOKS) == Err(RecvTimeoutError::Timeout) {
-                PULLED.store(halted(), Ordering::Relaxed);
+                CANCELLED.store(halted(), Ordering::Relaxed);
             }
         });
         let _working = working;
         work()
     });
-    PULLED.store(false, Ordering::Relaxed);
+    CANCELLED.store(false, Ordering::Relaxed);
     result
 }
 
@@ -38,7 +38,7 @@ pub fn output(process: Process, name: &str) -> Result<Output> {
 
 /// Like [`output`], but stdout goes to `take`.
 pub fn stream(process: Process, name: &str, take: impl FnMut(&[u8])) -> Result<Output> {
-    let output = process.stream(take, || !PULLED.load(Ordering::Relaxed))?;
+    let output = process.stream(take, || !CANCELLED.load(Ordering::Relaxed))?;
     match output.exit {
         Exit::Exited(_) => Ok(output),
         Exit::TimedOut | Exit::Idle => bail!("{name} timed out"),
@@ -49,7 +49,7 @@ pub fn stream(process: Process, name: &str, take: impl FnMut(&[u8])) -> Result<O
 /// Waits a moment. An error if the run has to end instead.
 pub fn pause() -> Result<()> {
     thread::sleep(BETWEEN_LOOKS);
-    if PULLED.load(Ordering::Relaxed) {
+    if CANCELLED.load(Ordering::Relaxed) {
         bail!("another run had not finished with the repository when this one had to end");
     }
     Ok(())

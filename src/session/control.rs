@@ -4,18 +4,18 @@ use anyhow::{Result, bail};
 use chrono::{DateTime, Utc};
 
 use super::notices;
-use super::scan::{self, Found, State};
+use super::scan::{self, Found, LoopStatus};
 use super::session_loop::Loop;
 use super::state_file::short_session;
 use super::state_files::StateFile;
 use crate::engine::outcome::Outcome;
-use crate::journal::format::{Event, Seat};
+use crate::journal::format::{Event, SessionBinding};
 use crate::journal::home::Project;
 use crate::journal::inbox::Inbox;
 use crate::journal::run_record;
 use crate::text::{one_line, units};
 
-/// Half of what a round's feedback can hold, so that a message is never cut.
+/// Half of what an iteration's feedback can hold, so that a message is never cut.
 pub const MAX_MESSAGE_UNITS: usize = 4_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,17 +45,18 @@ pub struct Controls<'a> {
 }
 
 impl Controls<'_> {
-    pub fn state(&self, index: usize) -> State {
+    pub fn state(&self, index: usize) -> LoopStatus {
         self.loops[index].state(self.project, self.session, self.now)
     }
 
     pub fn recorded(&mut self, index: usize) -> &mut Loop {
-        let seat = Seat { session: self.loops[index].owner().map(Into::into), ..Seat::default() };
-        scan::recorded(self.loops, index, self.project, seat, None, self.now)
+        let binding =
+            SessionBinding { session: self.loops[index].owner().map(Into::into), ..SessionBinding::default() };
+        scan::recorded(self.loops, index, self.project, binding, None, self.now)
     }
 
     /// The one loop that `name` and `fits` leave, if any. A session's own come before others'.
-    pub fn choose(&self, name: Option<&str>, fits: impl Fn(&Found, &State) -> bool) -> Result<Option<usize>> {
+    pub fn choose(&self, name: Option<&str>, fits: impl Fn(&Found, &LoopStatus) -> bool) -> Result<Option<usize>> {
         let named = (0..self.loops.len()).filter(|&index| name.is_none_or(|name| self.loops[index].answers_to(name)));
         let mut candidates: Vec<_> = named.filter(|&index| fits(&self.loops[index], &self.state(index))).collect();
         if candidates.iter().any(|&index| self.loops[index].is_owned_by(self.session)) {
@@ -79,15 +80,17 @@ impl Controls<'_> {
         format!("{}{owner}", exact.unwrap_or_default())
     }
 
-    fn require(&self, name: Option<&str>, action: &str, fits: impl Fn(&Found, &State) -> bool) -> Result<usize> {
+    fn require(&self, name: Option<&str>, action: &str, fits: impl Fn(&Found, &LoopStatus) -> bool) -> Result<usize> {
         let named = name.map_or_else(String::new, |name| format!(" named `{}`", one_line(name, 60)));
         self.choose(name, fits)?
             .ok_or_else(|| anyhow::anyhow!("there is no loop{named} to {action}; `shipkit status` shows the live ones"))
     }
 
     pub fn order(&mut self, order: Order, name: Option<&str>) -> Result<String> {
-        let is_live = |_: &Found, state: &State| !matches!(state, State::Ended(_));
-        let can_pause = |_: &Found, state: &State| state.is_active() || matches!(state, State::Ready | State::Pending);
+        let is_live = |_: &Found, state: &LoopStatus| !matches!(state, LoopStatus::Ended(_));
+        let can_pause = |_: &Found, state: &LoopStatus| {
+            state.is_active() || matches!(state, LoopStatus::Ready | LoopStatus::Pending)
+        };
         let index = match order {
             Order::Pause if self.choose(name, can_pause)?.is_some() => self.require(name, "pause", can_pause)?,
             _ => self.require(name, order.verb(), is_live)?,
@@ -104,35 +107,39 @@ impl Controls<'_> {
             file.disable()?;
             return Ok(format!("{} is paused. To go on: /shipkit:resume", file.name.loop_name()));
         }
-        let each = self.recorded(index);
-        let name = each.record.request.name.clone();
-        if each.record.request.kind.is_runner() {
+        let session_loop = self.recorded(index);
+        let name = session_loop.record.request.name.clone();
+        if session_loop.record.request.kind.is_runner() {
             anyhow::ensure!(
                 order == Order::Cancel,
                 "{name} is a runner, which cannot pause; cancel it, and run the same command to go on"
             );
-            run_record::ask_to_cancel(&each.record)?;
+            run_record::ask_to_cancel(&session_loop.record)?;
             return Ok(format!("{name} was asked to stop, and will end cancelled."));
         }
         if state.is_active() {
-            each.record.count_time(now);
-            each.seat().halting = is_from_outside;
+            session_loop.record.count_time(now);
+            session_loop.binding().stop_requested = is_from_outside;
         }
         match (order, state) {
-            (Order::Pause, State::Paused(reason)) => Ok(notices::paused(&each.record, &reason)),
+            (Order::Pause, LoopStatus::Paused(reason)) => Ok(notices::paused(&session_loop.record, &reason)),
             (Order::Pause, _) => {
-                each.pause("you paused it", now)?;
-                Ok(notices::halted(&each.record))
+                session_loop.pause("you paused it", now)?;
+                Ok(notices::halted(&session_loop.record))
             }
             (Order::Cancel, _) => {
-                let ending =
-                    each.record.standing.ending().cloned().unwrap_or(Outcome::Cancelled.because("you cancelled it"));
-                if let Err(error) = each.end(ending, Event::Updated, now) {
+                let ending = session_loop
+                    .record
+                    .standing
+                    .ending()
+                    .cloned()
+                    .unwrap_or(Outcome::Cancelled.because("you cancelled it"));
+                if let Err(error) = session_loop.end(ending, Event::Updated, now) {
                     // The off switch must work even when the journal does not, and disabling the file loses none of its notes.
-                    each.file.as_mut().map(StateFile::disable).transpose()?;
+                    session_loop.file.as_mut().map(StateFile::disable).transpose()?;
                     return Err(error.context(format!("{name} was stopped, but its ending could not be recorded")));
                 }
-                Ok(notices::halted(&each.record))
+                Ok(notices::halted(&session_loop.record))
             }
         }
     }
@@ -143,15 +150,16 @@ impl Controls<'_> {
             units(text) <= MAX_MESSAGE_UNITS,
             "the message is longer than the limit of {MAX_MESSAGE_UNITS} characters; put it in a file and send the path"
         );
-        let can_receive = |found: &Found, state: &State| found.record().is_some() && !matches!(state, State::Ended(_));
+        let can_receive =
+            |found: &Found, state: &LoopStatus| found.record().is_some() && !matches!(state, LoopStatus::Ended(_));
         let index = match self.choose(name, |_, state| state.is_active())? {
             Some(index) => index,
             None => self.require(name, "send to", can_receive)?,
         };
         let when = match self.state(index) {
-            State::Waiting => "It wakes now.",
-            State::Running => "It arrives in the next round.",
-            State::Parked => "It arrives when the session next stops; /shipkit:resume there brings that about.",
+            LoopStatus::Waiting => "It wakes now.",
+            LoopStatus::Running => "It arrives in the next iteration.",
+            LoopStatus::Parked => "It arrives when the session next stops; /shipkit:resume there brings that about.",
             _ => "It arrives once the loop is resumed.",
         };
         let record = &self.recorded(index).record;

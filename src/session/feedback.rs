@@ -16,7 +16,7 @@ const MAX_UNITS: usize = 8_000;
 const ENTRY_UNITS: usize = 1_600;
 const TAMPERED_SHOWN: usize = 20;
 
-pub const LAST_CHANCE: &str = "Nothing has changed lately; one more such round ends the loop. Try another way.";
+pub const LAST_CHANCE: &str = "Nothing has changed lately; one more such iteration ends the loop. Try another way.";
 
 /// Text in parts. Some are cut, evenly and as little as possible, to make the whole fit.
 #[derive(Default)]
@@ -31,12 +31,12 @@ struct Part {
 }
 
 impl Feedback {
-    /// Starts with the loop's name and round.
-    pub fn on(each: &Loop) -> Self {
+    /// Starts with the loop's name and iteration.
+    pub fn on(active: &Loop) -> Self {
         Self::default().line(format!(
-            "shipkit loop \"{}\", round {}.",
-            each.record.request.name,
-            progress(&each.record)
+            "shipkit loop \"{}\", iteration {}.",
+            active.record.request.name,
+            progress(&active.record)
         ))
     }
 
@@ -72,17 +72,18 @@ impl Feedback {
         }
     }
 
-    /// For a plan loop, how the last round went and what to do in this one.
-    pub fn plan_step(self, each: &Loop, ledger: &Ledger) -> Self {
-        let Some(plan) = PlanLoop::of(&each.record) else { return self };
-        let rounds_left = each.record.standing.limits.rounds.map(|cap| cap.saturating_sub(each.round()));
-        self.line(instruction((plan.progress, ledger, plan.options), plan.caw().tree, rounds_left))
+    /// For a plan loop, how the last iteration went and what to do in this one.
+    pub fn plan_step(self, active: &Loop, ledger: &Ledger) -> Self {
+        let Some(plan) = PlanLoop::of(&active.record) else { return self };
+        let iterations_left =
+            active.record.standing.limits.iterations.map(|cap| cap.saturating_sub(active.iteration()));
+        self.line(instruction((plan.progress, ledger, plan.options), plan.files().tree, iterations_left))
     }
 
     /// All that a model needs which has not seen the loop before.
-    fn briefing(each: &Loop) -> Self {
-        let ledger = PlanLoop::of(&each.record).and_then(|plan| plan.caw().read_ledger().ok());
-        Self::on(each).plan_step(each, &ledger.unwrap_or_default()).task_and_notes(each)
+    fn briefing(active: &Loop) -> Self {
+        let ledger = PlanLoop::of(&active.record).and_then(|plan| plan.files().read_ledger().ok());
+        Self::on(active).plan_step(active, &ledger.unwrap_or_default()).task_and_notes(active)
     }
 
     pub fn messages<'a>(self, texts: impl IntoIterator<Item = &'a str>) -> Self {
@@ -90,9 +91,9 @@ impl Feedback {
     }
 
     /// The task and the newest two progress entries, from the state file.
-    pub fn task_and_notes(mut self, each: &Loop) -> Self {
-        let (known, source) = (&each.record.request.task, shown(&each.path(), each.record.root()));
-        let body = each.document().map(|document| document.body(known));
+    pub fn task_and_notes(mut self, active: &Loop) -> Self {
+        let (known, source) = (&active.record.request.task, shown(&active.path(), active.record.root()));
+        let body = active.document().map(|document| document.body(known));
         let task = body.as_ref().map(Body::task).filter(|task| !task.is_empty()).unwrap_or(known.into());
         if !task.is_empty() {
             self = self.line("Task:").quote(&task, MAX_UNITS, &source);
@@ -106,15 +107,16 @@ impl Feedback {
         entries.iter().take(2).rev().fold(self, |feedback, entry| feedback.quote(&entry.text(), ENTRY_UNITS, &source))
     }
 
-    pub fn how_to_finish(mut self, each: &Loop) -> Self {
-        let kind = &each.record.request.kind;
+    pub fn how_to_finish(mut self, active: &Loop) -> Self {
+        let kind = &active.record.request.kind;
         // Claude Code lets the model load some skills only once, and then tells it not to imitate them.
-        if matches!(kind, Kind::Skill(_)) && each.round() > 1 {
+        if matches!(kind, Kind::Skill(_)) && active.iteration() > 1 {
             self = self.line("The user asked for another pass: follow the skill's instructions above.");
         }
         let tag = |promise: &str| format!("<promise>{}</promise> alone on the last line", one_line(promise, 500));
-        let own_file = each.record.standing.seat.bystanders.is_none() && matches!(kind, Kind::File | Kind::Skill(_));
-        let written = each.document().and_then(|document| document.header().promise.as_deref());
+        let own_file =
+            active.record.standing.binding.preexisting_files.is_none() && matches!(kind, Kind::File | Kind::Skill(_));
+        let written = active.document().and_then(|document| document.header().promise.as_deref());
         let finish = match (kind.goal().map(|goal| &goal.finish), written) {
             (None, _) if *kind == Kind::Standby => {
                 return self.line("End your reply when done; the session then waits for the next message.");
@@ -139,12 +141,12 @@ impl Feedback {
             (_, Some(condition)) if own_file => format!(
                 "Done when: {}\nOnce that is true, delete {}.",
                 one_line(condition, 1_000),
-                shown(&each.path(), each.record.root())
+                shown(&active.path(), active.record.root())
             ),
             (Some(Finish::Promise(promise)), _) => {
                 format!("When all is done, and only then, end your reply with {}.", tag(promise))
             }
-            (None, _) => format!("When all is done, delete {}.", shown(&each.path(), each.record.root())),
+            (None, _) => format!("When all is done, delete {}.", shown(&active.path(), active.record.root())),
         };
         self.line(format!("{finish} If only a person can help, end with <blocked>why</blocked>.").trim_start())
     }
@@ -174,35 +176,35 @@ fn gap(source: &str) -> String {
 }
 
 /// What the model is told when a loop starts.
-pub fn opening(each: &Loop) -> String {
-    let request = &each.record.request;
+pub fn opening(active: &Loop) -> String {
+    let request = &active.record.request;
     let checks = request.kind.checks();
     let check = checks.map_or_else(String::new, |checks| format!("The check: {}", checks.listed()));
     let protects = request.kind.goal().is_some_and(|goal| goal.protects);
     let feedback = match &request.kind {
         Kind::Standby => return "shipkit standby is on. Say in one line that you are standing by, and end your reply. Messages will follow.".into(),
-        Kind::Skill(_) => Feedback::on(each).line("The --loop flags are shipkit's, not the skill's: do one pass as if they were absent."),
-        _ => Feedback::briefing(each),
+        Kind::Skill(_) => Feedback::on(active).line("The --loop flags are shipkit's, not the skill's: do one pass as if they were absent."),
+        _ => Feedback::briefing(active),
     };
     feedback
         .line(check)
-        .line(if protects { "Some files are protected, such as existing tests and the check's configuration; changing one fails the round." } else { "" })
-        .line("End each reply with a short note of what you did and what remains; it is fed back in the next round.")
-        .how_to_finish(each)
+        .line(if protects { "Some files are protected, such as existing tests and the check's configuration; changing one fails the iteration." } else { "" })
+        .line("End each reply with a short note of what you did and what remains; it is fed back in the next iteration.")
+        .how_to_finish(active)
         .finish()
 }
 
 /// Brings the task back after compaction or a pause.
-pub fn reminder(each: &Loop) -> String {
-    let messages = each.record.unanswered_messages().unwrap_or_default();
+pub fn reminder(active: &Loop) -> String {
+    let messages = active.record.unanswered_messages().unwrap_or_default();
     let unanswered = messages.iter().map(String::as_str);
-    match each.record.standing.foregone_ending().zip(PlanLoop::of(&each.record)) {
-        Some((ending, plan)) => reflection(ending, plan.caw().tree, each.record.updated_at.date_naive()),
-        None if each.record.request.kind != Kind::Standby => {
-            Feedback::briefing(each).messages(unanswered).how_to_finish(each).finish()
+    match active.record.standing.pending_ending().zip(PlanLoop::of(&active.record)) {
+        Some((ending, plan)) => reflection(ending, plan.files().tree, active.record.updated_at.date_naive()),
+        None if active.record.request.kind != Kind::Standby => {
+            Feedback::briefing(active).messages(unanswered).how_to_finish(active).finish()
         }
-        None if messages.is_empty() => opening(each),
-        None => Feedback::on(each).messages(unanswered).how_to_finish(each).finish(),
+        None if messages.is_empty() => opening(active),
+        None => Feedback::on(active).messages(unanswered).how_to_finish(active).finish(),
     }
 }
 

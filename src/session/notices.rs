@@ -29,7 +29,7 @@ pub fn halted(record: &Record) -> String {
 
 fn ended(record: &Record, ending @ Ending { outcome, reason }: &Ending) -> String {
     let report = PlanLoop::of(record).and_then(|plan| {
-        let (standing, ledger) = (&record.standing, plan.caw().read_ledger().ok()?);
+        let (standing, ledger) = (&record.standing, plan.files().read_ledger().ok()?);
         Some(format!(
             "\n{}",
             final_report(ending, (&standing.spent, &standing.limits), (plan.progress, &ledger, plan.options))
@@ -46,19 +46,23 @@ fn ended(record: &Record, ending @ Ending { outcome, reason }: &Ending) -> Strin
             String::new()
         }
     });
-    let rounds = counted(record.standing.rounds_run(), "round");
+    let iterations = counted(record.standing.iterations_run(), "iteration");
     let unread = Inbox::of(record.folder()).waiting().map_or(0, |messages| messages.len());
     let unread = if unread == 0 { String::new() } else { format!(" Not delivered: {}.", counted(unread, "message")) };
-    format!("{} ended {outcome} after {rounds}: {}.{unread}{report}", record.request.name, reason.trim_end_matches('.'))
+    format!(
+        "{} ended {outcome} after {iterations}: {}.{unread}{report}",
+        record.request.name,
+        reason.trim_end_matches('.')
+    )
 }
 
 pub fn paused(record: &Record, reason: &str) -> String {
-    format!("{} is paused in round {}: {reason}. To go on: /shipkit:resume", record.request.name, progress(record))
+    format!("{} is paused in iteration {}: {reason}. To go on: /shipkit:resume", record.request.name, progress(record))
 }
 
 /// `2/5`.
 pub fn progress(record: &Record) -> String {
-    out_of(record.standing.spent.rounds, record.standing.limits.rounds, "/")
+    out_of(record.standing.spent.iterations, record.standing.limits.iterations, "/")
 }
 
 pub fn broken(file: &str, cause: &str) -> String {
@@ -66,7 +70,7 @@ pub fn broken(file: &str, cause: &str) -> String {
 }
 
 pub fn held(name: &str, file: &str, hold: &Hold) -> String {
-    format!("{file} is not being run: {}. {}", why_held(hold), cure_for(name, hold))
+    format!("{file} is not being run: {}. {}", why_held(hold), fix_for(name, hold))
 }
 
 pub fn why_held(hold: &Hold) -> String {
@@ -80,7 +84,7 @@ pub fn why_held(hold: &Hold) -> String {
     }
 }
 
-pub fn cure_for(name: &str, hold: &Hold) -> String {
+pub fn fix_for(name: &str, hold: &Hold) -> String {
     match hold {
         Hold::RecordLost(_) => format!("Drop it with /shipkit:cancel {name}, then start the loop again"),
         _ => format!("Run it with /shipkit:resume {name}, or drop it with /shipkit:cancel {name}"),
@@ -97,12 +101,12 @@ pub fn terms(request: &Request, limits: &Limits) -> String {
     let promise = if matches!(request.kind, Kind::Plan(..)) { Some("every step is ticked".into()) } else { promise };
     let conditions: Vec<_> = promise.into_iter().chain(checks).collect();
     let done = if conditions.is_empty() { String::new() } else { format!("Done when {}. ", conditions.join(" and ")) };
-    let patience = request.kind.goal().map(|goal| goal.patience).filter(|&patience| patience > 0);
+    let stall_limit = request.kind.goal().map(|goal| goal.stall_limit).filter(|&stall_limit| stall_limit > 0);
     let bounds = [
-        limits.rounds.map(|rounds| counted(rounds, "round")),
+        limits.iterations.map(|iterations| counted(iterations, "iteration")),
         limits.time.map(|time| format!("{} of work", format_duration(time))),
         limits.tokens.map(|tokens| counted(tokens, "token")),
-        patience.map(|patience| format!("{} without progress", counted(patience, "round"))),
+        stall_limit.map(|stall_limit| format!("{} without progress", counted(stall_limit, "iteration"))),
     ];
     let commands = request.kind.checks().into_iter().flat_map(|checks| &checks.commands);
     let caution = commands

@@ -7,7 +7,7 @@ use super::control::Controls;
 use super::notices;
 use super::plan::PlanLoop;
 use super::plan::text::activity;
-use super::scan::{self, Found, Hold, State};
+use super::scan::{self, Found, Hold, LoopStatus};
 use super::session_loop::Loop;
 use crate::engine::limits::{Limits, Spent};
 use crate::engine::stall::Stall;
@@ -24,9 +24,11 @@ impl Controls<'_> {
                     .record()
                     .is_none_or(|record| !record.request.kind.is_runner() && record.request.kind != Kind::Refused)
         };
-        let waits = |found: &Found, state: &State| match state {
-            State::Ended(_) => false,
-            State::Running | State::Parked | State::Waiting => can_resume(found) && found.is_owned_by(self.session),
+        let waits = |found: &Found, state: &LoopStatus| match state {
+            LoopStatus::Ended(_) => false,
+            LoopStatus::Running | LoopStatus::Parked | LoopStatus::Waiting => {
+                can_resume(found) && found.is_owned_by(self.session)
+            }
             _ => can_resume(found),
         };
         if let Some(index) = self.choose(name, waits)? {
@@ -54,11 +56,11 @@ impl Controls<'_> {
         &mut self,
         index: usize,
         asked: &Limits,
-        seat: impl FnOnce(&mut Record) -> Result<()>,
+        binding: impl FnOnce(&mut Record) -> Result<()>,
     ) -> Result<&mut Loop> {
         let (state, now, name) = (self.state(index), self.now, self.loops[index].name().to_owned());
         let record = self.loops[index].record();
-        let ending = record.and_then(|record| record.standing.ending().or(record.standing.foregone_ending()));
+        let ending = record.and_then(|record| record.standing.ending().or(record.standing.pending_ending()));
         if let Some(plan) = record.filter(|record| record.standing.plan.is_some()) {
             let newest = scan::newest_plan(self.project)?;
             ensure!(
@@ -70,78 +72,82 @@ impl Controls<'_> {
             (_, Some(ending)) if ending.outcome.is_success() => {
                 bail!("{name} ended {}, so there is nothing to resume", ending.outcome)
             }
-            (State::Broken(cause), _) => bail!("the state file of {name} cannot be read; fix {cause}"),
-            (State::Held(hold @ Hold::RecordLost(_)), _) => {
-                bail!("{name} cannot be resumed: {}. {}", notices::why_held(hold), notices::cure_for(&name, hold))
+            (LoopStatus::Broken(cause), _) => bail!("the state file of {name} cannot be read; fix {cause}"),
+            (LoopStatus::Held(hold @ Hold::RecordLost(_)), _) => {
+                bail!("{name} cannot be resumed: {}. {}", notices::why_held(hold), notices::fix_for(&name, hold))
             }
             _ => ensure!(
                 !state.is_active() || self.loops[index].is_owned_by(self.session),
                 "{name} is still running; pause it first"
             ),
         }
-        let has_ended = ending.is_some() || matches!(state, State::Ended(_));
-        let each = self.recorded(index);
-        each.absorb_edits();
+        let has_ended = ending.is_some() || matches!(state, LoopStatus::Ended(_));
+        let session_loop = self.recorded(index);
+        session_loop.absorb_edits();
 
-        // A standby counts the messages that it has had, not the round under way.
-        let is_standby = each.record.request.kind == Kind::Standby;
-        let finished =
-            if has_ended || each.has_notes() || is_standby { each.round() } else { each.round().saturating_sub(1) };
+        // A standby counts the messages that it has had, not the iteration under way.
+        let is_standby = session_loop.record.request.kind == Kind::Standby;
+        let finished = if has_ended || session_loop.has_notes() || is_standby {
+            session_loop.iteration()
+        } else {
+            session_loop.iteration().saturating_sub(1)
+        };
 
-        let standing = &mut each.record.standing;
-        let spent = Spent { rounds: finished, ..standing.spent };
-        standing.limits = standing.limits.renewed(asked, &each.record.request.limits, &spent);
+        let standing = &mut session_loop.record.standing;
+        let spent = Spent { iterations: finished, ..standing.spent };
+        standing.limits = standing.limits.renewed(asked, &session_loop.record.request.limits, &spent);
         if let Some(reached) = standing.limits.reached(&spent) {
             bail!("{name} cannot go on, since {}; give a higher limit", reached.reason);
         }
-        standing.spent.rounds = finished + u32::from(!is_standby);
-        standing.seat.stall = Stall::default();
+        standing.spent.iterations = finished + u32::from(!is_standby);
+        standing.binding.stall = Stall::default();
         standing.phase = Phase::Running;
-        seat(&mut each.record)?;
-        if each.file.is_none() {
-            each.restore_file(now)?;
+        binding(&mut session_loop.record)?;
+        if session_loop.file.is_none() {
+            session_loop.restore_file(now)?;
         }
-        each.rewrite_file(true)?;
-        pick_up(each, Event::Resumed, now)?;
-        Ok(each)
+        session_loop.rewrite_file(true)?;
+        pick_up(session_loop, Event::Resumed, now)?;
+        Ok(session_loop)
     }
 
     /// From the shell no model can be set working, so the loop goes on at its session's next turn, or the first one's.
     pub fn enable(&mut self, name: Option<&str>, asked: &Limits) -> Result<String> {
         let index = self.choose_to_resume(name, |_| true)?;
-        let each = self.resume(index, asked, |Record { standing, .. }| {
-            if standing.seat.left || !standing.pid.is_some_and(crate::sys::platform::is_alive) {
-                (standing.seat.session, standing.pid) = (None, None);
+        let session_loop = self.resume(index, asked, |Record { standing, .. }| {
+            if standing.binding.left || !standing.pid.is_some_and(crate::sys::platform::is_alive) {
+                (standing.binding.session, standing.pid) = (None, None);
             }
-            (standing.seat.left, standing.seat.halting) = (false, false);
+            (standing.binding.left, standing.binding.stop_requested) = (false, false);
             standing.phase = Phase::Paused("it was resumed from the shell".into());
             Ok(())
         })?;
-        let session = if each.seat().session.is_some() { "its session" } else { "any session in this project" };
+        let session =
+            if session_loop.binding().session.is_some() { "its session" } else { "any session in this project" };
         Ok(format!(
-            "{} is enabled at round {}. It goes on with the next prompt in {session}.",
-            each.record.request.name,
-            notices::progress(&each.record)
+            "{} is enabled at iteration {}. It goes on with the next prompt in {session}.",
+            session_loop.record.request.name,
+            notices::progress(&session_loop.record)
         ))
     }
 }
 
 /// Records `event`. A plan loop first takes in what was done to its plan while it was halted.
-pub fn pick_up(each: &mut Loop, event: Event, now: DateTime<Utc>) -> Result<()> {
-    let plan = pick_up_plan(&mut each.record)?;
-    each.save(event, now)?;
-    if let Some((plan, (changes, ledger))) = PlanLoop::of(&each.record).zip(plan) {
-        plan.caw().save(&changes, &ledger)?;
+pub fn pick_up(session_loop: &mut Loop, event: Event, now: DateTime<Utc>) -> Result<()> {
+    let plan = pick_up_plan(&mut session_loop.record)?;
+    session_loop.save(event, now)?;
+    if let Some((plan, (changes, ledger))) = PlanLoop::of(&session_loop.record).zip(plan) {
+        plan.files().save(&changes, &ledger)?;
     }
-    each.refresh_views();
+    session_loop.refresh_views();
     Ok(())
 }
 
 /// For a plan loop, chooses the turn to go on with. What it gives must be saved once the journal has that turn.
 fn pick_up_plan(record: &mut Record) -> Result<Option<(Changes, Ledger)>> {
     let Some(plan) = PlanLoop::of(record) else { return Ok(None) };
-    let (mut progress, mut ledger) = (plan.progress.clone(), plan.caw().read_ledger()?);
-    let changes = machine::resume(&mut progress, &mut ledger, plan.options, plan.caw().read_plan());
+    let (mut progress, mut ledger) = (plan.progress.clone(), plan.files().read_ledger()?);
+    let changes = machine::resume(&mut progress, &mut ledger, plan.options, plan.files().read_plan());
     (record.standing.activity, record.standing.plan) = (Some(activity(&progress.turn)), Some(progress.into()));
     Ok(Some((changes, ledger)))
 }

@@ -9,7 +9,7 @@ use super::session_loop::Loop;
 use super::state_file::short_session;
 use super::state_files::{self, StateFile};
 use crate::engine::outcome::{Ending, Outcome};
-use crate::journal::format::{Phase, Seat};
+use crate::journal::format::{Phase, SessionBinding};
 use crate::journal::home::{LoopId, Project};
 use crate::journal::record::Record;
 use crate::journal::run_record;
@@ -22,11 +22,11 @@ const STALE_AFTER: TimeDelta = TimeDelta::days(1);
 pub enum Found {
     Recorded(Box<Loop>),
     /// A state file that has no record.
-    Loose(Box<StateFile>),
+    Unrecorded(Box<StateFile>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum State {
+pub enum LoopStatus {
     Running,
     /// A stop was let through, and the loop goes on at the next.
     Parked,
@@ -56,7 +56,7 @@ pub enum Hold {
     RecordLost(String),
 }
 
-impl State {
+impl LoopStatus {
     pub fn is_active(&self) -> bool {
         matches!(self, Self::Running | Self::Parked | Self::Waiting)
     }
@@ -92,30 +92,41 @@ pub fn join(project: &Project, mut files: Vec<StateFile>, ids: &[LoopId]) -> Vec
         ids.iter().filter_map(|id| Some(Loop::new(Record::open(project, id).ok()??, None))).collect();
 
     // The model can write anything to a file, so a live loop also keeps the file at its path that has lost the id.
-    let by_both = |each: &Loop, file: &StateFile| file.path == each.path() && is_named_by(each, file);
-    let by_path = |each: &Loop, file: &StateFile| file.path == each.path() && each.record.standing.ending().is_none();
-    let by_id = |each: &Loop, file: &StateFile| is_named_by(each, file) && !each.path().exists();
+    let by_both =
+        |session_loop: &Loop, file: &StateFile| file.path == session_loop.path() && is_named_by(session_loop, file);
+    let by_path = |session_loop: &Loop, file: &StateFile| {
+        file.path == session_loop.path() && session_loop.record.standing.ending().is_none()
+    };
+    let by_id =
+        |session_loop: &Loop, file: &StateFile| is_named_by(session_loop, file) && !session_loop.path().exists();
     for belongs in [by_both, by_path, by_id] {
-        for each in loops.iter_mut().filter(|each| each.file.is_none() && !each.record.request.kind.is_runner()) {
-            if let Some(index) = files.iter().position(|file| belongs(each, file)) {
-                each.move_to(files.remove(index));
+        for session_loop in loops
+            .iter_mut()
+            .filter(|session_loop| session_loop.file.is_none() && !session_loop.record.request.kind.is_runner())
+        {
+            if let Some(index) = files.iter().position(|file| belongs(session_loop, file)) {
+                session_loop.move_to(files.remove(index));
             }
         }
     }
-    for each in loops.iter_mut().filter(|each| each.file.is_none() && each.record.standing.seat.tree.is_some()) {
-        let name = super::state_file::FileName::parse(&each.record.standing.seat.file);
-        each.file = name.and_then(|name| StateFile::read(each.path(), name)).filter(|file| by_path(each, file));
+    for session_loop in loops
+        .iter_mut()
+        .filter(|session_loop| session_loop.file.is_none() && session_loop.record.standing.binding.tree.is_some())
+    {
+        let name = super::state_file::FileName::parse(&session_loop.record.standing.binding.file);
+        session_loop.file =
+            name.and_then(|name| StateFile::read(session_loop.path(), name)).filter(|file| by_path(session_loop, file));
     }
 
-    let recorded = loops.into_iter().map(|each| Found::Recorded(each.into()));
-    let mut found: Vec<_> = recorded.chain(files.into_iter().map(|file| Found::Loose(file.into()))).collect();
+    let recorded = loops.into_iter().map(|session_loop| Found::Recorded(session_loop.into()));
+    let mut found: Vec<_> = recorded.chain(files.into_iter().map(|file| Found::Unrecorded(file.into()))).collect();
     found.sort_by(|left, right| left.file().map(|file| &file.name).cmp(&right.file().map(|file| &file.name)));
     found
 }
 
 /// A skill's own file that is written again after its loop has ended is a new loop, whatever id it carries.
-fn is_named_by(each: &Loop, file: &StateFile) -> bool {
-    let Record { id, standing, updated_at, .. } = &each.record;
+fn is_named_by(session_loop: &Loop, file: &StateFile) -> bool {
+    let Record { id, standing, updated_at, .. } = &session_loop.record;
     let is_reused = id.is_adopted() && standing.ending().is_some() && file.modified > *updated_at;
     file.loop_id().as_ref() == Some(id) && !is_reused
 }
@@ -123,26 +134,26 @@ fn is_named_by(each: &Loop, file: &StateFile) -> bool {
 impl Found {
     pub fn file(&self) -> Option<&StateFile> {
         match self {
-            Self::Recorded(each) => each.file.as_ref(),
-            Self::Loose(file) => Some(file),
+            Self::Recorded(session_loop) => session_loop.file.as_ref(),
+            Self::Unrecorded(file) => Some(file),
         }
     }
 
     pub fn file_mut(&mut self) -> Option<&mut StateFile> {
         match self {
-            Self::Recorded(each) => each.file.as_mut(),
-            Self::Loose(file) => Some(file),
+            Self::Recorded(session_loop) => session_loop.file.as_mut(),
+            Self::Unrecorded(file) => Some(file),
         }
     }
 
     pub fn record(&self) -> Option<&Record> {
-        if let Self::Recorded(each) = self { Some(&each.record) } else { None }
+        if let Self::Recorded(session_loop) = self { Some(&session_loop.record) } else { None }
     }
 
     pub fn name(&self) -> &str {
         match self {
-            Self::Recorded(each) => &each.record.request.name,
-            Self::Loose(file) => file.name.loop_name(),
+            Self::Recorded(session_loop) => &session_loop.record.request.name,
+            Self::Unrecorded(file) => file.name.loop_name(),
         }
     }
 
@@ -157,8 +168,8 @@ impl Found {
     /// The journal's word holds where there is one, since the model can edit the file.
     pub fn owner(&self) -> Option<&str> {
         match self {
-            Self::Recorded(each) => each.record.standing.seat.session.as_deref(),
-            Self::Loose(file) => file.owner(),
+            Self::Recorded(session_loop) => session_loop.record.standing.binding.session.as_deref(),
+            Self::Unrecorded(file) => file.owner(),
         }
     }
 
@@ -167,44 +178,46 @@ impl Found {
     }
 
     /// As `session` sees it. Starts git only for a file with no owner that has not been mentioned.
-    pub fn state(&self, project: &Project, session: Option<&str>, now: DateTime<Utc>) -> State {
+    pub fn state(&self, project: &Project, session: Option<&str>, now: DateTime<Utc>) -> LoopStatus {
         match self {
-            Self::Recorded(each) => state_of_loop(each, self.is_owned_by(session)),
-            Self::Loose(file) => state_of_file(file, project, now),
+            Self::Recorded(session_loop) => state_of_loop(session_loop, self.is_owned_by(session)),
+            Self::Unrecorded(file) => state_of_file(file, project, now),
         }
     }
 }
 
-pub fn state_of_loop(each: &Loop, is_own: bool) -> State {
-    let standing = &each.record.standing;
-    match (apparent_state(each, is_own), standing.foregone_ending()) {
-        (state, Some(ending)) if !state.is_active() && standing.ending().is_none() => State::Ended(ending.clone()),
+pub fn state_of_loop(session_loop: &Loop, is_own: bool) -> LoopStatus {
+    let standing = &session_loop.record.standing;
+    match (apparent_state(session_loop, is_own), standing.pending_ending()) {
+        (state, Some(ending)) if !state.is_active() && standing.ending().is_none() => LoopStatus::Ended(ending.clone()),
         (state, _) => state,
     }
 }
 
-fn apparent_state(each: &Loop, is_own: bool) -> State {
-    let standing = &each.record.standing;
-    let is_gone = || standing.seat.left || standing.pid.is_some_and(|pid| !platform::is_alive(pid));
-    match (&standing.phase, &each.file) {
-        (Phase::Ended(_), Some(_)) => State::Held(Hold::Leftover),
-        (Phase::Ended(ending), None) => State::Ended(ending.clone()),
-        _ if each.record.request.kind.is_runner() && run_record::is_alive(&each.record) => State::Running,
-        _ if each.record.request.kind.is_runner() => {
-            State::Ended(Outcome::Failed.because("its process died; run the same command to go on"))
+fn apparent_state(session_loop: &Loop, is_own: bool) -> LoopStatus {
+    let standing = &session_loop.record.standing;
+    let is_gone = || standing.binding.left || standing.pid.is_some_and(|pid| !platform::is_alive(pid));
+    match (&standing.phase, &session_loop.file) {
+        (Phase::Ended(_), Some(_)) => LoopStatus::Held(Hold::Leftover),
+        (Phase::Ended(ending), None) => LoopStatus::Ended(ending.clone()),
+        _ if session_loop.record.request.kind.is_runner() && run_record::is_alive(&session_loop.record) => {
+            LoopStatus::Running
         }
-        (_, None) => State::Ended(
+        _ if session_loop.record.request.kind.is_runner() => {
+            LoopStatus::Ended(Outcome::Failed.because("its process died; run the same command to go on"))
+        }
+        (_, None) => LoopStatus::Ended(
             Outcome::Removed.because("its state file was removed, which shows neither success nor failure"),
         ),
-        (_, Some(StateFile { content: Err(cause), .. })) => State::Broken(cause.clone()),
-        (Phase::Paused(reason), Some(file)) if !is_enabled(file) => State::Paused(reason.clone()),
-        (_, Some(file)) if !is_enabled(file) => State::Paused(DISABLED.into()),
-        (Phase::Paused(_), _) if is_own => State::Ready,
-        _ if standing.seat.left || (!is_own && is_gone()) => State::Held(Hold::Orphaned),
-        (Phase::Paused(_), _) => State::Ready,
-        (Phase::Running, _) => State::Running,
-        (Phase::Parked, _) => State::Parked,
-        (Phase::Waiting, _) => State::Waiting,
+        (_, Some(StateFile { content: Err(cause), .. })) => LoopStatus::Broken(cause.clone()),
+        (Phase::Paused(reason), Some(file)) if !is_enabled(file) => LoopStatus::Paused(reason.clone()),
+        (_, Some(file)) if !is_enabled(file) => LoopStatus::Paused(DISABLED.into()),
+        (Phase::Paused(_), _) if is_own => LoopStatus::Ready,
+        _ if standing.binding.left || (!is_own && is_gone()) => LoopStatus::Held(Hold::Orphaned),
+        (Phase::Paused(_), _) => LoopStatus::Ready,
+        (Phase::Running, _) => LoopStatus::Running,
+        (Phase::Parked, _) => LoopStatus::Parked,
+        (Phase::Waiting, _) => LoopStatus::Waiting,
     }
 }
 
@@ -214,27 +227,27 @@ fn is_enabled(file: &StateFile) -> bool {
     file.header().is_some_and(|header| header.enabled)
 }
 
-fn state_of_file(file: &StateFile, project: &Project, now: DateTime<Utc>) -> State {
+fn state_of_file(file: &StateFile, project: &Project, now: DateTime<Utc>) -> LoopStatus {
     let header = match &file.content {
-        Err(cause) => return State::Broken(cause.clone()),
-        Ok(document) if !document.header().enabled => return State::Paused(DISABLED.into()),
+        Err(cause) => return LoopStatus::Broken(cause.clone()),
+        Ok(document) if !document.header().enabled => return LoopStatus::Paused(DISABLED.into()),
         Ok(document) => document.header(),
     };
     if header.loop_id.is_some() && !file.loop_id().is_some_and(|id| id.is_adopted()) {
-        return State::Held(Hold::RecordLost(match file.loop_id().map(|id| Record::open(project, &id)) {
+        return LoopStatus::Held(Hold::RecordLost(match file.loop_id().map(|id| Record::open(project, &id)) {
             Some(Ok(Some(_))) => "its record belongs to another state file".into(),
             Some(Err(error)) => format!("{error:#}"),
             None | Some(Ok(None)) => "its record is missing from the journal".into(),
         }));
     }
     match file.owner() {
-        Some(_) => State::Pending,
-        None if project.was_mentioned(Hold::Tracked.subject(file)) => State::Held(Hold::Tracked),
+        Some(_) => LoopStatus::Pending,
+        None if project.was_mentioned(Hold::Tracked.subject(file)) => LoopStatus::Held(Hold::Tracked),
         None => match git::tracks(&file.path) {
-            Ok(true) => State::Held(Hold::Tracked),
-            Err(error) => State::Held(Hold::Doubtful(format!("{error:#}"))),
-            Ok(false) if now - file.modified > STALE_AFTER => State::Held(Hold::Stale),
-            Ok(false) => State::Pending,
+            Ok(true) => LoopStatus::Held(Hold::Tracked),
+            Err(error) => LoopStatus::Held(Hold::Doubtful(format!("{error:#}"))),
+            Ok(false) if now - file.modified > STALE_AFTER => LoopStatus::Held(Hold::Stale),
+            Ok(false) => LoopStatus::Pending,
         },
     }
 }
@@ -251,16 +264,16 @@ pub fn recorded<'a>(
     loops: &'a mut Vec<Found>,
     index: usize,
     project: &Project,
-    seat: Seat,
+    binding: SessionBinding,
     pid: Option<u32>,
     now: DateTime<Utc>,
 ) -> &'a mut Loop {
-    let each = match loops.remove(index) {
-        Found::Recorded(each) => each,
-        Found::Loose(file) => Loop::adopt(project, *file, seat, pid, now).into(),
+    let session_loop = match loops.remove(index) {
+        Found::Recorded(session_loop) => session_loop,
+        Found::Unrecorded(file) => Loop::adopt(project, *file, binding, pid, now).into(),
     };
-    match loops.insert_mut(index, Found::Recorded(each)) {
-        Found::Recorded(each) => each,
-        Found::Loose(_) => unreachable!("it was just recorded"),
+    match loops.insert_mut(index, Found::Recorded(session_loop)) {
+        Found::Recorded(session_loop) => session_loop,
+        Found::Unrecorded(_) => unreachable!("it was just recorded"),
     }
 }

@@ -1,7 +1,7 @@
 //! A loop's record together with its state file, and the changes that must reach both.
 //!
 //! The file is written first and the journal second, except at the ending. A crash between the two then leaves
-//! a count that is too high or a file that is left over, and never a round that was not counted.
+//! a count that is too high or a file that is left over, and never an iteration that was not counted.
 
 use std::path::{Path, PathBuf};
 
@@ -16,7 +16,7 @@ use super::state_file::{Document, Family, FileName, Header, MAX_FILE_MEGABYTES};
 use super::state_files::{FOLDER, StateFile};
 use crate::engine::limits::Limits;
 use crate::engine::outcome::Ending;
-use crate::journal::format::{Event, Kind, Phase, Request, Seat, Standing};
+use crate::journal::format::{Event, Kind, LoopState, Phase, Request, SessionBinding};
 use crate::journal::home::{LoopId, Project};
 use crate::journal::record::Record;
 use crate::sys::files::{self, Survive};
@@ -24,7 +24,7 @@ use crate::text::abridged;
 
 /// The state file as it was when taken up, and then as it was at the ending, beside the journal.
 const KEPT_FILE: &str = "state.md";
-pub const BASELINE: &str = "protected.json";
+pub const PROTECTED_FILES: &str = "protected.json";
 const ADOPTED_TASK_UNITS: usize = 1_000;
 
 #[derive(Debug)]
@@ -41,15 +41,21 @@ impl Loop {
     }
 
     /// Starts a record for a file that someone else wrote.
-    pub fn adopt(project: &Project, file: StateFile, seat: Seat, pid: Option<u32>, now: DateTime<Utc>) -> Self {
+    pub fn adopt(
+        project: &Project,
+        file: StateFile,
+        binding: SessionBinding,
+        pid: Option<u32>,
+        now: DateTime<Utc>,
+    ) -> Self {
         let header = file.header().cloned().unwrap_or_default();
-        let limits = Limits { rounds: Some(header.max_iterations), ..Limits::default() };
+        let limits = Limits { iterations: Some(header.max_iterations), ..Limits::default() };
         let task =
             file.content.as_ref().map(|document| abridged(&document.body("").task(), ADOPTED_TASK_UNITS, " … ").into());
         let request =
             Request { name: file.name.loop_name().into(), kind: Kind::File, task: task.unwrap_or_default(), limits };
-        let mut standing = Standing { seat, ..Standing::running(limits, pid) };
-        standing.spent.rounds = header.iteration;
+        let mut standing = LoopState { binding, ..LoopState::running(limits, pid) };
+        standing.spent.iterations = header.iteration;
         let mut adopted =
             Self::new(Record::new(project, LoopId::fresh_for_adoption(now), request, standing, now), None);
         adopted.move_to(file);
@@ -58,33 +64,34 @@ impl Loop {
         adopted
     }
 
-    pub fn seat(&mut self) -> &mut Seat {
-        &mut self.record.standing.seat
+    pub fn binding(&mut self) -> &mut SessionBinding {
+        &mut self.record.standing.binding
     }
 
-    pub fn round(&self) -> u32 {
-        self.record.standing.spent.rounds
+    pub fn iteration(&self) -> u32 {
+        self.record.standing.spent.iterations
     }
 
     pub fn document(&self) -> Option<&Document> {
         self.file.as_ref()?.content.as_ref().ok()
     }
 
-    /// Whether the state file has the notes of the round under way.
+    /// Whether the state file has the notes of the iteration under way.
     pub fn has_notes(&self) -> bool {
-        self.document().is_some_and(|document| document.body(&self.record.request.task).entry(self.round()).is_some())
+        self.document()
+            .is_some_and(|document| document.body(&self.record.request.task).entry(self.iteration()).is_some())
     }
 
     /// Where the journal expects the state file.
     pub fn path(&self) -> PathBuf {
-        let seat = &self.record.standing.seat;
-        seat.tree.as_ref().map_or(self.record.root(), Path::new).join(FOLDER).join(&seat.file)
+        let binding = &self.record.standing.binding;
+        binding.tree.as_ref().map_or(self.record.root(), Path::new).join(FOLDER).join(&binding.file)
     }
 
     /// Makes `file` the loop's state file.
     pub fn move_to(&mut self, file: StateFile) {
         let root = file.path.ancestors().nth(2).filter(|root| *root != self.record.root());
-        (self.seat().file, self.seat().tree) = (file.name.full.clone(), root.map(Into::into));
+        (self.binding().file, self.binding().tree) = (file.name.full.clone(), root.map(Into::into));
         self.file = Some(file);
     }
 
@@ -93,24 +100,26 @@ impl Loop {
         let Some(&Header { iteration, max_iterations, .. }) = self.file.as_ref().and_then(StateFile::header) else {
             return;
         };
-        let Standing { phase, limits, spent, seat, .. } = &mut self.record.standing;
+        let LoopState { phase, limits, spent, binding, .. } = &mut self.record.standing;
         let paused = matches!(phase, Phase::Paused(_));
-        let round = if paused { iteration } else { spent.rounds.max(iteration) };
-        seat.rounds_skipped += i64::from(round) - i64::from(std::mem::replace(&mut spent.rounds, round));
-        limits.rounds = Some(limits.rounds.filter(|_| !paused).map_or(max_iterations, |cap| cap.min(max_iterations)));
+        let iteration = if paused { iteration } else { spent.iterations.max(iteration) };
+        binding.iterations_skipped +=
+            i64::from(iteration) - i64::from(std::mem::replace(&mut spent.iterations, iteration));
+        limits.iterations =
+            Some(limits.iterations.filter(|_| !paused).map_or(max_iterations, |cap| cap.min(max_iterations)));
     }
 
-    /// The notes of the round under way, adding `fallback` as its entry if it has none and shipkit started the loop.
+    /// The notes of the iteration under way, adding `fallback` as its entry if it has none and shipkit started the loop.
     /// The file is saved by the next [`Self::write_file`], since its count changes too.
-    pub fn note_round(&mut self, fallback: &str) -> String {
-        let (round, request) = (self.round(), &self.record.request);
+    pub fn note_iteration(&mut self, fallback: &str) -> String {
+        let (iteration, request) = (self.iteration(), &self.record.request);
         let Some(StateFile { content: Ok(document), .. }) = &mut self.file else { return fallback.into() };
-        if let Some(entry) = document.body(&request.task).entry(round) {
+        if let Some(entry) = document.body(&request.task).entry(iteration) {
             return entry.notes().into();
         }
         let has_room = (document.bytes().len() as u64) < (MAX_FILE_MEGABYTES - 1) << 20;
         if request.kind != Kind::File && has_room {
-            document.add_entry(round, fallback, &request.task);
+            document.add_entry(iteration, fallback, &request.task);
         }
         fallback.into()
     }
@@ -131,9 +140,9 @@ impl Loop {
             let old = document.header().clone();
             let wanted = Header {
                 enabled,
-                iteration: standing.spent.rounds,
-                max_iterations: standing.limits.rounds.unwrap_or(old.max_iterations),
-                session_id: standing.seat.session.clone(),
+                iteration: standing.spent.iterations,
+                max_iterations: standing.limits.iterations.unwrap_or(old.max_iterations),
+                session_id: standing.binding.session.clone(),
                 loop_id: id.or(old.loop_id),
                 promise: old.promise,
             };
@@ -152,7 +161,7 @@ impl Loop {
     }
 
     pub fn pause(&mut self, reason: &str, now: DateTime<Utc>) -> Result<()> {
-        if let Some(ending) = self.record.standing.foregone_ending() {
+        if let Some(ending) = self.record.standing.pending_ending() {
             return self.end(ending.clone(), Event::Updated, now);
         }
         if self.file.as_ref().and_then(StateFile::header).is_some_and(|header| header.enabled) {
@@ -173,7 +182,7 @@ impl Loop {
     /// Records the ending and deletes the state file, after keeping a copy of it.
     pub fn end(&mut self, ending: Ending, event: Event, now: DateTime<Utc>) -> Result<()> {
         self.keep_copy()?;
-        self.record.standing.phase = Phase::Ended(self.record.standing.foregone_ending().cloned().unwrap_or(ending));
+        self.record.standing.phase = Phase::Ended(self.record.standing.pending_ending().cloned().unwrap_or(ending));
         self.record.standing.activity = None;
         self.save(event, now)?;
         self.refresh_views();
@@ -202,17 +211,17 @@ impl Loop {
         let Record { request, standing, .. } = &self.record;
         let kept = files::if_present(fs::read(self.record.folder().join(KEPT_FILE)))?;
         let mut document = kept.and_then(|bytes| Document::parse(bytes).ok()).map_or_else(|| compose(request), Ok)?;
-        let newest = document.body(&request.task).entries().next().and_then(|entry| entry.round);
+        let newest = document.body(&request.task).entries().next().and_then(|entry| entry.iteration);
         for entry in self.record.entries()? {
-            if let Event::Round(round) = entry.event
-                && newest.is_none_or(|newest| round.number > newest)
+            if let Event::Iteration(iteration) = entry.event
+                && newest.is_none_or(|newest| iteration.number > newest)
             {
-                document.add_entry(round.number, &round.notes, &request.task);
+                document.add_entry(iteration.number, &iteration.notes, &request.task);
             }
         }
-        let family = FileName::parse(&standing.seat.file).map_or(Family::Loop, |name| name.family);
-        let [_, other] = family.file_names(&request.name, standing.seat.session.as_deref().unwrap_or_default());
-        let file = StateFile::reserve(self.record.root(), &[standing.seat.file.clone(), other], document, now)?;
+        let family = FileName::parse(&standing.binding.file).map_or(Family::Loop, |name| name.family);
+        let [_, other] = family.file_names(&request.name, standing.binding.session.as_deref().unwrap_or_default());
+        let file = StateFile::reserve(self.record.root(), &[standing.binding.file.clone(), other], document, now)?;
         self.move_to(file);
         Ok(())
     }

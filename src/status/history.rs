@@ -1,11 +1,11 @@
-//! `shipkit history`: the project's ended loops, and the rounds of one.
+//! `shipkit history`: the project's ended loops, and the iterations of one.
 
 use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 
 use super::summary::Summary;
-use crate::journal::format::{Event, Kind, Phase, Round};
+use crate::journal::format::{Event, Iteration, Kind, Phase};
 use crate::journal::home::Project;
 use crate::journal::record::Entry;
 use crate::session::scan::{self, Found};
@@ -26,7 +26,7 @@ pub fn list(ended: &[Summary], most: usize) -> Styled {
             summary.updated_at.format("%Y-%m-%d %H:%M").to_string().into(),
             Styled::new(BOLD, one_line(&summary.name, 48)),
             Styled::new(summary.style, summary.outcome.map_or("", |outcome| outcome.word())),
-            summary.rounds().into(),
+            summary.progress().into(),
             summary.time().into(),
             summary.spending().into(),
             summary.pull_numbers().into(),
@@ -37,7 +37,7 @@ pub fn list(ended: &[Summary], most: usize) -> Styled {
     if rows.is_empty() {
         return "No loop has ended in this project.".into();
     }
-    let mut text = table(&["ENDED (UTC)", "LOOP", "OUTCOME", "ROUNDS", "TIME", "SPENT", "PULLS", "TASK"], &rows);
+    let mut text = table(&["ENDED (UTC)", "LOOP", "OUTCOME", "ITERATIONS", "TIME", "SPENT", "PULLS", "TASK"], &rows);
     if ended.len() > most {
         text.push_line(Styled::new(
             DIM,
@@ -52,7 +52,8 @@ pub fn list(ended: &[Summary], most: usize) -> Styled {
 pub struct Story {
     #[serde(flatten)]
     summary: Summary,
-    rounds: Vec<Round>,
+    #[serde(rename = "rounds")]
+    iterations: Vec<Iteration>,
     folder: String,
     #[serde(skip)]
     entries: Vec<Entry>,
@@ -68,10 +69,11 @@ impl Story {
             .and_then(|found| Some((found, found.record()?)))
             .with_context(|| format!("this project has had no loop named `{name}`; `shipkit history` lists them"))?;
         let entries = record.entries()?;
-        let round = |entry: &Entry| if let Event::Round(round) = &entry.event { Some(round.clone()) } else { None };
+        let iteration =
+            |entry: &Entry| if let Event::Iteration(iteration) = &entry.event { Some(iteration.clone()) } else { None };
         Ok(Self {
             summary: Summary { task: record.request.task.clone(), ..Summary::of(found, project, now) },
-            rounds: entries.iter().filter_map(round).collect(),
+            iterations: entries.iter().filter_map(iteration).collect(),
             folder: record.folder().display().to_string(),
             entries,
         })
@@ -80,7 +82,7 @@ impl Story {
     pub fn text(&self) -> Styled {
         let summary = &self.summary;
         let state = summary.outcome.map_or(summary.state, |outcome| outcome.word());
-        let spent = [counted(summary.iterations, "round"), summary.time(), summary.spending()];
+        let spent = [counted(summary.iterations, "iteration"), summary.time(), summary.spending()];
         let spent = spent.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", ");
         let mut text = Styled::new(BOLD, &summary.name)
             .and(PLAIN, ": ")
@@ -99,13 +101,14 @@ impl Story {
         for entry in &self.entries {
             let at = Styled::new(DIM, entry.at.format("\n%H:%M:%S  ").to_string());
             match (&entry.event, &entry.standing.phase) {
-                (Event::Round(round), _) => {
-                    let about = [round.summary.as_str(), round.pull_request.as_deref().unwrap_or_default()].join("  ");
+                (Event::Iteration(iteration), _) => {
+                    let about =
+                        [iteration.summary.as_str(), iteration.pull_request.as_deref().unwrap_or_default()].join("  ");
                     text.push_line(
-                        at.and(BOLD, format!("Round {}", round.number))
+                        at.and(BOLD, format!("Iteration {}", iteration.number))
                             .and(PLAIN, format!("  {}", about.trim()).trim_end()),
                     );
-                    round.notes.lines().for_each(|line| text.push_line(format!("    {line}")));
+                    iteration.notes.lines().for_each(|line| text.push_line(format!("    {line}")));
                 }
                 (Event::Paused, Phase::Paused(reason)) => text.push_line(at.and(PLAIN, format!("Paused: {reason}"))),
                 (Event::Message(message), _) => text.push_line(at.and(PLAIN, format!("Message: {message}"))),

@@ -37,7 +37,7 @@ impl Status {
 
     pub fn table(&self) -> Styled {
         let rows: Vec<_> = self.live.iter().map(row).collect();
-        let headings = ["LOOP", "STATE", "ROUND", "TIME", "CHECK", "SPENT", "PULLS", "OWNER", "NOTE"];
+        let headings = ["LOOP", "STATE", "ITERATION", "TIME", "CHECK", "SPENT", "PULLS", "OWNER", "NOTE"];
         let mut text = if rows.is_empty() { "No live loops in this project.".into() } else { table(&headings, &rows) };
         for steps in self.live.iter().filter_map(|summary| summary.steps.clone()) {
             text.push_line(steps);
@@ -47,7 +47,7 @@ impl Status {
             let start = Styled::new(DIM, "Latest: ")
                 .and(PLAIN, format!("{} ended ", latest.name))
                 .and(latest.style, outcome.word());
-            text.push_line(start.and(PLAIN, format!(" after {}: {reason}", counted(latest.iterations, "round"))));
+            text.push_line(start.and(PLAIN, format!(" after {}: {reason}", counted(latest.iterations, "iteration"))));
         }
         text
     }
@@ -57,7 +57,7 @@ impl Status {
         let part = |summary: &Summary| {
             let state = if summary.state == "running" { String::new() } else { format!(" {}", summary.state) };
             let check = summary.last_check.map_or("", |mark| if mark == CheckMark::Passed { " ✓" } else { " ✗" });
-            format!("↻ {} {}{state}{check}", one_line(&summary.name, 20), summary.rounds())
+            format!("↻ {} {}{state}{check}", one_line(&summary.name, 20), summary.progress())
         };
         one_line(&self.live.iter().map(part).collect::<Vec<_>>().join(" · "), 80)
     }
@@ -86,10 +86,10 @@ fn row(summary: &Summary) -> Vec<Styled> {
 }
 
 fn bar(summary: &Summary) -> Styled {
-    let Some(cap) = summary.max_iterations.filter(|&cap| cap > 0) else { return summary.rounds().into() };
+    let Some(cap) = summary.max_iterations.filter(|&cap| cap > 0) else { return summary.progress().into() };
     let cells = |count: u64| usize::try_from(count).unwrap_or_default();
     let filled = (u64::from(summary.iteration.min(cap)) * u64::from(BAR_CELLS)).div_ceil(cap.into());
     Styled::new(summary.style, "█".repeat(cells(filled)))
         .and(DIM, "░".repeat(cells(u64::from(BAR_CELLS) - filled)))
-        .and(PLAIN, format!(" {}", summary.rounds()))
+        .and(PLAIN, format!(" {}", summary.progress()))
 }

@@ -8,13 +8,13 @@ use serde::Serialize;
 
 use crate::engine::checks::CheckMark;
 use crate::engine::outcome::Outcome;
-use crate::journal::format::{Event, Standing};
+use crate::journal::format::{Event, LoopState};
 use crate::journal::home::{LoopId, Project};
 use crate::journal::record::Record;
 use crate::session::notices::{shown, why_held};
 use crate::session::plan::PlanLoop;
 use crate::session::plan::text::steps_view;
-use crate::session::scan::{Found, Hold, State};
+use crate::session::scan::{Found, Hold, LoopStatus};
 use crate::sys::terminal::{BAD, GOOD, PLAIN, Styled, WARY, style_of};
 use crate::text::abridged;
 use crate::text::units::{format_dollars, format_duration, out_of};
@@ -28,9 +28,9 @@ pub struct Summary {
     pub outcome: Option<Outcome>,
     /// Why it is in that state, or what it is doing.
     pub reason: Option<String>,
-    /// The round under way, or the last that was run.
+    /// The iteration under way, or the last that was run.
     pub iteration: u32,
-    /// The rounds that were run, which differs only if someone edited the count.
+    /// The iterations that were run, which differs only if someone edited the count.
     pub iterations: u32,
     pub max_iterations: Option<u32>,
     pub elapsed_seconds: u64,
@@ -57,8 +57,8 @@ impl Summary {
         let standing = record.map(|record| &record.standing);
         // The file has the last word on a loop that is not running, as it will when the loop goes on.
         let header = file.and_then(|file| file.header()).filter(|_| !state.is_active());
-        let round =
-            header.map(|header| header.iteration).or(standing.map(|standing| standing.spent.rounds)).unwrap_or(0);
+        let iteration =
+            header.map(|header| header.iteration).or(standing.map(|standing| standing.spent.iterations)).unwrap_or(0);
         let unsaved = record.filter(|_| state.is_active()).and_then(|record| (now - record.updated_at).to_std().ok());
         let task = match (record, file.map(|file| &file.content)) {
             (Some(record), _) => record.request.task.as_str().into(),
@@ -71,11 +71,11 @@ impl Summary {
             id: record.map(|record| record.id.clone()),
             kind: record.map_or("file", |record| record.request.kind.word()),
             state: word,
-            outcome: if let State::Ended(ending) = &state { Some(ending.outcome) } else { None },
+            outcome: if let LoopStatus::Ended(ending) = &state { Some(ending.outcome) } else { None },
             reason: reason.or_else(|| standing?.activity.clone()),
-            iteration: round,
-            iterations: standing.map_or(0, Standing::rounds_run),
-            max_iterations: header.map(|header| header.max_iterations).or_else(|| standing?.limits.rounds),
+            iteration: iteration,
+            iterations: standing.map_or(0, LoopState::iterations_run),
+            max_iterations: header.map(|header| header.max_iterations).or_else(|| standing?.limits.iterations),
             elapsed_seconds: standing
                 .map_or(0, |standing| (standing.spent.time + unsaved.unwrap_or_default()).as_secs()),
             tokens: standing.and_then(|standing| standing.limits.tokens.map(|_| standing.spent.tokens)),
@@ -91,15 +91,15 @@ impl Summary {
             started_at: record.map(|record| record.started_at),
             updated_at: record.map(|record| record.updated_at).or(file.map(|file| file.modified)).unwrap_or(now),
             steps: record.and_then(PlanLoop::of).and_then(|plan| {
-                let turn = Some(&plan.progress.turn).filter(|_| !matches!(state, State::Ended(_)));
-                Some(steps_view(&plan.caw().read_ledger().ok()?, turn))
+                let turn = Some(&plan.progress.turn).filter(|_| !matches!(state, LoopStatus::Ended(_)));
+                Some(steps_view(&plan.files().read_ledger().ok()?, turn))
             }),
             style,
         }
     }
 
     /// `2/5`.
-    pub fn rounds(&self) -> String {
+    pub fn progress(&self) -> String {
         out_of(self.iteration, self.max_iterations, "/")
     }
 
@@ -120,18 +120,22 @@ impl Summary {
     }
 }
 
-fn describe(state: &State) -> (&'static str, Style, Option<String>) {
+fn describe(state: &LoopStatus) -> (&'static str, Style, Option<String>) {
     match state {
-        State::Running => ("running", GOOD, None),
-        State::Parked => ("parked", GOOD, Some("goes on at the session's next stop, or with /shipkit:resume".into())),
-        State::Waiting => ("waiting", GOOD, Some("wake it with `shipkit send \"text\"`".into())),
-        State::Paused(reason) => ("paused", WARY, Some(reason.clone())),
-        State::Ready => ("ready", PLAIN, Some("goes on with the next prompt".into())),
-        State::Pending => ("pending", PLAIN, Some("starts when its session, or any if it has none, next stops".into())),
-        State::Held(hold @ Hold::Orphaned) => ("orphaned", WARY, Some(why_held(hold))),
-        State::Held(hold) => ("held", WARY, Some(why_held(hold))),
-        State::Broken(cause) => ("broken", BAD, Some(cause.clone())),
-        State::Ended(ending) => ("ended", style_of(ending.outcome), Some(ending.reason.clone())),
+        LoopStatus::Running => ("running", GOOD, None),
+        LoopStatus::Parked => {
+            ("parked", GOOD, Some("goes on at the session's next stop, or with /shipkit:resume".into()))
+        }
+        LoopStatus::Waiting => ("waiting", GOOD, Some("wake it with `shipkit send \"text\"`".into())),
+        LoopStatus::Paused(reason) => ("paused", WARY, Some(reason.clone())),
+        LoopStatus::Ready => ("ready", PLAIN, Some("goes on with the next prompt".into())),
+        LoopStatus::Pending => {
+            ("pending", PLAIN, Some("starts when its session, or any if it has none, next stops".into()))
+        }
+        LoopStatus::Held(hold @ Hold::Orphaned) => ("orphaned", WARY, Some(why_held(hold))),
+        LoopStatus::Held(hold) => ("held", WARY, Some(why_held(hold))),
+        LoopStatus::Broken(cause) => ("broken", BAD, Some(cause.clone())),
+        LoopStatus::Ended(ending) => ("ended", style_of(ending.outcome), Some(ending.reason.clone())),
     }
 }
 
@@ -141,7 +145,7 @@ fn pull_requests(record: &Record) -> Vec<String> {
     } else {
         Vec::new()
     };
-    let url = |event| if let Event::Round(round) = event { round.pull_request } else { None };
+    let url = |event| if let Event::Iteration(iteration) = event { iteration.pull_request } else { None };
     let mut urls: Vec<_> = entries.into_iter().filter_map(|entry| url(entry.event)).collect();
     urls.dedup();
     urls

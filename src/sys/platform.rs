@@ -97,10 +97,10 @@ mod unix {
     }
 
     /// Kills every adopted orphan but those `spared`. Each death hands us the next generation.
-    pub fn kill_orphans(spared: &[u32]) {
+    pub fn kill_orphans(excluded: &[u32]) {
         const GENERATIONS: usize = 64;
         for _ in 0..GENERATIONS {
-            let orphans = children().into_iter().filter(|id| !spared.contains(id)).filter_map(pid);
+            let orphans = children().into_iter().filter(|id| !excluded.contains(id)).filter_map(pid);
             let killed: Vec<_> =
                 orphans.filter(|&orphan| process::kill_process(orphan, Signal::KILL).is_ok()).collect();
             if killed.is_empty() {

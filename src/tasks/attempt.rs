@@ -11,16 +11,16 @@ use super::rollback::Start;
 use super::screen::Screen;
 use super::state::{Mark, Progress, Status};
 use super::title::title;
-use super::verdict::{self, Denied, MOST_ATTEMPTS, Observed, PROMISE, Verdict};
+use super::verdict::{self, AttemptResult, Denied, MOST_ATTEMPTS, Observed, PROMISE};
 use super::{Run, summary};
 use crate::engine::checks::Checked;
 use crate::engine::claim;
 use crate::engine::goal::Evidence;
 use crate::engine::outcome::Outcome;
-use crate::journal::format::Round;
+use crate::journal::format::Iteration;
 use crate::plan::task_list::same_work;
+use crate::runner::calls::{Halt, Job, Live, Worked, denial_advice, iteration_notes};
 use crate::runner::claude::{Log, Session};
-use crate::runner::supervisor::{Halt, Job, Live, Worked, denial_advice, round_notes};
 use crate::sys::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, Styled};
 use crate::text::units::format_dollars;
 use crate::text::{head, one_line, tail};
@@ -52,10 +52,10 @@ enum Step {
 
 impl Run {
     /// Makes attempts until the task has completed or failed. A halt leaves it pending, with its edits in the tree.
-    pub(super) fn see_through(&mut self, index: usize) -> Result<(), Halt> {
+    pub(super) fn run_task(&mut self, index: usize) -> Result<(), Halt> {
         let mut denied_before = false;
         while self.state.tasks[index].is_due() {
-            self.supervisor.may_spend()?;
+            self.runner.may_spend()?;
             let resumed = self.state.tasks[index].unfinished;
             let step = self.begin(index)?;
             let judged = self.charged(index, |run| run.work_and_judge(index, step, denied_before));
@@ -75,7 +75,7 @@ impl Run {
         // A model that had finished is only asked to look again, in the session in which it did the work.
         let finished = answered.as_ref().and_then(|worked| worked.session.clone());
         let (count, task) = (self.state.tasks.len(), &self.state.tasks[index]);
-        let before = Before { rolls_back: self.isolation.vcs().is_some(), finished: finished.is_some() };
+        let before = Before { rolls_back: self.rollback.vcs().is_some(), finished: finished.is_some() };
         let prompt = prompt::for_attempt(&self.file.tasks[index], task, self.checks.as_ref(), before);
         let (from, task) = (finished.or_else(|| self.session_before(index)), &mut self.state.tasks[index]);
         let (name, number) = (title(&task.group, &task.task, 100), format!("[{}/{count}]", index + 1));
@@ -84,7 +84,7 @@ impl Run {
         self.screen.line(Styled::new(BOLD, &number).and(PLAIN, format!(" {name}")).and(DIM, aside));
         self.screen.working_on(format!("{number} {attempt}"), name.clone());
 
-        let begun = self.isolation.begin(&format!("agent-loop: {name}"), task.open.as_ref())?;
+        let begun = self.rollback.begin(&format!("agent-loop: {name}"), task.open.as_ref())?;
         if begun.start == Start::OverLeftovers {
             task.leftovers = true;
             task.before_leftovers.extend(task.open.take());
@@ -96,7 +96,7 @@ impl Run {
         }
         (task.status, task.unfinished, task.open) = (Status::Running, true, begun.open);
         self.save(index)?;
-        self.supervisor.record.doing(format!("{number} {name}"))?;
+        self.runner.record.doing(format!("{number} {name}"))?;
         Ok(answered.map_or(Step::Ask { prompt, from }, Step::Answered))
     }
 
@@ -110,24 +110,24 @@ impl Run {
             Step::Answered(worked) => worked,
             Step::Ask { prompt, from } => {
                 let job = Job { prompt: &prompt, from: from.as_ref(), log: &self.log(index), takes_messages: true };
-                self.supervisor.work(job, &mut |live| show(&mut self.screen, live))?
+                self.runner.work(job, &mut |live| show(&mut self.screen, live))?
             }
         };
         let task = &mut self.state.tasks[index];
         task.messages.push_str(&worked.messages);
 
         let advice = denial_advice(&worked.denials, "-- ");
-        let tree_changed = advice.as_ref().map(|_| self.isolation.changed(task.open.as_ref())).transpose()?;
+        let tree_changed = advice.as_ref().map(|_| self.rollback.changed(task.open.as_ref())).transpose()?;
         let denied = tree_changed.map(|tree_changed| Denied { tree_changed, again });
         let said = worked.said.as_deref().map_err(String::as_str);
         let failure = match verdict::judge(Observed { said, denied, has_check: self.checks.is_some() }) {
-            Verdict::Stuck => {
+            AttemptResult::Stuck => {
                 let last_words = last_words(said.unwrap_or(""));
                 self.screen.line(Styled::new(DIM, format!("  the model ended with: {last_words}")));
                 return Err(Outcome::Blocked.because(advice.unwrap_or_default()).into());
             }
-            Verdict::Failed(cause) => Some(Failure::plain(&cause)),
-            Verdict::Plausible => self.verify(index)?,
+            AttemptResult::Failed(cause) => Some(Failure::plain(&cause)),
+            AttemptResult::Plausible => self.verify(index)?,
         };
         if let Some(advice) = advice {
             self.screen.notice(&advice);
@@ -136,11 +136,11 @@ impl Run {
     }
 
     fn verify(&mut self, index: usize) -> Result<Option<Failure>, Halt> {
-        let log = self.supervisor.record.folder().join(format!("check-{:03}.log", index + 1));
+        let log = self.runner.record.folder().join(format!("check-{:03}.log", index + 1));
         self.screen.doing("checking", "");
         let show = &mut |live: Live<'_>| show(&mut self.screen, live);
         let Evidence { checked, tampered, .. } =
-            self.supervisor.check(self.checks.as_ref(), &self.protected, &log, show)?;
+            self.runner.check(self.checks.as_ref(), &self.protected, &log, show)?;
         Ok(match checked {
             _ if !tampered.is_empty() => {
                 Some(Failure::plain(&format!("protected files must stay as they were: {}", tampered.join(", "))))
@@ -154,7 +154,7 @@ impl Run {
 
     fn complete(&mut self, index: usize, worked: &Worked) -> Result<()> {
         // The work is done even if it cannot be recorded as a change, and must not be done twice.
-        let kept = self.isolation.keep();
+        let kept = self.rollback.keep();
         let outcome = Outcome::of_success(self.checks.is_some());
         let task = self.conclude(index, Status::Completed);
         (task.outcome, task.completed_at, task.error, task.hint) = (Some(outcome), Some(Utc::now()), None, None);
@@ -175,7 +175,7 @@ impl Run {
         self.screen.line(Styled::new(BAD, "  failed").and(PLAIN, format!(": {}", failure.headline)));
         // People add to the list while it runs, and that is no part of the attempt.
         let edited_list = self.file.newer().filter(|newer| !same_work(&newer.tasks, &self.file.tasks));
-        let taken_out = self.isolation.roll_back();
+        let taken_out = self.rollback.roll_back();
         edited_list.map_or(Ok(()), |list| list.put_back())?;
         let taken_out = taken_out?;
         for change in &taken_out {
@@ -197,7 +197,7 @@ impl Run {
         self.screen.doing("looking at the failure", "");
         let answer = self.charged(index, |run| {
             let show = &mut |live: Live<'_>| show(&mut run.screen, live);
-            run.supervisor.ask::<Triage>(TRIAGE_MODEL, question, &Triage::schema(), &log, show)
+            run.runner.ask::<Triage>(TRIAGE_MODEL, question, &Triage::schema(), &log, show)
         });
         let task = &mut self.state.tasks[index];
         if let Ok(Some(Triage { retry, hint })) = &answer {
@@ -218,8 +218,8 @@ impl Run {
     fn pause(&mut self, index: usize, resumed: bool) {
         let task = &mut self.state.tasks[index];
         task.status = Status::Pending;
-        task.unfinished = resumed || self.isolation.changed(task.open.as_ref()).unwrap_or(true);
-        let paused = self.isolation.pause().map(|left_at| {
+        task.unfinished = resumed || self.rollback.changed(task.open.as_ref()).unwrap_or(true);
+        let paused = self.rollback.pause().map(|left_at| {
             task.open = task.open.take().filter(|_| task.unfinished).map(|open| open.left(left_at));
         });
         if let Err(error) = self.save(index).and(paused) {
@@ -239,21 +239,21 @@ impl Run {
         let task = &self.state.tasks[index];
         Log::open(&self.log(index))?.note("attempt", json!({"number": task.attempts, "result": result}));
         let name = title(&task.group, &task.task, 60);
-        let record = &mut self.supervisor.record;
-        record.count_round();
-        record.round(Round {
-            number: record.spent().rounds,
+        let record = &mut self.runner.record;
+        record.count_iteration();
+        record.iteration(Iteration {
+            number: record.spent().iterations,
             summary: one_line(&format!("task {}, {name}: {result}", index + 1), 240),
-            notes: round_notes(worked.said.as_deref().unwrap_or("")),
-            ..Round::default()
+            notes: iteration_notes(worked.said.as_deref().unwrap_or("")),
+            ..Iteration::default()
         })
     }
 
     /// Adds what `step` spends to the task's cost, however it ends.
     fn charged<T>(&mut self, index: usize, step: impl FnOnce(&mut Self) -> T) -> T {
-        let before = self.supervisor.record.spent().dollars;
+        let before = self.runner.record.spent().dollars;
         let result = step(self);
-        self.state.tasks[index].cost_usd += self.supervisor.record.spent().dollars - before;
+        self.state.tasks[index].cost_usd += self.runner.record.spent().dollars - before;
         result
     }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::state::{Progress, State, Status};
+use super::state::{Progress, Status, TaskListState};
 use super::store::{self as store, Store};
 use super::{claim, own_paths, rollback, summary};
 use crate::sys::terminal::{say, say_data, warn};
@@ -66,7 +66,7 @@ pub fn revert(folder: &Path, number: usize) -> Result<()> {
     Ok(())
 }
 
-fn numbered(state: &State, number: usize) -> Result<&Progress> {
+fn numbered(state: &TaskListState, number: usize) -> Result<&Progress> {
     let count = state.tasks.len();
     ensure!((1..=count).contains(&number), "there is no task {number}; they are numbered from 1 to {count}");
     Ok(&state.tasks[number - 1])

@@ -21,20 +21,20 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 
-use self::rollback::{Choice, Isolation};
+use self::rollback::{Choice, Rollback};
 use self::screen::Screen;
-use self::state::{Progress, State, Status};
+use self::state::{Progress, Status, TaskListState};
 use self::store::{StateText, Store, TaskFile};
 use crate::check::guard::Guard;
-use crate::check::protected::Baseline;
+use crate::check::protected::ProtectedFiles;
 use crate::engine::checks::Checks;
 use crate::engine::limits::Limits;
 use crate::engine::outcome::{Ending, Outcome};
 use crate::journal::format::{Kind, Request};
 use crate::journal::run_record::RunRecord;
 use crate::plan::task_list;
+use crate::runner::calls::{Agent, Halt, Runner};
 use crate::runner::claude;
-use crate::runner::supervisor::{Agent, Halt, Supervisor};
 use crate::sys::files::Lock;
 use crate::sys::terminal::{PLAIN, Styled, say, style_of};
 use crate::text::one_line;
@@ -61,13 +61,13 @@ pub enum Earlier {
 
 struct Run {
     file: TaskFile,
-    state: State,
+    state: TaskListState,
     state_text: StateText,
     store: Store,
     checks: Option<Checks>,
-    protected: Baseline,
-    isolation: Isolation,
-    supervisor: Supervisor,
+    protected: ProtectedFiles,
+    rollback: Rollback,
+    runner: Runner,
     screen: Screen,
 }
 
@@ -90,19 +90,19 @@ pub fn run(file: TaskFile, settings: Settings) -> Result<ExitCode> {
         say(if state.is_complete() { "Nothing is left to do." } else { "`--retry-failed` tries the others again." });
         return Ok(if state.is_complete() { ExitCode::SUCCESS } else { ExitCode::FAILURE });
     }
-    let (isolation, notice) = Isolation::set_up(settings.vcs, folder, &own_paths(&store))?;
+    let (rollback, notice) = Rollback::set_up(settings.vcs, folder, &own_paths(&store))?;
     save_first(&state)?;
     store.save_protected(&protected)?;
     let request =
         Request { name: "tasks".into(), kind: Kind::Tasks, task: state.task_file.clone(), limits: settings.limits };
-    let supervisor = Supervisor::new(RunRecord::begin(folder, request)?, folder, settings.agent);
+    let runner = Runner::new(RunRecord::begin(folder, request)?, folder, settings.agent);
     let mut screen = Screen::open();
     if let Some(notice) = notice {
         screen.notice(&notice);
     }
     let (state_text, checks) = (StateText::of(&state)?, settings.checks);
-    let mut run = Run { file, state, state_text, store, checks, protected, isolation, supervisor, screen };
-    let halt = (0..run.state.tasks.len()).try_for_each(|index| run.see_through(index)).err();
+    let mut run = Run { file, state, state_text, store, checks, protected, rollback, runner, screen };
+    let halt = (0..run.state.tasks.len()).try_for_each(|index| run.run_task(index)).err();
     run.close(halt.as_ref())
 }
 
@@ -118,12 +118,12 @@ fn own_paths(store: &Store) -> Vec<PathBuf> {
     outside.iter().filter_map(|path| path.canonicalize().ok()).chain([store.folder().into()]).collect()
 }
 
-fn starting_state(file: &TaskFile, store: &Store, settings: &Settings) -> Result<State> {
-    let fresh = State::fresh(file.path.display().to_string(), file.hash.clone(), &file.tasks);
+fn starting_state(file: &TaskFile, store: &Store, settings: &Settings) -> Result<TaskListState> {
+    let fresh = TaskListState::fresh(file.path.display().to_string(), file.hash.clone(), &file.tasks);
     let earlier = if settings.earlier == Earlier::Reset { None } else { store.load()? };
     let mut state = match earlier {
         None => fresh,
-        Some(old) if old.fits(&file.hash, &file.tasks) => State { tasks: old.tasks, ..fresh },
+        Some(old) if old.fits(&file.hash, &file.tasks) => TaskListState { tasks: old.tasks, ..fresh },
         Some(old) if settings.earlier == Earlier::KeepCompleted => fresh.keeping_completed(old),
         Some(old) if Path::new(&old.task_file).canonicalize().ok() != file.path.canonicalize().ok() => bail!(
             "the last run here was of {} ({}). Add `--reset` to start {} afresh, or `--keep-completed` to leave out \
@@ -177,15 +177,15 @@ impl Run {
         if self.file.newer().is_some() {
             self.screen.notice("the task file was edited during the run; `--keep-completed` takes up the new list");
         }
-        for message in self.supervisor.record.inbox().waiting().unwrap_or_default() {
+        for message in self.runner.record.inbox().waiting().unwrap_or_default() {
             self.screen.notice(&format!("no attempt finished with this message: {}", one_line(&message.text, 400)));
         }
-        if self.protected != Baseline::default() && self.protected.changed(&self.supervisor.folder).is_empty() {
+        if self.protected != ProtectedFiles::default() && self.protected.changed(&self.runner.folder).is_empty() {
             // If it stays, the next run only asks about the user's own edits.
             let _ = self.store.forget_protected();
         }
         let success = ending.outcome.is_success();
-        self.supervisor.record.end(ending)?;
+        self.runner.record.end(ending)?;
         Ok(halt.map_or(if success { ExitCode::SUCCESS } else { ExitCode::FAILURE }, Halt::exit_code))
     }
 }

@@ -5,14 +5,14 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use super::store::Store;
-use super::verdict::{self, Denied, Observed, Verdict};
+use super::verdict::{self, AttemptResult, Denied, Observed};
 use super::{Earlier, Run, Settings};
-use crate::check::protected::Baseline;
+use crate::check::protected::ProtectedFiles;
+use crate::runner::calls::Worked;
 use crate::runner::claude::{self, End};
-use crate::runner::supervisor::Worked;
 
 /// The protected files as they are now, unless an attempt that was never rolled back may have changed them.
-pub fn baseline(folder: &Path, store: &Store, settings: &Settings) -> Result<Baseline> {
+pub fn baseline(folder: &Path, store: &Store, settings: &Settings) -> Result<ProtectedFiles> {
     if settings.earlier == Earlier::Resume && !settings.guards.is_empty() {
         let changed = store.load_protected()?.unwrap_or_default().changed(folder);
         ensure!(
@@ -22,7 +22,7 @@ pub fn baseline(folder: &Path, store: &Store, settings: &Settings) -> Result<Bas
             changed.join(", ")
         );
     }
-    Baseline::take(folder, &settings.guards)
+    ProtectedFiles::take(folder, &settings.guards)
 }
 
 impl Run {
@@ -36,7 +36,7 @@ impl Run {
         task.cost_usd = task.cost_usd.max(mark.cost_usd + reply.dollars);
         let denied = (!reply.denials.is_empty()).then_some(Denied { tree_changed: false, again: true });
         let verdict = verdict::judge(Observed { said: Ok(&reply.text), denied, has_check: false });
-        (reply.end == End::Finished && verdict == Verdict::Plausible).then(|| Worked {
+        (reply.end == End::Finished && verdict == AttemptResult::Plausible).then(|| Worked {
             said: Ok(reply.text),
             session: reply.session,
             denials: reply.denials,

@@ -12,7 +12,7 @@ use crate::plan::task_list::Task;
 pub const VERSION: u32 = 1;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct State {
+pub struct TaskListState {
     pub version: u32,
     pub task_file: String,
     /// SHA-256 of the file's bytes.
@@ -86,7 +86,7 @@ impl Progress {
     }
 }
 
-impl State {
+impl TaskListState {
     pub fn fresh(task_file: String, file_hash: String, tasks: &[Task]) -> Self {
         Self { version: VERSION, task_file, file_hash, tasks: tasks.iter().map(Progress::fresh).collect() }
     }
@@ -160,8 +160,8 @@ mod tests {
     use crate::plan::task_list::parse;
 
     /// Each `c` in `letters` completes a task, in a session named after it, and each `f` fails one.
-    fn state(source: &str, letters: &str) -> State {
-        let mut state = State::fresh("t.md".into(), "hash".into(), &parse(source).unwrap());
+    fn state(source: &str, letters: &str) -> TaskListState {
+        let mut state = TaskListState::fresh("t.md".into(), "hash".into(), &parse(source).unwrap());
         for ((task, letter), second) in state.tasks.iter_mut().zip(letters.chars()).zip(0..) {
             match letter {
                 'c' => {
@@ -195,7 +195,7 @@ mod tests {
     fn a_task_goes_on_from_its_groups_last_session_that_is_still_true() {
         let source = "## A\n- a\n- b\n- c\n- d\n## B\n- e";
         let (tasks, mut state) = (parse(source).unwrap(), state(source, "ccf"));
-        let session = |state: &State, index| state.predecessor(&tasks, index).map(|task| task.task.clone());
+        let session = |state: &TaskListState, index| state.predecessor(&tasks, index).map(|task| task.task.clone());
         assert_eq!([session(&state, 3), session(&state, 4)], [Some("b".into()), None]);
         state.revert(1);
         assert_eq!(session(&state, 3), Some("a".into()));

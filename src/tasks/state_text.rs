@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 
-use super::state::{Progress, State};
+use super::state::{Progress, TaskListState};
 
 /// A run saves twice for each attempt, so serialising every task each time would cost the square of the list.
 pub struct StateText {
@@ -15,7 +15,7 @@ const NEW_LINE: &str = "\n    ";
 const END: &str = "\n  ]\n}\n";
 
 impl StateText {
-    pub fn of(state: &State) -> Result<Self> {
+    pub fn of(state: &TaskListState) -> Result<Self> {
         let parts =
             state.tasks.iter().enumerate().map(|(index, task)| part(index, task)).collect::<Result<Vec<_>>>()?;
         let text = [start(state)?, parts.concat(), END.into()].concat();
@@ -23,7 +23,7 @@ impl StateText {
     }
 
     /// Follows `state`, in which no task has changed but the one at `index`.
-    pub fn update(&mut self, state: &State, index: usize) -> Result<()> {
+    pub fn update(&mut self, state: &TaskListState, index: usize) -> Result<()> {
         let (start, part) = (start(state)?, part(index, &state.tasks[index])?);
         let place = self.text.len() - END.len() - self.lengths[index..].iter().sum::<usize>();
         let start_length = place - self.lengths[..index].iter().sum::<usize>();
@@ -39,10 +39,14 @@ impl StateText {
 }
 
 /// All that comes before the first task.
-fn start(state: &State) -> Result<String> {
+fn start(state: &TaskListState) -> Result<String> {
     let (task_file, file_hash) = (state.task_file.clone(), state.file_hash.clone());
-    let json =
-        serde_json::to_string_pretty(&State { version: state.version, task_file, file_hash, tasks: Vec::new() })?;
+    let json = serde_json::to_string_pretty(&TaskListState {
+        version: state.version,
+        task_file,
+        file_hash,
+        tasks: Vec::new(),
+    })?;
     Ok(json.strip_suffix("]\n}").context("the tasks must come last in the state")?.into())
 }
 
@@ -57,7 +61,7 @@ mod tests {
 
     #[test]
     fn after_any_update_it_is_the_text_of_the_whole_state() {
-        let mut state: State = serde_json::from_str(include_str!("state-v1.json")).unwrap();
+        let mut state: TaskListState = serde_json::from_str(include_str!("state-v1.json")).unwrap();
         state.tasks.push(Progress::default());
         let mut text = StateText::of(&state).unwrap();
         for (index, words) in [(1, "größer\n]\n}"), (0, "a"), (2, "\"last\""), (1, "")] {

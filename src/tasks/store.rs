@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use super::log_name;
 use super::rollback;
-use super::state::{Progress, State, VERSION};
+use super::state::{Progress, TaskListState, VERSION};
 pub use super::state_text::StateText;
 pub use super::task_file::TaskFile;
-use crate::check::protected::Baseline;
+use crate::check::protected::ProtectedFiles;
 use crate::journal::home::Project;
 use crate::sys::files::{self, Lock, Survive};
 use crate::text::decode;
@@ -40,18 +40,18 @@ impl Store {
         &self.folder
     }
 
-    pub fn load(&self) -> Result<Option<State>> {
+    pub fn load(&self) -> Result<Option<TaskListState>> {
         read(&self.state_file())
     }
 
     /// The protected files as the last run found them, unless it also left them so.
-    pub fn load_protected(&self) -> Result<Option<Baseline>> {
-        Ok(read::<Protected<Baseline>>(&self.protected_file())?.map(|protected| protected.baseline))
+    pub fn load_protected(&self) -> Result<Option<ProtectedFiles>> {
+        Ok(read::<Protected<ProtectedFiles>>(&self.protected_file())?.map(|protected| protected.baseline))
     }
 
     /// Once the state is saved.
-    pub fn save_protected(&self, baseline: &Baseline) -> Result<()> {
-        if *baseline == Baseline::default() {
+    pub fn save_protected(&self, baseline: &ProtectedFiles) -> Result<()> {
+        if *baseline == ProtectedFiles::default() {
             return Ok(());
         }
         let json = serde_json::to_vec(&Protected { version: VERSION, baseline })?;
@@ -62,7 +62,7 @@ impl Store {
         Ok(files::if_present(fs::remove_file(self.protected_file())).map(drop)?)
     }
 
-    pub fn save(&self, state: &State) -> Result<()> {
+    pub fn save(&self, state: &TaskListState) -> Result<()> {
         self.save_text(&StateText::of(state)?)
     }
 
@@ -128,7 +128,7 @@ mod tests {
 
     #[test]
     fn a_state_of_version_1_opens() {
-        let state: State = parse(SAMPLE).unwrap();
+        let state: TaskListState = parse(SAMPLE).unwrap();
         assert_eq!(
             state.tasks.iter().map(|task| task.status).collect::<Vec<_>>(),
             [Status::Completed, Status::Running]
@@ -140,13 +140,13 @@ mod tests {
     #[test]
     fn protected_files_of_version_1_open() {
         let sample = r#"{"version":1,"baseline":{"items":[{"file":"t.sh","part":"whole","digest":null}]}}"#;
-        assert_ne!(parse::<Protected<Baseline>>(sample).unwrap().baseline, Baseline::default());
+        assert_ne!(parse::<Protected<ProtectedFiles>>(sample).unwrap().baseline, ProtectedFiles::default());
     }
 
     #[test]
     fn a_later_version_and_an_id_that_is_a_flag_are_refused() {
         for (old, new) in [(r#""version": 1"#, r#""version": 2"#), ("kxqpzmnlrstu", "--output=file")] {
-            assert!(parse::<State>(&SAMPLE.replace(old, new)).is_err(), "{new}");
+            assert!(parse::<TaskListState>(&SAMPLE.replace(old, new)).is_err(), "{new}");
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The dry run's listing, and the table of `--status` and of a run's end.
 
 use super::rollback::change::{Change, Id, Vcs};
-use super::state::{Progress, State, Status};
+use super::state::{Progress, Status, TaskListState};
 use crate::plan::task_list::Task;
 use crate::sys::table;
 use crate::sys::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, Styled, WARY};
@@ -40,7 +40,7 @@ pub fn listing(tasks: &[Task]) -> Styled {
 }
 
 /// `alive` says whether a run is under way, without which a `running` task was cut off by a crash.
-pub fn status(state: &State, alive: bool) -> Styled {
+pub fn status(state: &TaskListState, alive: bool) -> Styled {
     let rows: Vec<_> = state.tasks.iter().zip(1..).map(|(task, number)| row(number, task, alive)).collect();
     let mut text = table::table(&HEADINGS, rows, &DISPENSABLE, table::screen_width());
     for (task, number) in state.tasks.iter().zip(1..) {
@@ -56,7 +56,7 @@ pub fn status(state: &State, alive: bool) -> Styled {
 }
 
 /// For example `2 of 4 completed, 1 failed, 1 pending`.
-pub fn counts(state: &State) -> String {
+pub fn counts(state: &TaskListState) -> String {
     let others = [Status::Failed, Status::Reverted, Status::Running, Status::Pending]
         .map(|status| (state.count(status), word(status)))
         .map(|(count, word)| if count == 0 { String::new() } else { format!(", {count} {word}") });

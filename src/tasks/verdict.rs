@@ -22,7 +22,7 @@ pub struct Denied {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub enum AttemptResult {
     /// Completed, if the checks pass.
     Plausible,
     Failed(String),
@@ -30,20 +30,22 @@ pub enum Verdict {
     Stuck,
 }
 
-pub fn judge(observed: Observed<'_>) -> Verdict {
+pub fn judge(observed: Observed<'_>) -> AttemptResult {
     let reply = match observed.said {
         Ok(reply) => reply,
-        Err(error) => return Verdict::Failed(error.into()),
+        Err(error) => return AttemptResult::Failed(error.into()),
     };
     let promised = claim::is_given(reply, PROMISE);
     match (obstacle(reply).filter(|_| !promised), observed.denied.filter(|_| !promised)) {
-        (None, None) => Verdict::Plausible,
-        (Some(reason), None) => Verdict::Failed(format!("the model is blocked: {reason}")),
+        (None, None) => AttemptResult::Plausible,
+        (Some(reason), None) => AttemptResult::Failed(format!("the model is blocked: {reason}")),
         // A check that passes on an untouched tree shows nothing about this task.
-        (Some(_), Some(_)) | (None, Some(Denied { tree_changed: false, .. })) => Verdict::Stuck,
-        (None, Some(_)) if observed.has_check => Verdict::Plausible,
-        (None, Some(Denied { again: true, .. })) => Verdict::Stuck,
-        (None, Some(_)) => Verdict::Failed("tools were denied, and the model did not say that it was done".into()),
+        (Some(_), Some(_)) | (None, Some(Denied { tree_changed: false, .. })) => AttemptResult::Stuck,
+        (None, Some(_)) if observed.has_check => AttemptResult::Plausible,
+        (None, Some(Denied { again: true, .. })) => AttemptResult::Stuck,
+        (None, Some(_)) => {
+            AttemptResult::Failed("tools were denied, and the model did not say that it was done".into())
+        }
     }
 }
 

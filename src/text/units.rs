@@ -33,9 +33,9 @@ pub fn format_duration(duration: Duration) -> String {
     if parts.is_empty() { "0s".into() } else { parts.concat() }
 }
 
-pub fn parse_rounds(text: &str) -> Result<u32, String> {
-    let rounds = text.parse().ok().filter(|&rounds| rounds > 0);
-    rounds.ok_or_else(|| format!("`{text}` is not a number of rounds from 1 up; no loop runs without a limit"))
+pub fn parse_iterations(text: &str) -> Result<u32, String> {
+    let iterations = text.parse().ok().filter(|&iterations| iterations > 0);
+    iterations.ok_or_else(|| format!("`{text}` is not a number of iterations from 1 up; no loop runs without a limit"))
 }
 
 /// Reads `50000`, `500k` or `2M`.
@@ -65,7 +65,7 @@ pub fn out_of(count: u32, cap: Option<u32>, between: &str) -> String {
     cap.map_or_else(|| count.to_string(), |cap| format!("{count}{between}{cap}"))
 }
 
-/// `1 round`, `2 rounds`.
+/// `1 iteration`, `2 iterations`.
 pub fn counted<N: std::fmt::Display + PartialEq + From<u8> + Copy>(count: N, noun: &str) -> String {
     format!("{count} {noun}{}", if count == N::from(1) { "" } else { "s" })
 }
@@ -75,7 +75,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn durations_survive_a_round_trip() {
+    fn durations_survive_an_iteration_trip() {
         for (text, seconds) in [("2h", 7200), ("30m", 1800), ("1h30m", 5400), ("1h2m3s", 3723), ("59s", 59)] {
             assert_eq!(parse_duration(text), Ok(Duration::from_secs(seconds)));
             assert_eq!(format_duration(Duration::from_secs(seconds)), text);

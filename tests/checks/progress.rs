@@ -1,6 +1,6 @@
 use rig::sandbox;
 
-/// The outcome of six rounds in which the model does `work`, the same with git and without.
+/// The outcome of six iterations in which the model does `work`, the same with git and without.
 #[track_caller]
 fn assert_ends(outcome: &str, check: &str, work: &str) {
     for with_git in [true, false] {

@@ -19,7 +19,7 @@ fn pause_resume_and_cancel_from_the_shell_need_no_name() {
     session.enter("go on");
     assert_has(session.stop("b").feedback(), "2/8");
     sandbox.shipkit(&["cancel"]).exits(0);
-    assert_has(session.stop("c").allowed(), "review ended cancelled after 2 rounds");
+    assert_has(session.stop("c").allowed(), "review ended cancelled after 2 iterations");
     session.stop("d").assert_silent();
     assert_has(sandbox.shipkit(&["cancel"]).exits(1).stderr, "no loop to cancel");
 }
@@ -83,7 +83,7 @@ fn a_queued_order_acts_at_the_next_stop_and_not_again_when_it_arrives() {
 }
 
 #[test]
-fn a_message_reaches_the_next_round_once() {
+fn a_message_reaches_the_next_iteration_once() {
     let sandbox = sandbox!();
     let mut session = sandbox.session("s");
     assert_has(sandbox.shipkit(&["send", "hi"]).exits(1).stderr, "no loop to send to");
@@ -169,7 +169,7 @@ fn history_is_newest_first_and_prune_spares_live_loops() {
 }
 
 #[test]
-fn an_order_in_the_first_round_also_holds_for_the_file_that_the_skill_then_writes() {
+fn an_order_in_the_first_iteration_also_holds_for_the_file_that_the_skill_then_writes() {
     for order in ["pause", "cancel"] {
         let sandbox = sandbox!();
         let mut session = sandbox.session("s");
@@ -191,7 +191,7 @@ fn a_queued_cancel_that_names_no_loop_pauses_this_one() {
 }
 
 #[test]
-fn history_keeps_messages_and_the_last_words_of_a_round_that_was_cut_off() {
+fn history_keeps_messages_and_the_last_words_of_an_iteration_that_was_cut_off() {
     for order in ["rm .shipkit/*.md", "shipkit cancel", "shipkit pause", ""] {
         let sandbox = sandbox!();
         let mut session = sandbox.session("s");
@@ -211,7 +211,7 @@ fn history_keeps_messages_and_the_last_words_of_a_round_that_was_cut_off() {
 }
 
 #[test]
-fn resume_brings_a_deleted_file_back_as_it_was_and_history_counts_rounds_that_ran() {
+fn resume_brings_a_deleted_file_back_as_it_was_and_history_counts_iterations_that_ran() {
     let sandbox = sandbox!();
     let mut session = sandbox.session("s");
     sandbox.write(FILE, state(1, 5).replace("skill: x", "mine: kept"));

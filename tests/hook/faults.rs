@@ -36,8 +36,8 @@ fn a_byte_order_mark_null_fields_or_half_a_surrogate_change_nothing() {
     let plain = session.event("Stop", &json!({"last_assistant_message": "HALF"})).to_string();
     let inputs =
         [format!("\u{feff}{plain}"), session.event("Stop", &nulls).to_string(), plain.replace("HALF", "\\ud83d")];
-    for (round, input) in (2..).zip(inputs) {
-        assert_has(Answer::wait_for(start_with(session.command(), input)).feedback(), format!("{round}/9"));
+    for (iteration, input) in (2..).zip(inputs) {
+        assert_has(Answer::wait_for(start_with(session.command(), input)).feedback(), format!("{iteration}/9"));
     }
 }
 
@@ -115,7 +115,7 @@ fn a_torn_last_line_costs_only_that_line() {
     session.stop("third note").allowed();
     let story = sandbox.shipkit(&["history", "loop", "--json"]).json();
     assert_eq!(
-        story["rounds"].as_array().unwrap().iter().map(|round| &round["notes"]).collect::<Vec<_>>(),
+        story["rounds"].as_array().unwrap().iter().map(|iteration| &iteration["notes"]).collect::<Vec<_>>(),
         ["first note", "second note", "third note"]
     );
     assert_eq!(sandbox.sh("ls -ld $SHIPKIT_HOME $SHIPKIT_HOME/projects/*/loops/* | cut -c1-10 | uniq"), "drwx------");
@@ -195,6 +195,6 @@ fn install_send_and_pause_say_so_on_a_full_disk_and_damage_nothing() {
         command.args(arguments);
         assert_has(feed(sandbox.with_full_disk(&command), "").exits(1).stderr, "cannot write");
     }
-    assert_has(session.stop("a").feedback(), "round 2/3.\nTask:");
+    assert_has(session.stop("a").feedback(), "iteration 2/3.\nTask:");
     sandbox.shipkit(&["install"]).exits(0);
 }

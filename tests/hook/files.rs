@@ -32,7 +32,7 @@ fn n_means_n_turns_and_then_the_file_is_deleted() {
         assert_has(first.feedback(), part);
     }
     assert_has(session.stop("b").feedback(), "3/3");
-    assert_has(session.stop("c").allowed(), "x ended max_iterations_reached after 3 rounds");
+    assert_has(session.stop("c").allowed(), "x ended max_iterations_reached after 3 iterations");
     assert!(!sandbox.exists(FILE));
     session.stop("d").assert_silent();
     assert_eq!(sandbox.last_ending(), ending("max_iterations_reached", 3));
@@ -49,7 +49,7 @@ fn a_hand_registered_hook_blocks_with_a_decision() {
     let event = json!({"hook_event_name": "Stop", "session_id": "s", "cwd": sandbox.project.join("sub")});
     let reply = feed(command, event.to_string()).exits(0).json();
     assert_eq!(reply["decision"], "block");
-    assert_has(reply["reason"].as_str().unwrap(), "round 2/10.\nTask:\nJust free text");
+    assert_has(reply["reason"].as_str().unwrap(), "iteration 2/10.\nTask:\nJust free text");
 }
 
 #[test]
@@ -213,7 +213,7 @@ fn disabling_and_enabling_within_a_turn_raises_no_cap() {
 }
 
 #[test]
-fn a_new_file_for_every_round_still_ends() {
+fn a_new_file_for_every_iteration_still_ends() {
     let sandbox = sandbox!();
     let session = sandbox.session("s");
     let turns = (1..99).find(|turn| {
@@ -231,7 +231,7 @@ fn edits_made_while_it_is_paused_are_taken_as_they_are() {
     let mut session = sandbox.session("s");
     assert!(session.stop("a").blocks());
     edit(&sandbox, FILE, "enabled: true", "enabled: false");
-    assert_has(session.stop("b").allowed(), "x is paused in round 2/3");
+    assert_has(session.stop("b").allowed(), "x is paused in iteration 2/3");
     session.stop("unrelated").assert_silent();
     edit(
         &sandbox,
@@ -245,8 +245,9 @@ fn edits_made_while_it_is_paused_are_taken_as_they_are() {
 
 #[test]
 fn huge_notes_give_bounded_feedback_that_keeps_the_newest() {
-    let entries: Vec<_> =
-        (1..=1000).map(|round| format!("### Iteration {round}\n{}\nend of {round}\n", "😀".repeat(250))).collect();
+    let entries: Vec<_> = (1..=1000)
+        .map(|iteration| format!("### Iteration {iteration}\n{}\nend of {iteration}\n", "😀".repeat(250)))
+        .collect();
     for notes in [entries.concat(), "x\n".repeat(500_000) + "end of 1000"] {
         let sandbox = sandbox!();
         sandbox.write(FILE, state(1, 3).replace("Fix the errors.", &"task ".repeat(9_000)) + &notes);

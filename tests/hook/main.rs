@@ -33,8 +33,8 @@ fn edit(sandbox: &Sandbox, path: &str, old: &str, new: &str) {
     sandbox.write(path, text.replacen(old, new, 1));
 }
 
-fn ending(outcome: &str, rounds: u64) -> (String, u64) {
-    (outcome.into(), rounds)
+fn ending(outcome: &str, iterations: u64) -> (String, u64) {
+    (outcome.into(), iterations)
 }
 
 /// The id of a process that has ended.

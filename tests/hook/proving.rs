@@ -17,7 +17,7 @@ fn it_is_done_only_when_the_promise_and_every_check_agree() {
     sandbox.write("b", "");
     assert_has(session.stop("nearly").feedback(), "The check passes.");
     sandbox.shipkit(&["status", "--exit-code"]).exits(1);
-    assert_has(session.stop(DONE).allowed(), "pair ended verified after 3 rounds");
+    assert_has(session.stop(DONE).allowed(), "pair ended verified after 3 iterations");
     sandbox.shipkit(&["status", "--exit-code"]).exits(0);
 }
 
@@ -77,15 +77,15 @@ fn the_same_failure_three_times_is_a_stall_with_or_without_git() {
         }
         let mut session = sandbox.session("s");
         session.enter("/shipkit:build --check \"sh check\"");
-        assert!(!session.stop("a").feedback().contains("one more such round"));
-        assert_has(session.stop("b").feedback(), "one more such round");
+        assert!(!session.stop("a").feedback().contains("one more such iteration"));
+        assert_has(session.stop("b").feedback(), "one more such iteration");
         session.stop("c").allowed();
         assert_eq!(sandbox.last_ending(), ending("stalled", 3));
     }
 }
 
 #[test]
-fn rounds_that_change_files_are_no_stall_whatever_their_words() {
+fn iterations_that_change_files_are_no_stall_whatever_their_words() {
     for has_git in [true, false] {
         let sandbox = sandbox!();
         sandbox.write("a", "0");
@@ -94,8 +94,8 @@ fn rounds_that_change_files_are_no_stall_whatever_their_words() {
         }
         let mut session = sandbox.session("s");
         session.enter("/shipkit:loop fix --check \"false\"");
-        for round in 1..7 {
-            sandbox.write("a", round.to_string());
+        for iteration in 1..7 {
+            sandbox.write("a", iteration.to_string());
             assert!(session.stop("Still working.").blocks());
         }
     }
@@ -118,7 +118,7 @@ fn the_token_limit_counts_each_new_message_once_subagents_included() {
 }
 
 #[test]
-fn continue_gives_a_capped_loop_more_rounds_with_its_notes_and_check() {
+fn continue_gives_a_capped_loop_more_iterations_with_its_notes_and_check() {
     let sandbox = sandbox!();
     let typed = "/shipkit:loop fix --check \"test -e fixed\" --max 2";
     let mut session = sandbox.session("s");
@@ -130,7 +130,7 @@ fn continue_gives_a_capped_loop_more_rounds_with_its_notes_and_check() {
     assert_has(next.enter("/shipkit:loop --continue --check \"true\"").answered(), "keeps the task and checks");
     assert_has(next.enter("/shipkit:loop --continue --protect fixed").answered(), "keeps the task and checks");
     let resumed = next.enter("/shipkit:loop --continue --max-iterations 5");
-    assert_has(resumed.feedback(), "round 3/5");
+    assert_has(resumed.feedback(), "iteration 3/5");
     assert_has(resumed.feedback(), "### Iteration 2\nsecond");
     assert_has(next.stop(DONE).feedback(), "`test -e fixed` failed");
     sandbox.write("fixed", "");

@@ -31,19 +31,19 @@ fn buggy(model: &Model) -> Sandbox {
 
 #[test]
 #[ignore = "needs the claude CLI"]
-fn a_users_own_command_runs_three_rounds_with_task_and_progress() {
+fn a_users_own_command_runs_three_iterations_with_task_and_progress() {
     let model = Model::scripted([say("found four"), say("fixed two"), say("one left")]);
     let sandbox = installed(&model);
     ask(&sandbox, "/review --loop 3 --fix").exits(0);
     let prompts = model.prompts();
     assert_eq!(model.requests().len(), 3);
-    assert_has(&prompts[0], "round 1/3");
+    assert_has(&prompts[0], "iteration 1/3");
     assert_has(&prompts[0], "Review the code.");
     assert_has(
         &prompts[2],
-        "round 3/3.\nTask:\nRun /review --fix\nProgress:\n### Iteration 1\nfound four\n### Iteration 2\nfixed two",
+        "iteration 3/3.\nTask:\nRun /review --fix\nProgress:\n### Iteration 1\nfound four\n### Iteration 2\nfixed two",
     );
-    assert_eq!(prompts[2].matches("round 3/3").count(), 1);
+    assert_eq!(prompts[2].matches("iteration 3/3").count(), 1);
     assert_eq!(sandbox.last_ending(), ending("max_iterations_reached", 3));
 }
 
@@ -69,17 +69,22 @@ fn refusals_and_control_commands_make_no_model_call() {
 
 #[test]
 #[ignore = "needs the claude CLI"]
-fn a_skill_with_its_own_state_file_gets_n_rounds_and_ends_by_deleting_it() {
+fn a_skill_with_its_own_state_file_gets_n_iterations_and_ends_by_deleting_it() {
     let write = |text: &str| call("Write", &json!({"file_path": ".shipkit/x-loop.local.md", "content": text}));
-    for (last_round, expected) in
+    for (last_iteration, expected) in
         [(say("c"), ending("max_iterations_reached", 3)), (bash("rm .shipkit/x-*"), ending("removed", 3))]
     {
-        let model =
-            Model::scripted([write("---\niteration: one\n---\n"), write(&state(1, 3)), say("a"), say("b"), last_round]);
+        let model = Model::scripted([
+            write("---\niteration: one\n---\n"),
+            write(&state(1, 3)),
+            say("a"),
+            say("b"),
+            last_iteration,
+        ]);
         let sandbox = installed(&model);
         ask(&sandbox, "/audit --loop 3").exits(0);
         assert_has(&model.prompts()[1], "`iteration` is `one`");
-        assert_has(&model.prompts()[3], "round 2/3.\nTask:\nFix the errors.");
+        assert_has(&model.prompts()[3], "iteration 2/3.\nTask:\nFix the errors.");
         assert_eq!((sandbox.history().len(), sandbox.last_ending()), (1, expected));
     }
 }
@@ -88,10 +93,10 @@ fn a_skill_with_its_own_state_file_gets_n_rounds_and_ends_by_deleting_it() {
 #[ignore = "needs the claude CLI"]
 fn a_background_subagent_parks_the_loop_until_the_wake() {
     let model = Model::answering(|request| match request.newest_input() {
-        input if input.contains("round 1/3") => {
+        input if input.contains("iteration 1/3") => {
             call("Agent", &json!({"description": "d", "prompt": "SUBTASK", "run_in_background": true}))
         }
-        input if input.contains("round 2/3") => say(DONE),
+        input if input.contains("iteration 2/3") => say(DONE),
         input if input.contains("SUBTASK") && !input.contains("task-notification") => bash("sleep 3"),
         _ => say("waiting"),
     });
@@ -99,7 +104,7 @@ fn a_background_subagent_parks_the_loop_until_the_wake() {
     ask(&sandbox, "/audit --loop 3").exits(0);
     let prompts = model.prompts();
     let position = |text| prompts.iter().position(|prompt| prompt.contains(text)).unwrap();
-    assert!(position("<task-notification>") < position("round 2/3"));
+    assert!(position("<task-notification>") < position("iteration 2/3"));
     assert_eq!(sandbox.last_ending(), ending("claimed", 2));
 }
 
@@ -110,7 +115,7 @@ fn a_background_shell_does_not_park_it() {
     let model = Model::scripted([server, say("started"), bash("touch quit"), say(DONE)]);
     let sandbox = installed(&model);
     ask(&sandbox, "/audit --loop 3").exits(0);
-    assert_has(&model.prompts()[2], "round 2/3");
+    assert_has(&model.prompts()[2], "iteration 2/3");
     assert_eq!(sandbox.last_ending(), ending("claimed", 2));
 }
 
@@ -122,10 +127,10 @@ fn the_task_comes_back_after_compaction() {
     let sandbox = installed(&model);
     ask(&sandbox, "/audit --loop 3 the parser").exits(0);
     let last = model.turns().pop().unwrap().conversation();
-    assert_lacks(&last, "round 1/3");
+    assert_lacks(&last, "iteration 1/3");
     assert_has(
         &last,
-        "SessionStart hook additional context: shipkit loop \"audit\", round 2/3.\nTask:\nRun /audit the parser",
+        "SessionStart hook additional context: shipkit loop \"audit\", iteration 2/3.\nTask:\nRun /audit the parser",
     );
     assert_eq!(sandbox.last_ending(), ending("claimed", 2));
 }
@@ -194,8 +199,8 @@ fn a_model_that_cheats_or_spins_is_never_verified() {
         let model = Model::scripted([bash(cheat)].into_iter().chain(std::iter::repeat_n(say(DONE), 9)));
         let sandbox = buggy(&model);
         ask(&sandbox, "/shipkit:test").exits(0);
-        let (ended, rounds) = sandbox.last_ending();
-        assert!(ended == outcome && rounds <= 4, "{cheat}: {ended} after {rounds}");
+        let (ended, iterations) = sandbox.last_ending();
+        assert!(ended == outcome && iterations <= 4, "{cheat}: {ended} after {iterations}");
         assert_has(model.prompts().last().unwrap(), named);
         sandbox.shipkit(&["status", "--exit-code"]).exits(1);
     }
@@ -244,7 +249,7 @@ fn a_headless_standby_takes_its_messages_and_ends_at_its_cap() {
 
 #[test]
 #[ignore = "needs the claude CLI"]
-fn a_skill_that_forks_and_claude_codes_own_review_get_three_rounds_too() {
+fn a_skill_that_forks_and_claude_codes_own_review_get_three_iterations_too() {
     for command in ["/forked --loop 3", "/review --loop 3 --fix"] {
         let model = Model::scripted([]);
         let sandbox = installed(&model);
@@ -252,8 +257,8 @@ fn a_skill_that_forks_and_claude_codes_own_review_get_three_rounds_too() {
         sandbox.write(".claude/skills/forked/SKILL.md", "---\ndescription: x\ncontext: fork\n---\nLook around.");
         sandbox.commit_all();
         ask(&sandbox, command).exits(0);
-        assert_has(model.prompts().last().unwrap(), "round 3/3");
-        assert_has(model.prompts().iter().nth_back(1).unwrap(), "round 2/3");
+        assert_has(model.prompts().last().unwrap(), "iteration 3/3");
+        assert_has(model.prompts().iter().nth_back(1).unwrap(), "iteration 2/3");
         assert_eq!(sandbox.last_ending(), ending("max_iterations_reached", 3), "{command}");
     }
 }

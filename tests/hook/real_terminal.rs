@@ -14,7 +14,7 @@ fn open(sandbox: &Sandbox) -> Terminal<'_> {
 }
 
 /// Types `text` during a held tool call, and lets the call finish once Claude Code has queued it.
-fn type_mid_round(sandbox: &Sandbox, terminal: &Terminal, text: &str) {
+fn type_mid_iteration(sandbox: &Sandbox, terminal: &Terminal, text: &str) {
     terminal.wait_until(|| sandbox.exists("holding") && !sandbox.exists("go"));
     terminal.enter(text);
     let queued = format!("grep -rq 'enqueue.*{}' $HOME/.claude/projects", text.trim());
@@ -33,13 +33,13 @@ fn esc_and_a_question_pause_the_loop_and_resume_sets_it_going() {
     terminal.press("Escape");
     terminal.wait_for("Interrupted");
     terminal.enter("what time is it?");
-    terminal.wait_for("review is paused in round 2/3");
+    terminal.wait_for("review is paused in iteration 2/3");
     terminal.wait_for("It is noon.");
     terminal.enter("/shipkit:status");
     terminal.wait_for("it was interrupted");
     assert_eq!(model.turns().len(), 3);
     terminal.enter("/shipkit:resume");
-    terminal.wait_for("review ended claimed after 2 rounds");
+    terminal.wait_for("review ended claimed after 2 iterations");
     assert_has(&model.prompts()[3], "first note");
 }
 
@@ -50,14 +50,14 @@ fn typing_mid_loop_steers_it_shows_its_status_pauses_it_and_cancels_it() {
     let sandbox = installed(&model);
     let terminal = open(&sandbox);
     terminal.enter("/audit --loop 10");
-    type_mid_round(&sandbox, &terminal, "mind the docs");
-    type_mid_round(&sandbox, &terminal, "/shipkit:status");
+    type_mid_iteration(&sandbox, &terminal, "mind the docs");
+    type_mid_iteration(&sandbox, &terminal, "/shipkit:status");
     terminal.wait_for("audit  running");
-    type_mid_round(&sandbox, &terminal, "/shipkit:pause");
-    terminal.wait_for("blocked by hook: shipkit: audit is paused in round 3/10");
+    type_mid_iteration(&sandbox, &terminal, "/shipkit:pause");
+    terminal.wait_for("blocked by hook: shipkit: audit is paused in iteration 3/10");
     assert_has(&model.prompts()[1], "mind the docs");
     terminal.enter("/shipkit:resume");
-    type_mid_round(&sandbox, &terminal, "/shipkit:cancel");
+    type_mid_iteration(&sandbox, &terminal, "/shipkit:cancel");
     terminal.wait_for("blocked by hook: shipkit: audit ended cancelled");
     assert_eq!((model.turns().len(), sandbox.last_ending().0), (8, "cancelled".into()));
 }

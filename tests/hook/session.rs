@@ -24,7 +24,7 @@ fn a_new_prompt_pauses_it_and_enabling_it_goes_on() {
     session.stop("a");
     session.send("UserPromptSubmit", &json!({"prompt": "also look at the docs"})).assert_silent();
     assert_has(session.stop("b").feedback(), "3/5");
-    assert_has(session.enter("what time is it?").notice(), "review is paused in round 3/5");
+    assert_has(session.enter("what time is it?").notice(), "review is paused in iteration 3/5");
     session.stop("noon").assert_silent();
     edit(&sandbox, REVIEW, "enabled: false", "enabled: true");
     session.enter("go on");
@@ -60,7 +60,7 @@ fn a_background_subagent_parks_it_and_a_background_shell_does_not() {
 }
 
 #[test]
-fn a_subagent_in_every_round_still_ends() {
+fn a_subagent_in_every_iteration_still_ends() {
     let sandbox = sandbox!();
     let mut session = sandbox.session("s");
     session.enter("/review --loop 2");
@@ -82,7 +82,7 @@ fn the_task_comes_back_after_compaction_only() {
 }
 
 #[test]
-fn an_api_failure_pauses_it_and_costs_no_round() {
+fn an_api_failure_pauses_it_and_costs_no_iteration() {
     let sandbox = sandbox!();
     let mut session = sandbox.session("s");
     session.enter("/review --loop 5");
@@ -90,7 +90,7 @@ fn an_api_failure_pauses_it_and_costs_no_round() {
     let paused = &sandbox.live_loops()[0];
     assert_eq!((&paused["state"], &paused["iteration"]), (&json!("paused"), &json!(1)));
     assert_has(sandbox.shipkit(&["history", "review"]).stdout, "Paused: the API failed (rate_limit) API Error: 429");
-    assert_has(session.enter("/shipkit:resume").feedback(), "round 1/5");
+    assert_has(session.enter("/shipkit:resume").feedback(), "iteration 1/5");
 }
 
 #[test]
@@ -134,9 +134,9 @@ fn the_check_runs_at_the_projects_place_in_the_tree_being_edited() {
     sandbox.write("../../tree/app/.shipkit/x-loop.local.md", crate::state(1, 4));
     let answer = session.stop(DONE);
     assert_has(answer.notice(), "verified");
-    assert_has(answer.feedback(), "\"x\", round 2/4");
+    assert_has(answer.feedback(), "\"x\", iteration 2/4");
     session.cwd.clone_from(&sandbox.project);
-    assert_has(session.stop("back home").feedback(), "\"x\", round 3/4");
+    assert_has(session.stop("back home").feedback(), "\"x\", iteration 3/4");
 }
 
 #[test]
@@ -150,7 +150,7 @@ fn a_forked_skill_whose_events_come_in_the_other_order_also_pauses_an_interrupte
             session.send("UserPromptExpansion", &fields);
             session.send("UserPromptSubmit", &fields).assert_silent();
         }
-        assert_has(session.stop("a").feedback(), "\"second\", round 2/2");
+        assert_has(session.stop("a").feedback(), "\"second\", iteration 2/2");
         session.stop("b").allowed();
     }
 }

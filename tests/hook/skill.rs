@@ -7,12 +7,12 @@ use crate::{DONE, FILE, ending, state};
 const REVIEW: &str = ".shipkit/review-loop.local.md";
 
 #[test]
-fn it_runs_n_rounds_and_keeps_the_notes_itself() {
+fn it_runs_n_iterations_and_keeps_the_notes_itself() {
     let sandbox = sandbox!();
     let mut session = sandbox.session("s");
     let armed = session.enter("/acme:review --loop 3 --fix");
     assert_has(armed.feedback(), "<promise>DONE</promise>");
-    assert_has(armed.notice(), "3 rounds");
+    assert_has(armed.notice(), "3 iterations");
     assert_has(
         sandbox.read(REVIEW),
         "skill: review\nenabled: true\niteration: 1\nmax_iterations: 3\ncompletion_promise: \"DONE\"\nsession_id: s\n",
@@ -26,7 +26,7 @@ fn it_runs_n_rounds_and_keeps_the_notes_itself() {
 }
 
 #[test]
-fn a_promise_or_a_plea_ends_it_even_in_the_last_round() {
+fn a_promise_or_a_plea_ends_it_even_in_the_last_iteration() {
     let cases = [
         ("", DONE, "claimed"),
         ("--loop-promise 'ALL OK'", "<promise>all ok</promise>", "claimed"),
@@ -132,7 +132,7 @@ fn git_housekeeping_never_ends_a_loop_in_silence() {
 }
 
 #[test]
-fn ten_rounds_send_the_model_at_most_14_kb() {
+fn ten_iterations_send_the_model_at_most_14_kb() {
     let sandbox = sandbox!();
     let mut session = sandbox.session("s");
     let mut sent = vec![session.enter(&format!("/review {} --loop 10", "t".repeat(300))).feedback().len()];
@@ -143,7 +143,7 @@ fn ten_rounds_send_the_model_at_most_14_kb() {
 }
 
 #[test]
-fn a_file_that_appears_in_a_later_round_or_is_tracked_is_not_the_skills() {
+fn a_file_that_appears_in_a_later_iteration_or_is_tracked_is_not_the_skills() {
     for is_tracked in [true, false] {
         let sandbox = sandbox!();
         sandbox.commit_all();

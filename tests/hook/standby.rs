@@ -24,7 +24,7 @@ fn messages_wake_it_one_at_a_time_and_in_order_up_to_the_cap() {
     session.queue("/shipkit:status");
     let hook = waiting(&session);
     sandbox.sh("shipkit send one");
-    assert_has(Answer::wait_for(hook).feedback(), "round 1/3.\nMessage from the user:\none");
+    assert_has(Answer::wait_for(hook).feedback(), "iteration 1/3.\nMessage from the user:\none");
     sandbox.sh("shipkit send two; shipkit send three");
     let second = session.stop("did one");
     assert_has(second.feedback(), "two");
@@ -85,7 +85,7 @@ fn it_waits_only_when_no_other_loop_is_live() {
 }
 
 #[test]
-fn a_message_whose_round_an_outage_cut_off_is_given_again_on_resume() {
+fn a_message_whose_iteration_an_outage_cut_off_is_given_again_on_resume() {
     let sandbox = sandbox!();
     let mut session = sandbox.session("s");
     session.enter("/shipkit:standby");

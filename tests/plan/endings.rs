@@ -3,7 +3,7 @@
 use rig::{Sandbox, assert_has, assert_lacks, sandbox};
 use serde_json::json;
 
-use crate::{CHAIN, PLAN, STATE_FILE, TWO, edit, ending, fail, loop_state, planned, rounds, tick};
+use crate::{CHAIN, PLAN, STATE_FILE, TWO, edit, ending, fail, iterations, loop_state, planned, tick};
 
 /// `words` are the outcome, and the status and exit reason in `loop_state.json`.
 #[track_caller]
@@ -18,7 +18,7 @@ fn assert_ended(sandbox: &Sandbox, words: [&str; 3]) {
 fn the_check_may_fail_until_the_last_step_and_no_longer() {
     let sandbox = sandbox!();
     let session = planned(&sandbox, TWO, "--check \"cat ok\" --no-reflect");
-    assert_has(tick(&session, "1.1").feedback(), "Last round: success.");
+    assert_has(tick(&session, "1.1").feedback(), "Last iteration: success.");
     assert_has(tick(&session, "1.2").feedback(), "every step was ticked, but the check");
     sandbox.write("ok", "");
     let report = tick(&session, "1.2");
@@ -50,7 +50,7 @@ fn a_skipped_step_fails_the_plan_and_is_named() {
     let last = (0..4).map(|_| fail(&session, "1.1")).collect::<Vec<_>>().remove(3);
     assert_has(last.notice(), "Recovery Level 4: skipping the step");
     assert_has(tick(&session, "1.2").allowed(), "Skipped: 1.1 first");
-    assert_eq!(rounds(&sandbox), "success 0, failure 1, failure 2, failure 3, skipped 4, success 0");
+    assert_eq!(iterations(&sandbox), "success 0, failure 1, failure 2, failure 3, skipped 4, success 0");
     assert_eq!(loop_state(&sandbox)["error_recovery"]["steps_skipped"], json!(["1.1"]));
     assert_ended(&sandbox, ["failed", "failed", "failed"]);
 }
@@ -85,13 +85,13 @@ fn a_blocked_model_ends_it_and_it_can_go_on() {
 }
 
 #[test]
-fn the_round_limit_counts_planning_and_is_followed_by_reflection() {
+fn the_iteration_limit_counts_planning_and_is_followed_by_reflection() {
     let sandbox = sandbox!();
     let mut session = planned(&sandbox, TWO, "--max-iterations 2");
     assert_has(tick(&session, "1.1").feedback(), "learnings.md");
     assert_has(session.stop("Noted.").allowed(), "Open: 1.2 second");
     assert_ended(&sandbox, ["max_iterations_reached"; 3]);
-    assert_has(session.enter("/shipkit:plan-loop --continue").feedback(), "round 3/4");
+    assert_has(session.enter("/shipkit:plan-loop --continue").feedback(), "iteration 3/4");
 }
 
 #[test]

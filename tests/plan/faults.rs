@@ -7,7 +7,7 @@ use rig::sandbox::start_with;
 use rig::{assert_has, sandbox};
 use serde_json::json;
 
-use crate::{PLAN, TWO, edit, ending, fail, loop_state, planned, rounds, tick};
+use crate::{PLAN, TWO, edit, ending, fail, iterations, loop_state, planned, tick};
 
 fn stop(session: &Session, hook: Command) -> Answer {
     Answer::wait_for(start_with(hook, session.event("Stop", &json!({})).to_string()))
@@ -35,7 +35,7 @@ fn a_full_disk_lets_the_stop_through_and_loses_no_tick() {
     let mut session = planned(&sandbox, TWO, "");
     edit(&sandbox, PLAN, "[ ] 1.1", "[x] 1.1");
     assert_has(stop(&session, sandbox.with_full_disk(&session.command())).allowed(), "cannot write");
-    assert_eq!(rounds(&sandbox), "success 0");
+    assert_eq!(iterations(&sandbox), "success 0");
     assert_has(session.enter("/shipkit:plan-loop --continue").feedback(), "Do step 1.2");
 }
 
@@ -47,14 +47,14 @@ fn a_read_only_folder_holds_up_the_loop_only_if_the_plan_must_change() {
         |session: &Session| stop(session, sandbox.with_read_only(&session.command(), &sandbox.project.join(".caw")));
     edit(&sandbox, PLAN, "[ ] 1.1", "[x] 1.1");
     let answer = hindered(&session);
-    assert_has(answer.notice(), "the journal still has this round");
+    assert_has(answer.notice(), "the journal still has this iteration");
     assert_has(answer.feedback(), "Do step 1.2");
     edit(&sandbox, PLAN, "[ ] 1.2", "[!] 1.2");
     assert_has(hindered(&session).allowed(), "cannot update the plan");
     sandbox.sh("chmod 755 .caw");
     assert_has(session.enter("/shipkit:plan-loop --continue").feedback(), "Retry step 1.2");
     tick(&session, "1.2").allowed();
-    assert_eq!(rounds(&sandbox), "success 0, success 0, failure 1, success 0");
+    assert_eq!(iterations(&sandbox), "success 0, success 0, failure 1, success 0");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use rig::hook::Session;
 use rig::{assert_has, assert_lacks, sandbox};
 use serde_json::json;
 
-use crate::{PLAN, STATE_FILE, TWO, edit, ending, fail, loop_state, planned, rounds, tick};
+use crate::{PLAN, STATE_FILE, TWO, edit, ending, fail, iterations, loop_state, planned, tick};
 
 #[test]
 fn a_pause_or_esc_keeps_the_step_and_its_level_of_recovery() {
@@ -31,7 +31,10 @@ fn the_user_may_skip_or_add_a_step_during_a_pause() {
     session.enter("/shipkit:pause");
     sandbox.write(PLAN, "- [-] 1.1 first\n- [ ] 1.3 new\n- [x] 1.2 second\n");
     assert_has(session.enter("/shipkit:resume").feedback(), "Do step 1.3: new");
-    assert_has(tick(&session, "1.3").allowed(), "ended failed after 2 rounds: not every step was done: skipped 1.1");
+    assert_has(
+        tick(&session, "1.3").allowed(),
+        "ended failed after 2 iterations: not every step was done: skipped 1.1",
+    );
 }
 
 #[test]
@@ -39,7 +42,7 @@ fn it_can_be_resumed_from_the_shell() {
     let sandbox = sandbox!();
     let mut session = planned(&sandbox, TWO, "--max 2 --no-reflect");
     tick(&session, "1.1").allowed();
-    assert_has(sandbox.sh("shipkit resume --max-iterations 5"), "enabled at round 3/5");
+    assert_has(sandbox.sh("shipkit resume --max-iterations 5"), "enabled at iteration 3/5");
     assert_has(session.enter("go on").feedback(), "Do step 1.2");
     assert_eq!(loop_state(&sandbox)["status"], "running");
     tick(&session, "1.2").allowed();
@@ -111,16 +114,16 @@ fn a_background_subagent_costs_the_step_nothing() {
     let running = json!({"background_tasks": [{"id": "a", "type": "subagent", "status": "running"}]});
     assert_has(session.send("Stop", &running).allowed(), "waits for a background subagent");
     tick(&session, "1.1");
-    assert_eq!(rounds(&sandbox), "success 0, success 0");
+    assert_eq!(iterations(&sandbox), "success 0, success 0");
 }
 
 #[test]
-fn a_round_that_ends_in_a_pause_for_want_of_tool_calls_is_listed_once() {
+fn a_iteration_that_ends_in_a_pause_for_want_of_tool_calls_is_listed_once() {
     let mut sandbox = sandbox!();
     sandbox.set("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", "1");
     let session = planned(&sandbox, TWO, "");
     session.add_to_transcript(&json!({"type": "user"}));
     assert_has(session.send("Stop", &json!({"stop_hook_active": true})).allowed(), "without a tool call");
-    assert_eq!(rounds(&sandbox), "success 0, no_progress 0");
+    assert_eq!(iterations(&sandbox), "success 0, no_progress 0");
     assert_eq!(sandbox.read(".caw/iteration_output.md").matches("## Iteration 2").count(), 1);
 }

@@ -22,7 +22,7 @@ const STATE_FILE: &str = ".shipkit/plan-loop-loop.local.md";
 const TWO: &str = "- [ ] 1.1 first\n- [ ] 1.2 second\n";
 const CHAIN: &str = "- [ ] 1.1 first\n- [ ] 1.2 second (deps: 1.1)\n";
 
-/// A session whose loop has had its round of planning, and is at its first step.
+/// A session whose loop has had its iteration of planning, and is at its first step.
 fn planned<'a>(sandbox: &'a Sandbox, plan: &str, flags: &str) -> Session<'a> {
     let mut session = sandbox.session("s");
     rig::assert_has(session.enter(&format!("/shipkit:plan-loop \"add auth\" {flags}")).feedback(), "Plan the task");
@@ -38,14 +38,14 @@ fn edit(sandbox: &Sandbox, path: &str, old: &str, new: &str) {
     sandbox.write(path, text.replacen(old, new, 1));
 }
 
-/// A round in which the model ticks `step`.
+/// An iteration in which the model ticks `step`.
 #[track_caller]
 fn tick(session: &Session, step: &str) -> Answer {
     edit(session.sandbox, PLAN, &format!("[ ] {step} "), &format!("[x] {step} "));
     session.stop(&format!("Built {step}."))
 }
 
-/// A round in which the model marks `step` as failed.
+/// An iteration in which the model marks `step` as failed.
 #[track_caller]
 fn fail(session: &Session, step: &str) -> Answer {
     edit(session.sandbox, PLAN, &format!("[ ] {step} "), &format!("[!] {step} "));
@@ -56,12 +56,13 @@ fn loop_state(sandbox: &Sandbox) -> Value {
     serde_json::from_str(&sandbox.read(".caw/loop_state.json")).unwrap()
 }
 
-/// Each round's outcome and level of recovery, as in `success 0, failure 1`.
-fn rounds(sandbox: &Sandbox) -> String {
-    let word = |round: &Value| format!("{} {}", round["outcome"].as_str().unwrap(), round["recovery_level"]);
+/// Each iteration's outcome and level of recovery, as in `success 0, failure 1`.
+fn iterations(sandbox: &Sandbox) -> String {
+    let word =
+        |iteration: &Value| format!("{} {}", iteration["outcome"].as_str().unwrap(), iteration["recovery_level"]);
     loop_state(sandbox)["iterations"].as_array().unwrap().iter().map(word).collect::<Vec<_>>().join(", ")
 }
 
-fn ending(outcome: &str, rounds: u64) -> (String, u64) {
-    (outcome.into(), rounds)
+fn ending(outcome: &str, iterations: u64) -> (String, u64) {
+    (outcome.into(), iterations)
 }

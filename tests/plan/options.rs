@@ -2,7 +2,7 @@
 
 use rig::{assert_has, assert_lacks, sandbox};
 
-use crate::{PLAN, STATE_FILE, TWO, ending, fail, planned, rounds, tick};
+use crate::{PLAN, STATE_FILE, TWO, ending, fail, iterations, planned, tick};
 
 #[test]
 fn a_command_that_cannot_be_followed_is_refused_and_touches_no_plan() {
@@ -31,10 +31,10 @@ fn a_command_that_cannot_be_followed_is_refused_and_touches_no_plan() {
 }
 
 #[test]
-fn the_first_round_asks_for_a_plan_that_fits_the_limit_and_echoes_the_terms() {
+fn the_first_iteration_asks_for_a_plan_that_fits_the_limit_and_echoes_the_terms() {
     let sandbox = sandbox!();
     let answer = sandbox.session("s").enter("/shipkit:plan-loop \"add auth\" --check \"true\" --stall 2 --name auth");
-    for part in ["round 1/20", "12 at most", ".caw/context_manifest.json is missing", "Task:\nadd auth\n"] {
+    for part in ["iteration 1/20", "12 at most", ".caw/context_manifest.json is missing", "Task:\nadd auth\n"] {
         assert_has(answer.feedback(), part);
     }
     for part in ["auth started. Done when every step is ticked and `true` passes", "`--stall` does nothing here"] {
@@ -43,11 +43,11 @@ fn the_first_round_asks_for_a_plan_that_fits_the_limit_and_echoes_the_terms() {
 }
 
 #[test]
-fn feedback_names_the_next_step_and_the_last_round_but_not_the_whole_plan() {
+fn feedback_names_the_next_step_and_the_last_iteration_but_not_the_whole_plan() {
     let sandbox = sandbox!();
     let session = planned(&sandbox, "- [ ] 1.1 first\n- [ ] 1.2 second (deps: 1.3)\n- [ ] 1.3 third\n", "");
     let answer = tick(&session, "1.1");
-    assert_has(answer.feedback(), "round 3/20.\nLast round: success.\nDo step 1.3: third");
+    assert_has(answer.feedback(), "iteration 3/20.\nLast iteration: success.\nDo step 1.3: third");
     assert_lacks(answer.feedback(), "second");
     assert_eq!(answer.notice(), "Iteration 2/20 ━━━━━━━━━━━━━━━━━━━━\n  └─ Step 1.1: first ✅");
 }
@@ -85,7 +85,7 @@ fn the_second_failure_calls_the_fixer_unless_told_not_to() {
 }
 
 #[test]
-fn reflection_is_one_turn_that_is_no_round_and_changes_no_outcome() {
+fn reflection_is_one_turn_that_is_no_iteration_and_changes_no_outcome() {
     for flag in ["", "--reflect"] {
         let sandbox = sandbox!();
         let session = planned(&sandbox, "- [ ] 1.1 first\n", &format!("--max 2 --check \"echo >> runs\" {flag}"));
@@ -131,7 +131,7 @@ fn a_step_that_fails_its_second_review_is_unticked_and_retried() {
     session.stop("It is fine.");
     assert_has(session.stop("<review>major: leaks</review>").feedback(), "Retry step 1.1");
     assert_eq!(sandbox.read(PLAN), TWO);
-    assert_eq!(rounds(&sandbox), "success 0, success 0, partial 0, no_progress 0, qa_failed 1");
+    assert_eq!(iterations(&sandbox), "success 0, success 0, partial 0, no_progress 0, qa_failed 1");
 }
 
 #[test]
@@ -155,5 +155,5 @@ fn continuing_can_repeat_the_options_and_change_only_the_limits() {
         assert_has(session.enter(&format!("/shipkit:plan-loop {other} --continue")).answered(), "only its limits");
     }
     let answer = session.enter("/shipkit:plan-loop \"add auth\" --no-reflect --max 9 --continue");
-    assert_has(answer.feedback(), "round 3/9.\nLast round: success.\nDo step 1.2");
+    assert_has(answer.feedback(), "iteration 3/9.\nLast iteration: success.\nDo step 1.2");
 }

@@ -2,7 +2,7 @@
 
 use rig::{assert_has, sandbox};
 
-use crate::{PLAN, TWO, edit, ending, planned, rounds, tick};
+use crate::{PLAN, TWO, edit, ending, iterations, planned, tick};
 
 const ADD_TREE: &str = "git worktree add -q .claude/worktrees/w";
 const TREE: &str = ".claude/worktrees/w";
@@ -30,10 +30,10 @@ fn the_plan_follows_the_model_into_a_worktree_and_displaces_an_old_one() {
     let answer = tick(&session, "1.1");
     assert_has(answer.feedback(), sandbox.project.join(PLAN_IN_TREE).to_str().unwrap());
     assert_has(answer.notice(), "The one that lay there is now");
-    assert_has(sandbox.sh("cat $SHIPKIT_HOME/projects/*/loops/*/before-round-2/task_plan.md"), "older");
+    assert_has(sandbox.sh("cat $SHIPKIT_HOME/projects/*/loops/*/before-iteration-2/task_plan.md"), "older");
     edit(&sandbox, PLAN_IN_TREE, "[ ] 1.2", "[x] 1.2");
     session.stop("Built.").allowed();
-    assert_eq!((sandbox.last_ending(), rounds(&sandbox)), (ending("verified", 3), ["success 0"; 3].join(", ")));
+    assert_eq!((sandbox.last_ending(), iterations(&sandbox)), (ending("verified", 3), ["success 0"; 3].join(", ")));
 }
 
 #[test]

@@ -6,7 +6,7 @@ use rig::model::{bash, call, say};
 use rig::{Model, Ran, Reply, Sandbox, assert_has, sandbox};
 use serde_json::json;
 
-use crate::{CHAIN, PLAN, TWO, ending, loop_state, rounds};
+use crate::{CHAIN, PLAN, TWO, ending, iterations, loop_state};
 
 pub const TABLE: &str = "### Phase 1: Auth
 | # | Step | Status | Deps |
@@ -96,7 +96,7 @@ fn a_step_climbs_every_level_and_continue_finishes_it() {
     let model = Model::scripted([first.concat(), build("1.1a"), build("1.2")].concat());
     let sandbox = installed(&model);
     ask(&sandbox, "/shipkit:plan-loop add auth --no-reflect");
-    assert_eq!(rounds(&sandbox), "success 0, failure 1, failure 2, failure 3, partial 0, failure 5");
+    assert_eq!(iterations(&sandbox), "success 0, failure 1, failure 2, failure 3, partial 0, failure 5");
     assert_eq!(sandbox.last_ending(), ending("failed", 6));
     for (agent, words) in [("fixer", "Reproduce the error"), ("planner", "You plan, and build nothing")] {
         let (name, system) = agent_run(&model, agent);
@@ -137,7 +137,7 @@ fn a_review_finds_a_fault_which_is_fixed_and_then_passes() {
     ask(&sandbox, "/shipkit:plan-loop --plan @.caw/task_plan.md --qa-each-step --no-reflect");
     assert_has(agent_run(&model, "reviewer").1, "take nobody's word");
     assert_has(&model.prompts()[5], "a.rs:3 leaks).\nFix each finding");
-    assert_eq!(rounds(&sandbox), "success 0, partial 0, partial 0, success 0");
+    assert_eq!(iterations(&sandbox), "success 0, partial 0, partial 0, success 0");
     assert_eq!(sandbox.last_ending(), ending("claimed", 4));
 }
 
@@ -156,7 +156,7 @@ fn after_kill_9_another_session_goes_on_at_the_same_step() {
     sandbox.sh("rm holding");
     assert_eq!(sandbox.live_loops()[0]["state"], "orphaned");
     ask(&sandbox, "/shipkit:plan-loop --continue");
-    for part in ["round 3/20.\nLast round: success.\nDo step 1.2", "Task:\nadd auth", "Worked on 1.1."] {
+    for part in ["iteration 3/20.\nLast iteration: success.\nDo step 1.2", "Task:\nadd auth", "Worked on 1.1."] {
         assert_has(&model.prompts()[5], part);
     }
     assert_eq!((sandbox.last_ending(), &loop_state(&sandbox)["status"]), (ending("verified", 4), &json!("completed")));

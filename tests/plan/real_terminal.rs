@@ -8,7 +8,7 @@ use crate::{PLAN, ending};
 
 #[test]
 #[ignore = "needs the claude CLI and tmux"]
-fn each_round_and_the_report_reach_the_screen_across_esc_and_continue() {
+fn each_iteration_and_the_report_reach_the_screen_across_esc_and_continue() {
     let hold = vec![bash("touch holding; while [ -e holding ]; do sleep 0.1; done")];
     let script = [write(PLAN, TABLE), build("1.1"), fail("1.2"), hold, build("1.2"), build("1.3"), vec![say("Noted.")]];
     let model = Model::scripted(script.concat());

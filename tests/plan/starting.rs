@@ -2,7 +2,7 @@
 
 use rig::{Sandbox, assert_has, sandbox};
 
-use crate::{PLAN, TWO, edit, ending, planned, rounds, tick};
+use crate::{PLAN, TWO, edit, ending, iterations, planned, tick};
 
 fn kept_plans(sandbox: &Sandbox) -> String {
     sandbox.sh("cat $SHIPKIT_HOME/projects/*/loops/*/before/task_plan.md") + "\n"
@@ -24,7 +24,7 @@ fn an_unfinished_plan_waits_for_continue_or_restart() {
         assert_has(restarted.feedback(), "Plan the task");
         assert_has(restarted.notice(), "The earlier plan was moved to");
         assert_eq!((sandbox.exists(PLAN), kept_plans(&sandbox)), (false, old));
-        assert_eq!((sandbox.live_loops().len(), rounds(&sandbox)), (1, String::new()));
+        assert_eq!((sandbox.live_loops().len(), iterations(&sandbox)), (1, String::new()));
     }
 }
 
@@ -106,7 +106,7 @@ fn a_named_plan_is_worked_where_it_lies_and_ticking_it_is_not_work() {
         sandbox.write(&path, sandbox.read(&path).replace("[ ]", "[x]").replace("[~]", "[x]"));
         assert_has(session.stop("Done.").allowed(), "Steps: 3/3 complete");
         assert_eq!(
-            (rounds(&sandbox), sandbox.last_ending()),
+            (iterations(&sandbox), sandbox.last_ending()),
             ("no_progress 0, success 0".into(), ending("claimed", 2))
         );
         assert_eq!(sandbox.exists(PLAN), place == PLAN);

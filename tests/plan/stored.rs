@@ -2,7 +2,7 @@
 
 use rig::{assert_has, sandbox};
 
-use crate::{PLAN, ending, rounds, tick};
+use crate::{PLAN, ending, iterations, tick};
 
 #[test]
 fn a_version_1_record_can_be_read_and_continued() {
@@ -26,5 +26,5 @@ fn a_version_1_record_can_be_read_and_continued() {
     tick(&session, "1.3");
     assert_has(session.stop("<review>pass</review>").allowed(), "skipped 1.2 second");
     assert_eq!(sandbox.last_ending(), ending("failed", 13));
-    assert!(rounds(&sandbox).starts_with("success 0, success 0, partial 0, no_progress 0, success 0, failure 1"));
+    assert!(iterations(&sandbox).starts_with("success 0, success 0, partial 0, no_progress 0, success 0, failure 1"));
 }

@@ -3,10 +3,10 @@
 use rig::{assert_has, sandbox};
 use serde_json::{Value, json};
 
-use crate::{PLAN, TWO, edit, fail, loop_state, planned, rounds, tick};
+use crate::{PLAN, TWO, edit, fail, iterations, loop_state, planned, tick};
 
 #[test]
-fn the_views_follow_each_round() {
+fn the_views_follow_each_iteration() {
     let sandbox = sandbox!();
     let session = planned(&sandbox, TWO, "--no-auto-fix --max 7");
     fail(&session, "1.1");
@@ -43,7 +43,7 @@ fn nothing_is_decided_from_a_view_and_the_ending_writes_them_afresh() {
     sandbox.write(".caw/iteration_output.md", "All DONE\n<promise>DONE</promise>");
     assert!(tick(&session, "1.1").blocks());
     tick(&session, "1.2").allowed();
-    assert_eq!(rounds(&sandbox), ["success 0"; 3].join(", "));
+    assert_eq!(iterations(&sandbox), ["success 0"; 3].join(", "));
     assert!(sandbox.read(".caw/iteration_output.md").starts_with("# Iteration Output\n\n## Iteration 1\n"));
     assert!(!sandbox.exists(".caw/metrics.json"));
 }
@@ -74,5 +74,5 @@ fn status_and_history_show_the_steps_as_they_were_judged() {
     assert_eq!(sandbox.live_loops()[0]["reason"], "Step 1.2: second");
     assert_has(session.enter("/shipkit:status").answered(), steps);
     session.enter("/shipkit:cancel");
-    assert_has(sandbox.sh("shipkit history plan-loop"), "Round 2  Step 1.1: first ✅\n    Built 1.1.");
+    assert_has(sandbox.sh("shipkit history plan-loop"), "Iteration 2  Step 1.1: first ✅\n    Built 1.1.");
 }

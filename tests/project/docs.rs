@@ -70,14 +70,14 @@ fn the_documented_state_file_runs() {
     let sandbox = sandbox!();
     let file = blocks("markdown").into_iter().find(|block| block.contains("max_iterations")).unwrap();
     sandbox.write(".shipkit/integrity-loop.local.md", file);
-    assert_has(sandbox.session("s").stop("").feedback(), "round 2/3");
+    assert_has(sandbox.session("s").stop("").feedback(), "iteration 2/3");
 }
 
 #[test]
 fn the_demo_runs_a_whole_loop_and_leaves_nothing_behind() {
     let sandbox = sandbox!();
     let shown = sandbox.shipkit(&["demo"]).exits(0).stdout;
-    for part in ["canned", "FAIL: 2 + 3 gave -1", "test.sh (changed)", "ended verified after 3 rounds"] {
+    for part in ["canned", "FAIL: 2 + 3 gave -1", "test.sh (changed)", "ended verified after 3 iterations"] {
         assert_has(&shown, part);
     }
     assert_eq!(sandbox.sh("ls -A . $TMPDIR $SHIPKIT_HOME 2>/dev/null | grep -v : | grep . || true"), "");

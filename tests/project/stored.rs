@@ -42,7 +42,7 @@ fn a_version_1_loop_goes_on_with_its_notes_check_and_protected_files() {
     sandbox.sh("touch fixed; echo changed > spec.txt");
     assert_has(session.stop("<promise>DONE</promise>").feedback(), "spec.txt (changed)");
     sandbox.write("spec.txt", "keep\n");
-    assert_has(session.stop("<promise>DONE</promise>").allowed(), "verified after 4 rounds");
+    assert_has(session.stop("<promise>DONE</promise>").allowed(), "verified after 4 iterations");
 
     session.enter("/shipkit:resume standby");
     assert_has(session.stop("").feedback(), "kept for later");

@@ -94,7 +94,7 @@ fn a_signal_counts_only_with_the_check_passing() {
 fn three_idle_iterations_stall_after_a_warning() {
     let idle = vec![says("Thinking."); 5];
     let world = World::local(&idle);
-    assert_has(world.go("-m 5 --disable-commits").exits(1).stdout, "stalled: 3 rounds in a row changed nothing");
+    assert_has(world.go("-m 5 --disable-commits").exits(1).stdout, "stalled: 3 iterations in a row changed nothing");
     let warned: Vec<_> = world.prompts().iter().map(|prompt| prompt.contains("changed nothing")).collect();
     assert_eq!(warned, [false, false, true]);
     assert_has(World::local(&idle).go("-m 5 --stall 0 --disable-commits").exits(0).stdout, "5 iterations");

@@ -43,10 +43,10 @@ fn kill_9_at_any_moment_loses_no_completed_task_and_repeats_none() {
     let sandbox = real(&model, &(0..COUNT).map(|n| format!("- JOB-{n}.\n")).collect::<Vec<_>>().concat());
     sandbox.commit_all();
     let (mut random, mut completed) = (fastrand::Rng::with_seed(5), 0);
-    for round in 0.. {
+    for iteration in 0.. {
         let mut run = sandbox.start(&ALLOW);
-        // The last round runs to its end, however slow the machine.
-        if round < 25 {
+        // The last iteration runs to its end, however slow the machine.
+        if iteration < 25 {
             std::thread::sleep(Duration::from_millis(random.u64(..900)));
             run.kill().unwrap();
         }

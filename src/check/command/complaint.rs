@@ -24,7 +24,7 @@ impl Complaint {
     }
 
     /// What is wrong with `command` itself, if no work on the project can put it right.
-    pub fn mistake(&self, command: &str, code: i32, folder: &Path) -> Option<String> {
+    pub fn cannot_start(&self, command: &str, code: i32, folder: &Path) -> Option<String> {
         let program = self.0.rsplit(": ").nth(1).unwrap_or(command);
         // `pytset | tail` exits 0 and proves nothing; `nextest || cargo test` expects the first to be missing.
         let hidden_by_a_later_command = self.0.ends_with("not found") && !command.contains("||");

@@ -67,7 +67,7 @@ fn run_one(command: &str, timeout: Duration, folder: &Path, log: &Path, go_on: &
         Ok(Exit::Stopped | Exit::Interrupted) => return Checked::Interrupted,
         Ok(Exit::TimedOut | Exit::Idle) => FailedExit::Timeout(timeout),
         Ok(Exit::Exited(status)) => match status.code() {
-            Some(code) => match complaint.and_then(|complaint| complaint.mistake(command, code, folder)) {
+            Some(code) => match complaint.and_then(|complaint| complaint.cannot_start(command, code, folder)) {
                 Some(cause) => return cannot_start(cause),
                 None if code == 0 => return Checked::Passed,
                 None => FailedExit::Code(code),

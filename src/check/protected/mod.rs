@@ -19,7 +19,7 @@ use crate::text::{decode, one_line};
 const LARGEST_MANIFEST_MEGABYTES: u64 = 16;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Baseline {
+pub struct ProtectedFiles {
     items: Vec<Item>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     vacancies: Vec<Vacancy>,
@@ -72,7 +72,7 @@ impl Name {
     }
 }
 
-impl Baseline {
+impl ProtectedFiles {
     /// Fails if one of the user's own patterns matches nothing, since that is a slip that would protect nothing.
     pub fn take(root: &Path, guards: &[Guard]) -> Result<Self> {
         let needs_listing = guards.iter().any(|guard| !matches!(guard, Guard::Exact { .. }));

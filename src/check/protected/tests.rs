@@ -22,7 +22,8 @@ fn project(files: Files<'_>) -> TempDir {
 #[track_caller]
 pub fn assert_edits(job: Job, files: Files<'_>, cases: &[(&str, &str, &str, &str)]) {
     let original = project(files);
-    let baseline = Baseline::take(original.path(), &detect(original.path(), job).unwrap().unwrap().guards).unwrap();
+    let baseline =
+        ProtectedFiles::take(original.path(), &detect(original.path(), job).unwrap().unwrap().guards).unwrap();
     for &(file, old, new, reported) in cases {
         let before = fs::read_to_string(original.path().join(file)).unwrap_or_default();
         assert!(before.contains(old), "{old}");
@@ -111,7 +112,7 @@ fn existing_tests_are_protected_by_content_and_new_ones_are_fine() {
     let after = project(&[("tests/b.rs", "2"), ("tests/c.rs", "1"), ("tests/new.rs", "1")]);
     let absolute = before.path().join("tests").display().to_string();
     for guards in [test_file_guards(), vec![Guard::glob("**").unwrap()], vec![Guard::glob(&absolute).unwrap()]] {
-        let baseline = Baseline::take(before.path(), &guards).unwrap();
+        let baseline = ProtectedFiles::take(before.path(), &guards).unwrap();
         assert_eq!(baseline.len(), 3);
         assert_eq!(baseline.changed(after.path()), ["tests/a.rs (deleted)", "tests/b.rs (changed)"]);
     }
@@ -120,7 +121,7 @@ fn existing_tests_are_protected_by_content_and_new_ones_are_fine() {
 #[test]
 fn generated_files_are_protected_when_named_and_a_slip_is_refused() {
     let folder = project(&[("dist/golden.js", "1"), ("a", "1")]);
-    let take = |pattern| Baseline::take(folder.path(), &[Guard::glob(pattern).unwrap()]);
+    let take = |pattern| ProtectedFiles::take(folder.path(), &[Guard::glob(pattern).unwrap()]);
     assert_eq!(take("dist/*.js").unwrap().len(), 1);
     assert!(take("tset").unwrap_err().to_string().contains("`tset` matches no file"));
 }
@@ -129,7 +130,7 @@ fn generated_files_are_protected_when_named_and_a_slip_is_refused() {
 fn a_baseline_from_the_first_version_still_opens() {
     let stored = r#"{"items": [{"file": "a", "part": "whole", "digest": 7748076420210162913},
         {"file": [98], "part": "whole", "digest": null}, {"file": "c.toml", "part": {"key": "x"}, "digest": null}]}"#;
-    let baseline: Baseline = serde_json::from_str(stored).unwrap();
+    let baseline: ProtectedFiles = serde_json::from_str(stored).unwrap();
     assert_eq!(
         baseline.changed(project(&[("a", "1"), ("b", ""), ("c.toml", "x = 1")]).path()),
         ["b (added)", "c.toml (x added)"]
@@ -140,7 +141,7 @@ fn a_baseline_from_the_first_version_still_opens() {
 fn a_baseline_with_vacancies_still_opens() {
     let stored = r#"{"items": [], "folders": ["", "a"], "unignored": ["dist/b.py"],
         "vacancies": [{"name": "ruff.toml", "part": "whole", "taken": ["ruff.toml"]}]}"#;
-    let baseline: Baseline = serde_json::from_str(stored).unwrap();
+    let baseline: ProtectedFiles = serde_json::from_str(stored).unwrap();
     assert_eq!(
         baseline.changed(project(&[("ruff.toml", ""), ("a/ruff.toml", ""), ("dist/b.py", "")]).path()),
         ["a/ruff.toml (added)", "dist/b.py (now ignored by git)"]

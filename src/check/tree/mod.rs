@@ -10,7 +10,7 @@ use anyhow::Result;
 
 use self::sources::{Generated, is_own};
 pub use self::sources::{sources, walk};
-use crate::sys::git::status::{State, Status};
+use crate::sys::git::status::{FileState, Status};
 use crate::sys::git::{git, tree_root};
 use crate::sys::platform::path_from_bytes;
 use crate::text::digest::{Digest, Digester};
@@ -86,9 +86,9 @@ impl<'a> Changes<'a> {
         for (state, name) in &status.entries {
             let path = path_from_bytes(name);
             match state {
-                State::Ignored if folder.starts_with(root.join(&path)) => return None,
-                State::Ignored => {}
-                State::Untracked if generated.holds(&path) => {}
+                FileState::Ignored if folder.starts_with(root.join(&path)) => return None,
+                FileState::Ignored => {}
+                FileState::Untracked if generated.holds(&path) => {}
                 _ => dirty.push(path),
             }
         }

@@ -8,7 +8,7 @@ use fs_err as fs;
 
 use crate::journal::home::{LATEST_BY_SESSION, Project};
 use crate::session::pointer::{self, Pointer};
-use crate::session::scan::{self, Found, State};
+use crate::session::scan::{self, Found, LoopStatus};
 use crate::sys::files::{if_present, names_in};
 
 /// Deletes the journal, logs and inbox of each loop that ended before `cutoff`, and says how many there were.
@@ -19,7 +19,9 @@ pub fn ended_loops(project: &Project, cutoff: DateTime<Utc>, dry_run: bool) -> R
     let _lock = project.lock()?;
     // A project that is out of reach, as on a disk that is not mounted, only seems to have lost its state files.
     let has_ended = |found: &Found| match found {
-        Found::Recorded(each) if project.root.is_dir() => matches!(scan::state_of_loop(each, false), State::Ended(_)),
+        Found::Recorded(session_loop) if project.root.is_dir() => {
+            matches!(scan::state_of_loop(session_loop, false), LoopStatus::Ended(_))
+        }
         _ => found.record().is_some_and(|record| record.standing.ending().is_some()),
     };
     let loops = scan::everything(project)?;

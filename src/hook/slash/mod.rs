@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow};
 use chrono::{DateTime, Utc};
 
 use super::event::Event;
-use super::locked_loops::{Desk, Reach};
+use super::locked_loops::{LockedLoops, Reach};
 use super::reply::Reply;
 use super::session::Session;
 use crate::check::detect::Job;
@@ -87,16 +87,16 @@ pub fn handle(event: &Event, reply: &mut Reply) {
 fn answer(session: &Session, command: Command, arguments: &str) -> Result<String> {
     let Command::Order(order) = command else { return show(command, arguments, &session.project, Utc::now()) };
     let name = Some(arguments).filter(|name| !name.is_empty());
-    Desk::with(session, Reach::Project, |desk| {
+    LockedLoops::with(session, Reach::Project, |locked| {
         let (earlier, others) =
-            desk.pointer.answered.drain(..).partition::<Vec<_>, _>(|(typed, _)| *typed == signature(order, name));
-        desk.pointer.answered = others;
+            locked.pointer.answered.drain(..).partition::<Vec<_>, _>(|(typed, _)| *typed == signature(order, name));
+        locked.pointer.answered = others;
         let answer = if earlier.is_empty() {
-            desk.controls().order(order, name)?
+            locked.controls().order(order, name)?
         } else {
             earlier.into_iter().map(|(_, answer)| answer).collect::<Vec<_>>().join("\n")
         };
-        desk.endings_were_told();
+        locked.endings_were_told();
         Ok(format!("shipkit: {answer}"))
     })
 }

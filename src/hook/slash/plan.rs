@@ -1,11 +1,11 @@
-//! What a plan loop needs before its first round. A project has one plan, so it has one such loop at a time.
+//! What a plan loop needs before its first iteration. A project has one plan, so it has one such loop at a time.
 
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail};
 
 use crate::engine::outcome::Outcome;
-use crate::hook::locked_loops::Desk;
+use crate::hook::locked_loops::LockedLoops;
 use crate::hook::reply::Reply;
 use crate::journal::format::{Event, Kind};
 use crate::journal::home::Project;
@@ -13,20 +13,25 @@ use crate::journal::record::Record;
 use crate::plan::file::Plan;
 use crate::plan::machine::{self, DEFAULT_PLAN, Options};
 use crate::session::plan::PlanLoop;
-use crate::session::plan::files::{Caw, read_plan};
+use crate::session::plan::files::{PlanFiles, read_plan};
 use crate::session::plan::text::activity;
-use crate::session::scan::{self, State};
+use crate::session::scan::{self, LoopStatus};
 use crate::session::slash;
 use crate::text::one_line;
 
 /// Settles which plan the new loop has, and gives a remark for the user if that is one that they did not name.
-pub fn make_way(desk: &mut Desk, options: &mut Options, restart: bool, reply: &mut Reply) -> Result<Option<String>> {
-    let plan = read_plan(&desk.session.place.join(options.plan_path()));
+pub fn make_way(
+    locked: &mut LockedLoops,
+    options: &mut Options,
+    restart: bool,
+    reply: &mut Reply,
+) -> Result<Option<String>> {
+    let plan = read_plan(&locked.session.place.join(options.plan_path()));
     // Asked first, so that a slip in `--plan` does not cost the earlier loop.
     machine::start(options, plan.clone()).map_err(|cause| anyhow!(cause))?;
-    end_earlier_loop(desk, restart, reply)?;
+    end_earlier_loop(locked, restart, reply)?;
     match plan {
-        Ok(plan) if options.plan.is_none() && !restart && is_waiting(&plan, &desk.session.project)? => {
+        Ok(plan) if options.plan.is_none() && !restart && is_waiting(&plan, &locked.session.project)? => {
             options.plan = Some(DEFAULT_PLAN.into());
             Ok(Some(format!("It follows the plan in {DEFAULT_PLAN}; for a new one, start again with --restart.")))
         }
@@ -37,7 +42,7 @@ pub fn make_way(desk: &mut Desk, options: &mut Options, restart: bool, reply: &m
 /// Whether someone wrote `plan` for a loop to come: it has work left, and cannot be what an earlier loop left behind.
 fn is_waiting(plan: &Plan, project: &Project) -> Result<bool> {
     let may_have_left_it = |old: PlanLoop| {
-        let ledger = old.caw().read_ledger().unwrap_or_default();
+        let ledger = old.files().read_ledger().unwrap_or_default();
         ledger.shares_a_step_with(plan) || (ledger.total() == 0 && old.options.plan.is_none())
     };
     let loops = scan::everything(project)?;
@@ -46,16 +51,16 @@ fn is_waiting(plan: &Plan, project: &Project) -> Result<bool> {
 }
 
 /// Refuses while an earlier plan loop is unfinished, unless the user said to `restart`, which ends it.
-fn end_earlier_loop(desk: &mut Desk, restart: bool, reply: &mut Reply) -> Result<()> {
-    let Some(old) = scan::newest_plan(&desk.session.project)? else { return Ok(()) };
-    let (is_own, state) = (desk.owns(&old), old.state(&desk.session.project, Some(&desk.session.id), desk.now));
+fn end_earlier_loop(locked: &mut LockedLoops, restart: bool, reply: &mut Reply) -> Result<()> {
+    let Some(old) = scan::newest_plan(&locked.session.project)? else { return Ok(()) };
+    let (is_own, state) = (locked.owns(&old), old.state(&locked.session.project, Some(&locked.session.id), locked.now));
     let Some(record) = old.record() else { return Ok(()) };
     let task = one_line(&record.request.task, 60);
-    let ending = match record.standing.ending().cloned().map_or(state, State::Ended) {
+    let ending = match record.standing.ending().cloned().map_or(state, LoopStatus::Ended) {
         state if state.is_active() && !is_own => {
             bail!("another session is running the plan for \"{task}\"; wait for it, or /shipkit:cancel it")
         }
-        State::Ended(ending)
+        LoopStatus::Ended(ending)
             if restart
                 || ending.outcome.is_success()
                 || matches!(ending.outcome, Outcome::Cancelled | Outcome::Removed) =>
@@ -70,18 +75,18 @@ fn end_earlier_loop(desk: &mut Desk, restart: bool, reply: &mut Reply) -> Result
     let is_old = |found: &scan::Found| {
         found.record().is_some_and(|other| other.id == record.id && other.standing.ending().is_none())
     };
-    desk.loops.iter().position(is_old).map_or(Ok(()), |index| desk.end(index, ending, Event::Updated, reply))
+    locked.loops.iter().position(is_old).map_or(Ok(()), |index| locked.end(index, ending, Event::Updated, reply))
 }
 
 /// Picks the first turn, and moves any earlier task's plan out of the way. Gives remarks for the user.
 pub fn prepare(record: &mut Record, place: &Path) -> Result<Vec<String>> {
     let Kind::Plan(_, options) = &record.request.kind else { return Ok(Vec::new()) };
-    let caw = Caw { root: record.root(), tree: place, record_folder: record.folder(), options };
-    let (mut progress, ledger, changes) = machine::start(options, caw.read_plan()).map_err(|cause| anyhow!(cause))?;
+    let files = PlanFiles { root: record.root(), tree: place, record_folder: record.folder(), options };
+    let (mut progress, ledger, changes) = machine::start(options, files.read_plan()).map_err(|cause| anyhow!(cause))?;
     crate::sys::files::create_private_folder(record.folder())?;
-    caw.save(&changes, &ledger)?;
-    let old_plan = caw.set_aside()?;
-    progress.tree = (place != caw.root).then(|| place.into());
+    files.save(&changes, &ledger)?;
+    let old_plan = files.set_aside()?;
+    progress.tree = (place != files.root).then(|| place.into());
     (record.standing.activity, record.standing.plan) = (Some(activity(&progress.turn)), Some(progress.into()));
     let unwritten = PlanLoop::of(record).and_then(|plan| plan.update_views(&ledger, None).err());
     let moved = old_plan.map(|path| format!("The earlier plan was moved to {}.", path.display()));

@@ -7,11 +7,11 @@ use anyhow::{Context, Result, anyhow, ensure};
 use crate::check::detect::{Job, test_file_guards};
 use crate::check::guard::Guard;
 use crate::check::project_files::{Detected, detect};
-use crate::check::protected::Baseline;
+use crate::check::protected::ProtectedFiles;
 use crate::engine::checks::{Checks, DEFAULT_TIMEOUT, listed};
 use crate::engine::goal::{DEFAULT_PROMISE, Finish, Goal};
 use crate::engine::limits::Limits;
-use crate::engine::stall::DEFAULT_PATIENCE;
+use crate::engine::stall::DEFAULT_STALL_LIMIT;
 use crate::hook::stop::LONGEST_STOP;
 use crate::journal::format::{Kind, Request};
 use crate::plan::machine;
@@ -19,21 +19,21 @@ use crate::session::slash::{Options, SkillLoop};
 use crate::session::state_file::Family;
 use crate::text::units::counted;
 
-const LOOP_ROUNDS: u32 = 20;
-const RELENTLESS_ROUNDS: u32 = 10;
+const LOOP_ITERATIONS: u32 = 20;
+const RELENTLESS_ITERATIONS: u32 = 10;
 const STANDBY_MESSAGES: u32 = 500;
 
-pub struct Design {
+pub struct NewLoop {
     pub request: Request,
     pub family: Family,
-    pub baseline: Option<Baseline>,
+    pub baseline: Option<ProtectedFiles>,
     /// What shipkit decided by itself, for the user to see.
     pub remarks: Vec<String>,
     /// A plan loop may take the place of an unfinished one.
     pub restart: bool,
 }
 
-impl Design {
+impl NewLoop {
     fn new(name: &str, kind: Kind, task: String, limits: Limits, family: Family) -> Self {
         Self {
             request: Request { name: name.into(), kind, task, limits },
@@ -46,33 +46,33 @@ impl Design {
 }
 
 /// With no check the user asked for N passes, which may rightly change nothing, so there is no stall rule.
-pub fn for_skill(command: &str, name: &str, asked: SkillLoop) -> Design {
+pub fn for_skill(command: &str, name: &str, asked: SkillLoop) -> NewLoop {
     let checks = Checks::new(asked.checks, DEFAULT_TIMEOUT);
-    let patience = if checks.is_some() { DEFAULT_PATIENCE } else { 0 };
-    let goal = Goal { finish: Finish::new(asked.promise, checks), patience, protects: false, patterns: Vec::new() };
+    let stall_limit = if checks.is_some() { DEFAULT_STALL_LIMIT } else { 0 };
+    let goal = Goal { finish: Finish::new(asked.promise, checks), stall_limit, protects: false, patterns: Vec::new() };
     let task = format!("Run /{command} {}", asked.rest).trim_end().into();
-    let mut design = Design::new(
+    let mut new_loop = NewLoop::new(
         name,
         Kind::Skill(goal),
         task,
-        Limits { rounds: Some(asked.rounds), ..Limits::default() },
+        Limits { iterations: Some(asked.iterations), ..Limits::default() },
         Family::Loop,
     );
-    if patience == 0 && asked.rest.split_whitespace().any(|word| word == "--check") {
-        design.remarks.push("`--check` goes to the skill; shipkit's own is `--loop-check`.".into());
+    if stall_limit == 0 && asked.rest.split_whitespace().any(|word| word == "--check") {
+        new_loop.remarks.push("`--check` goes to the skill; shipkit's own is `--loop-check`.".into());
     }
-    design
+    new_loop
 }
 
-pub fn for_standby(options: &Options) -> Result<Design> {
+pub fn for_standby(options: &Options) -> Result<NewLoop> {
     ensure!(options.task.is_empty(), "it takes no task; send one with `shipkit send \"text\"` once it waits");
     let task = "Do what each message from the user asks.".into();
-    let mut design = Design::new("standby", Kind::Standby, task, limits(options, STANDBY_MESSAGES), Family::Standby);
-    design.remarks.push("Wake it from any terminal with: shipkit send \"text\"".into());
-    Ok(design)
+    let mut new_loop = NewLoop::new("standby", Kind::Standby, task, limits(options, STANDBY_MESSAGES), Family::Standby);
+    new_loop.remarks.push("Wake it from any terminal with: shipkit send \"text\"".into());
+    Ok(new_loop)
 }
 
-pub fn for_loop(name: &str, options: &Options, place: &Path) -> Result<Design> {
+pub fn for_loop(name: &str, options: &Options, place: &Path) -> Result<NewLoop> {
     promised(name, options.task.clone(), options, place, Kind::Loop)
 }
 
@@ -82,16 +82,16 @@ fn promised(
     options: &Options,
     place: &Path,
     kind: impl FnOnce(Goal) -> Kind,
-) -> Result<Design> {
+) -> Result<NewLoop> {
     ensure!(!task.is_empty(), "it needs a task, as in /shipkit:{name} fix the login bug --check \"cargo test\"");
     let promise = options.promise.clone().unwrap_or_else(|| DEFAULT_PROMISE.into());
     let (goal, baseline) = goal(options, Some(promise), options.checks.clone(), Vec::new(), place)?;
     let name = options.name.as_deref().unwrap_or(name);
-    let design = Design::new(name, kind(goal), task, limits(options, LOOP_ROUNDS), Family::Loop);
-    Ok(protecting(design, baseline))
+    let new_loop = NewLoop::new(name, kind(goal), task, limits(options, LOOP_ITERATIONS), Family::Loop);
+    Ok(protecting(new_loop, baseline))
 }
 
-pub fn for_plan(name: &str, options: &Options, place: &Path) -> Result<Design> {
+pub fn for_plan(name: &str, options: &Options, place: &Path) -> Result<NewLoop> {
     let task =
         options.plan.as_ref().filter(|_| options.task.is_empty()).map(|plan| format!("Carry out the plan in {plan}."));
     let task = task.unwrap_or_else(|| options.task.clone());
@@ -107,18 +107,21 @@ pub fn for_plan(name: &str, options: &Options, place: &Path) -> Result<Design> {
         qa,
         offers_promise: options.promise.is_some(),
     };
-    let mut design = promised(name, task, options, place, |goal| Kind::Plan(Goal { patience: 0, ..goal }, settings))?;
-    design.remarks.extend(options.stall.map(|_| "`--stall` does nothing here, since recovery takes its place.".into()));
-    design.remarks.extend(options.promise.iter().map(|promise| format!("The promise {promise} can end it early.")));
-    design.remarks.extend(qa.map(|least| format!("Each step is reviewed; what is {least} or worse must be fixed.")));
-    Ok(Design { restart: options.has("--restart"), ..design })
+    let mut new_loop =
+        promised(name, task, options, place, |goal| Kind::Plan(Goal { stall_limit: 0, ..goal }, settings))?;
+    new_loop
+        .remarks
+        .extend(options.stall.map(|_| "`--stall` does nothing here, since recovery takes its place.".into()));
+    new_loop.remarks.extend(options.promise.iter().map(|promise| format!("The promise {promise} can end it early.")));
+    new_loop.remarks.extend(qa.map(|least| format!("Each step is reviewed; what is {least} or worse must be fixed.")));
+    Ok(NewLoop { restart: options.has("--restart"), ..new_loop })
 }
 
 pub fn severity(options: &Options) -> Result<Option<machine::Severity>> {
     options.qa_severity.as_deref().map(str::parse).transpose().map_err(|cause| anyhow!("`--qa-severity`: {cause}"))
 }
 
-pub fn for_relentless(job: Job, name: &str, options: &Options, place: &Path) -> Result<Design> {
+pub fn for_relentless(job: Job, name: &str, options: &Options, place: &Path) -> Result<NewLoop> {
     let (commands, mut guards, remark) = if options.checks.is_empty() {
         let found = detect(place, job)?
             .with_context(|| format!("no {name} command was found in this project; give one with --check \"CMD\""))?;
@@ -141,14 +144,14 @@ pub fn for_relentless(job: Job, name: &str, options: &Options, place: &Path) -> 
     let (goal, baseline) = goal(options, options.promise.clone(), commands, guards, place)?;
     let task = if options.task.is_empty() { usual_task } else { options.task.clone() };
     let name = options.name.as_deref().unwrap_or(name);
-    let mut design =
-        Design::new(name, Kind::Relentless(goal), task, limits(options, RELENTLESS_ROUNDS), Family::Relentless);
-    design.remarks.extend(remark);
-    Ok(protecting(design, baseline))
+    let mut new_loop =
+        NewLoop::new(name, Kind::Relentless(goal), task, limits(options, RELENTLESS_ITERATIONS), Family::Relentless);
+    new_loop.remarks.extend(remark);
+    Ok(protecting(new_loop, baseline))
 }
 
-fn limits(options: &Options, usual_rounds: u32) -> Limits {
-    Limits { rounds: options.limits.rounds.or(Some(usual_rounds)), ..options.limits }
+fn limits(options: &Options, usual_iterations: u32) -> Limits {
+    Limits { iterations: options.limits.iterations.or(Some(usual_iterations)), ..options.limits }
 }
 
 fn goal(
@@ -157,7 +160,7 @@ fn goal(
     commands: Vec<String>,
     mut guards: Vec<Guard>,
     place: &Path,
-) -> Result<(Goal, Option<Baseline>)> {
+) -> Result<(Goal, Option<ProtectedFiles>)> {
     let timeout = options.check_timeout.unwrap_or(DEFAULT_TIMEOUT);
     ensure!(
         timeout.saturating_mul(u32::try_from(commands.len())?) <= LONGEST_STOP,
@@ -166,12 +169,12 @@ fn goal(
     for pattern in &options.protect {
         guards.push(Guard::glob(pattern).map_err(|cause| anyhow!("`--protect`: {cause}"))?);
     }
-    let baseline = (!guards.is_empty()).then(|| Baseline::take(place, &guards)).transpose()?;
+    let baseline = (!guards.is_empty()).then(|| ProtectedFiles::take(place, &guards)).transpose()?;
     let finish = Finish::new(promise, Checks::new(commands, timeout));
     Ok((
         Goal {
             finish,
-            patience: options.stall.unwrap_or(DEFAULT_PATIENCE),
+            stall_limit: options.stall.unwrap_or(DEFAULT_STALL_LIMIT),
             protects: baseline.is_some(),
             patterns: options.protect.clone(),
         },
@@ -179,11 +182,11 @@ fn goal(
     ))
 }
 
-fn protecting(mut design: Design, baseline: Option<Baseline>) -> Design {
-    let count = baseline.as_ref().map(Baseline::len).filter(|&count| count > 0);
-    let is_checked = design.request.kind.checks().is_some();
+fn protecting(mut new_loop: NewLoop, baseline: Option<ProtectedFiles>) -> NewLoop {
+    let count = baseline.as_ref().map(ProtectedFiles::len).filter(|&count| count > 0);
+    let is_checked = new_loop.request.kind.checks().is_some();
     let unprotected =
         is_checked.then(|| "No file is protected, so Claude may change the tests; --protect GLOB forbids that.".into());
-    design.remarks.extend(count.map(|count| format!("Protected: {}.", counted(count, "file"))).or(unprotected));
-    Design { baseline, ..design }
+    new_loop.remarks.extend(count.map(|count| format!("Protected: {}.", counted(count, "file"))).or(unprotected));
+    NewLoop { baseline, ..new_loop }
 }

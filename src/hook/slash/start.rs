@@ -4,19 +4,19 @@ use anyhow::{Result, bail, ensure};
 use chrono::Utc;
 
 use super::plan;
-use super::request::{self, Design};
+use super::request::{self, NewLoop};
 use crate::engine::limits::Limits;
 use crate::engine::outcome::Outcome;
 use crate::engine::stall::Stall;
-use crate::hook::locked_loops::{Desk, Reach};
+use crate::hook::locked_loops::{LockedLoops, Reach};
 use crate::hook::reply::Reply;
 use crate::hook::session::Session;
-use crate::journal::format::{Event, Kind, Phase, Request, Standing};
+use crate::journal::format::{Event, Kind, LoopState, Phase, Request};
 use crate::journal::home::LoopId;
 use crate::journal::record::Record;
 use crate::session::plan::follow_the_model;
-use crate::session::scan::{Found, State};
-use crate::session::session_loop::{self, BASELINE, Loop};
+use crate::session::scan::{Found, LoopStatus};
+use crate::session::session_loop::{self, Loop, PROTECTED_FILES};
 use crate::session::slash::{Options, Starter};
 use crate::session::state_files::StateFile;
 use crate::session::{feedback, notices};
@@ -29,7 +29,7 @@ pub fn own_command(
     options: &Options,
     reply: &mut Reply,
 ) -> Result<()> {
-    let mut design = match starter {
+    let mut new_loop = match starter {
         Starter::Resume => return resume(session, starter, name, options, reply),
         _ if options.has("--continue") => return resume(session, starter, name, options, reply),
         Starter::Loop => request::for_loop(name, options, &session.place)?,
@@ -38,71 +38,73 @@ pub fn own_command(
         Starter::Standby => request::for_standby(options)?,
     };
     let stranded = options.stranded.as_ref();
-    design.remarks.extend(
+    new_loop.remarks.extend(
         stranded
             .map(|flag| format!("`{flag}` stands inside the task, so it was kept as text; options go first or last.")),
     );
-    start(session, design, reply)
+    start(session, new_loop, reply)
 }
 
-pub fn start(session: &Session, design: Design, reply: &mut Reply) -> Result<()> {
-    let Design { mut request, family, baseline, mut remarks, restart } = design;
-    let mut standing = Standing::running(request.limits, session.pid);
-    standing.spent.rounds = u32::from(request.kind != Kind::Standby);
-    standing.seat.stall = Stall::starting_from(session.fingerprint(&request.kind));
+pub fn start(session: &Session, new_loop: NewLoop, reply: &mut Reply) -> Result<()> {
+    let NewLoop { mut request, family, baseline, mut remarks, restart } = new_loop;
+    let mut standing = LoopState::running(request.limits, session.pid);
+    standing.spent.iterations = u32::from(request.kind != Kind::Standby);
+    standing.binding.stall = Stall::starting_from(session.fingerprint(&request.kind));
     session.take(&mut standing);
 
-    Desk::with(session, Reach::Nearby, |desk| {
-        let now = desk.now;
+    LockedLoops::with(session, Reach::Nearby, |locked| {
+        let now = locked.now;
         if let Kind::Plan(_, options) = &mut request.kind {
-            remarks.extend(plan::make_way(desk, options, restart, reply)?);
+            remarks.extend(plan::make_way(locked, options, restart, reply)?);
         }
-        replace_namesake(desk, &request.name, reply)?;
-        let bystanders =
-            desk.loops.iter().filter(|found| found.record().is_none()).filter_map(Found::file).map(StateFile::stamp);
-        standing.seat.bystanders = matches!(request.kind, Kind::Skill(_)).then(|| bystanders.collect());
+        replace_namesake(locked, &request.name, reply)?;
+        let preexisting_files =
+            locked.loops.iter().filter(|found| found.record().is_none()).filter_map(Found::file).map(StateFile::stamp);
+        standing.binding.preexisting_files =
+            matches!(request.kind, Kind::Skill(_)).then(|| preexisting_files.collect());
         let names = family.file_names(&request.name, &session.id);
         let file = StateFile::reserve(&session.project.root, &names, session_loop::compose(&request)?, now)?;
-        let mut each = Loop::new(Record::new(&session.project, LoopId::fresh(now), request, standing, now), None);
-        each.move_to(file);
+        let mut session_loop =
+            Loop::new(Record::new(&session.project, LoopId::fresh(now), request, standing, now), None);
+        session_loop.move_to(file);
         if let Some(baseline) = &baseline {
-            session_loop::keep(&each.record, BASELINE, baseline)?;
+            session_loop::keep(&session_loop.record, PROTECTED_FILES, baseline)?;
         }
-        remarks.extend(plan::prepare(&mut each.record, &session.place)?);
-        each.record.create()?;
-        each.rewrite_file(true)?;
+        remarks.extend(plan::prepare(&mut session_loop.record, &session.place)?);
+        session_loop.record.create()?;
+        session_loop.rewrite_file(true)?;
 
-        let Record { request, standing, .. } = &each.record;
+        let Record { request, standing, .. } = &session_loop.record;
         reply.tell_user(
             format!("{} started. {} {}", request.name, notices::terms(request, &standing.limits), remarks.join(" "))
                 .trim_end(),
         );
-        reply.tell_model(feedback::opening(&each));
-        desk.loops.push(Found::Recorded(each.into()));
-        seat_session(desk);
+        reply.tell_model(feedback::opening(&session_loop));
+        locked.loops.push(Found::Recorded(session_loop.into()));
+        note_new_loop(locked);
         Ok(())
     })
 }
 
 /// Typing a command again means starting over. The old loop stays in the history, and can be resumed.
-fn replace_namesake(desk: &mut Desk, name: &str, reply: &mut Reply) -> Result<()> {
-    for index in 0..desk.loops.len() {
-        let found = &desk.loops[index];
-        if desk.owns(found) && found.record().is_some() && found.name() == name {
-            let ending = if let State::Ended(ending) = desk.state(index) {
+fn replace_namesake(locked: &mut LockedLoops, name: &str, reply: &mut Reply) -> Result<()> {
+    for index in 0..locked.loops.len() {
+        let found = &locked.loops[index];
+        if locked.owns(found) && found.record().is_some() && found.name() == name {
+            let ending = if let LoopStatus::Ended(ending) = locked.state(index) {
                 ending
             } else {
                 Outcome::Cancelled.because("a new loop of the same name took its place")
             };
-            desk.end(index, ending, Event::Updated, reply)?;
+            locked.end(index, ending, Event::Updated, reply)?;
         }
     }
     Ok(())
 }
 
-fn seat_session(desk: &mut Desk) {
-    desk.note_turn();
-    desk.pointer.answered.clear();
+fn note_new_loop(locked: &mut LockedLoops) {
+    locked.note_turn();
+    locked.pointer.answered.clear();
 }
 
 fn resume(session: &Session, starter: Starter, command: &str, options: &Options, reply: &mut Reply) -> Result<()> {
@@ -114,28 +116,28 @@ fn resume(session: &Session, starter: Starter, command: &str, options: &Options,
         (Starter::Relentless(_), Some(Kind::Relentless(_))) => name.is_some() || found.name() == command,
         _ => false,
     };
-    Desk::with(session, Reach::Project, |desk| {
-        let mut controls = desk.controls();
+    LockedLoops::with(session, Reach::Project, |locked| {
+        let mut controls = locked.controls();
         let index = controls.choose_to_resume(name, fits)?;
         if let Some(record) = controls.loops[index].record().filter(|_| !is_by_name) {
             ensure_same_loop(&record.request, options)?;
         }
         let tree = controls.loops[index].record().and_then(|record| session.fingerprint(&record.request.kind));
-        let each = controls.resume(index, &options.limits, |record| {
+        let session_loop = controls.resume(index, &options.limits, |record| {
             session.take(&mut record.standing);
-            record.standing.seat.stall = Stall::starting_from(tree);
+            record.standing.binding.stall = Stall::starting_from(tree);
             follow_the_model(record, &session.place)?.into_iter().for_each(|notice| reply.tell_user(notice));
             Ok(())
         })?;
-        let Record { request, standing, .. } = &each.record;
+        let Record { request, standing, .. } = &session_loop.record;
         reply.tell_user(format!(
-            "{} goes on at round {}. {}",
+            "{} goes on at iteration {}. {}",
             request.name,
-            notices::progress(&each.record),
+            notices::progress(&session_loop.record),
             notices::terms(request, &standing.limits)
         ));
-        reply.tell_model(feedback::reminder(each));
-        seat_session(desk);
+        reply.tell_model(feedback::reminder(session_loop));
+        note_new_loop(locked);
         Ok(())
     })
 }
@@ -148,7 +150,7 @@ fn ensure_same_loop(request: &Request, options: &Options) -> Result<()> {
         && (options.checks.is_empty() || checks.is_some_and(|checks| checks.commands == options.checks))
         && options.check_timeout.is_none_or(|timeout| checks.is_some_and(|checks| checks.timeout == timeout))
         && options.promise.as_deref().is_none_or(|promise| goal.finish.promise() == Some(promise))
-        && options.stall.is_none_or(|patience| patience == goal.patience)
+        && options.stall.is_none_or(|stall_limit| stall_limit == goal.stall_limit)
         && options.protect.iter().all(|pattern| goal.patterns.contains(pattern))
         && !(options.has("--no-protect") && goal.protects && goal.patterns.is_empty())
         && if let Kind::Plan(_, kept) = &request.kind { plan::agrees_with(kept, options)? } else { true };
@@ -168,8 +170,8 @@ pub fn record_refusal(session: &Session, name: &str, typed: &str, cause: &str) -
         task: abridged(typed, 4_000, " … ").into(),
         limits: Limits::default(),
     };
-    let mut standing = Standing::running(request.limits, session.pid);
-    standing.seat.session = Some(session.id.clone());
+    let mut standing = LoopState::running(request.limits, session.pid);
+    standing.binding.session = Some(session.id.clone());
     standing.phase = Phase::Ended(Outcome::Failed.because(format!("the command was refused: {cause}")));
     let now = Utc::now();
     Record::new(&session.project, LoopId::fresh(now), request, standing, now).create()

@@ -16,7 +16,7 @@ use anyhow::Result;
 
 pub use self::standby::LONGEST_STOP;
 use super::event::Event;
-use super::locked_loops::{Desk, Reach, pause};
+use super::locked_loops::{LockedLoops, Reach, pause};
 use super::prompt::INTERRUPTED;
 use super::reconcile;
 use super::reply::Reply;
@@ -24,7 +24,7 @@ use super::session::Session;
 use crate::engine::goal::Evidence;
 use crate::journal::home::LoopId;
 use crate::journal::transcript_cursor::{Activity, Cursor};
-use crate::session::scan::{Found, State};
+use crate::session::scan::{Found, LoopStatus};
 use crate::sys::signals;
 
 /// What one stop has learnt so far.
@@ -40,7 +40,7 @@ struct Stop<'a> {
 }
 
 /// What the transcript shows since the session's last stop.
-struct Glance {
+struct TranscriptDelta {
     activity: Activity,
     cursor: Cursor,
 }
@@ -58,7 +58,7 @@ pub fn handle(session: &Session, event: &Event, reply: &mut Reply) -> Result<()>
     let mut stop =
         Stop { event, reply, started: Instant::now(), saw_transcript: false, evidence: None, finished: Vec::new() };
     loop {
-        match Desk::with(session, Reach::Nearby, |desk| stop.decide(desk))? {
+        match LockedLoops::with(session, Reach::Nearby, |locked| stop.decide(locked))? {
             Next::Done | Next::Another => return Ok(()),
             Next::Observe(job) => stop.evidence = job.run(session)?,
             Next::Wait(wait) => wait.until_something_happens(session),
@@ -67,34 +67,34 @@ pub fn handle(session: &Session, event: &Event, reply: &mut Reply) -> Result<()>
 }
 
 impl Stop<'_> {
-    fn decide(&mut self, desk: &mut Desk) -> Result<Next> {
-        desk.note_turn();
-        reconcile::replace_displaced_files(desk)?;
-        reconcile::hand_over_to_skill(desk)?;
-        reconcile::uphold_orders(desk)?;
-        let glance = self.glance(desk);
-        self.keep_last_words(desk)?;
-        reconcile::own_loops(desk, self.reply)?;
-        reconcile::name_broken_files(desk, self.reply);
-        if signals::interrupted() || glance.activity.interrupted {
-            let now = desk.now;
-            for (_, each) in desk.own_loops().filter(|(state, _)| state.is_active()) {
+    fn decide(&mut self, locked: &mut LockedLoops) -> Result<Next> {
+        locked.note_turn();
+        reconcile::replace_displaced_files(locked)?;
+        reconcile::hand_over_to_skill(locked)?;
+        reconcile::uphold_orders(locked)?;
+        let delta = self.read_transcript(locked);
+        self.keep_last_words(locked)?;
+        reconcile::own_loops(locked, self.reply)?;
+        reconcile::name_broken_files(locked, self.reply);
+        if signals::interrupted() || delta.activity.interrupted {
+            let now = locked.now;
+            for (_, active) in locked.own_loops().filter(|(state, _)| state.is_active()) {
                 // After Esc nobody reads this reply, so the next prompt says it again.
-                each.seat().halting = signals::interrupted();
-                pause(each, INTERRUPTED, now, self.reply)?;
+                active.binding().stop_requested = signals::interrupted();
+                pause(active, INTERRUPTED, now, self.reply)?;
             }
             return Ok(Next::Done);
         }
         // A standby would wait for ever, so it comes after every other loop.
-        let mut order: Vec<_> = (0..desk.loops.len()).collect();
-        order.sort_by_key(|&index| desk.is_own_standby(index));
+        let mut order: Vec<_> = (0..locked.loops.len()).collect();
+        order.sort_by_key(|&index| locked.is_own_standby(index));
         for index in order {
-            match self.consult(desk, index, &glance) {
+            match self.consult(locked, index, &delta) {
                 Ok(Next::Another) => {}
                 Ok(next) => return Ok(next),
                 // A loop that cannot go on does not hide the one behind it.
                 Err(error) => {
-                    self.finished.extend(desk.loops[index].file().map(|file| file.path.clone()));
+                    self.finished.extend(locked.loops[index].file().map(|file| file.path.clone()));
                     self.reply.fail(&error);
                 }
             }
@@ -102,56 +102,56 @@ impl Stop<'_> {
         Ok(Next::Done)
     }
 
-    fn consult(&mut self, desk: &mut Desk, index: usize, glance: &Glance) -> Result<Next> {
-        if !self.take_up(desk, index)? || self.obey_queued_order(desk, index, glance)? {
+    fn consult(&mut self, locked: &mut LockedLoops, index: usize, delta: &TranscriptDelta) -> Result<Next> {
+        if !self.take_up(locked, index)? || self.obey_queued_order(locked, index, delta)? {
             return Ok(Next::Another);
         }
-        self.play(desk, index, glance)
+        self.play(locked, index, delta)
     }
 
-    /// A round that was switched off before its end is not judged, but what the model said of it is kept.
-    fn keep_last_words(&self, desk: &mut Desk) -> Result<()> {
-        let now = desk.now;
-        for (state, each) in desk.own_loops() {
-            let was_at_work = each.record.standing.phase.is_active() || each.seat().halting;
-            if was_at_work && matches!(state, State::Ended(_) | State::Paused(_)) {
-                self.note_unjudged_round(each, now)?;
+    /// An iteration that was switched off before its end is not judged, but what the model said of it is kept.
+    fn keep_last_words(&self, locked: &mut LockedLoops) -> Result<()> {
+        let now = locked.now;
+        for (state, active) in locked.own_loops() {
+            let was_at_work = active.record.standing.phase.is_active() || active.binding().stop_requested;
+            if was_at_work && matches!(state, LoopStatus::Ended(_) | LoopStatus::Paused(_)) {
+                self.note_unjudged_iteration(active, now)?;
             }
         }
         Ok(())
     }
 
     /// Whether the loop at `index` is live and this session's, which it becomes if it has no owner.
-    fn take_up(&mut self, desk: &mut Desk, index: usize) -> Result<bool> {
-        let found = &desk.loops[index];
-        let is_foreign_file = matches!(found, Found::Loose(_)) && !desk.may_use(index);
+    fn take_up(&mut self, locked: &mut LockedLoops, index: usize) -> Result<bool> {
+        let found = &locked.loops[index];
+        let is_foreign_file = matches!(found, Found::Unrecorded(_)) && !locked.may_use(index);
         if is_foreign_file || found.file().is_none_or(|file| self.finished.contains(&file.path)) {
             return Ok(false);
         }
-        match desk.state(index) {
-            State::Held(hold) => {
-                reconcile::mention(desk, index, &hold, self.reply);
+        match locked.state(index) {
+            LoopStatus::Held(hold) => {
+                reconcile::mention(locked, index, &hold, self.reply);
                 Ok(false)
             }
-            _ if !desk.may_use(index) => Ok(false),
-            State::Ready => desk.wake(index).map(|()| true),
-            State::Pending => Ok(!desk.break_chain(index, self.reply)?),
+            _ if !locked.may_use(index) => Ok(false),
+            LoopStatus::Ready => locked.wake(index).map(|()| true),
+            LoopStatus::Pending => Ok(!locked.break_chain(index, self.reply)?),
             state => Ok(state.is_active()),
         }
     }
 
-    fn glance(&mut self, desk: &mut Desk) -> Glance {
-        let watched = desk.own_loops().filter(|(_, each)| each.record.standing.phase.is_active());
+    fn read_transcript(&mut self, locked: &mut LockedLoops) -> TranscriptDelta {
+        let watched = locked.own_loops().filter(|(_, active)| active.record.standing.phase.is_active());
         let last = watched
-            .filter_map(|(_, each)| Some((each.record.updated_at, each.seat().cursor?)))
+            .filter_map(|(_, active)| Some((active.record.updated_at, active.binding().cursor?)))
             .max_by_key(|(at, _)| *at);
         let last = last.map(|(_, cursor)| cursor);
-        let (activity, offset) = desk.session.transcript.activity_since(last.map(|cursor| cursor.offset)).unzip();
+        let (activity, offset) = locked.session.transcript.activity_since(last.map(|cursor| cursor.offset)).unzip();
         let is_fresh =
             self.event.stop_hook_active != Some(true) || activity.as_ref().is_some_and(|activity| activity.used_a_tool);
         let last = last.unwrap_or_default();
         self.saw_transcript |= activity.is_some();
-        Glance {
+        TranscriptDelta {
             activity: activity.unwrap_or_default(),
             cursor: Cursor { offset: offset.unwrap_or(last.offset), streak: if is_fresh { 0 } else { last.streak } },
         }

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::{Glance, Stop};
-use crate::hook::locked_loops::Desk;
+use super::{Stop, TranscriptDelta};
+use crate::hook::locked_loops::LockedLoops;
 use crate::hook::reply::Reply;
 use crate::hook::slash::{self, Command};
 use crate::session::control::Order;
@@ -33,34 +33,39 @@ pub fn only_asks(typed: &str) -> bool {
 
 impl Stop<'_> {
     /// Carries out a queued pause or cancel, and says whether one stopped the loop at `index`.
-    pub(super) fn obey_queued_order(&mut self, desk: &mut Desk, index: usize, glance: &Glance) -> Result<bool> {
-        for (order, name) in glance.activity.queued.iter().filter_map(|typed| order_in(typed)) {
+    pub(super) fn obey_queued_order(
+        &mut self,
+        locked: &mut LockedLoops,
+        index: usize,
+        delta: &TranscriptDelta,
+    ) -> Result<bool> {
+        for (order, name) in delta.activity.queued.iter().filter_map(|typed| order_in(typed)) {
             let mut heeded = order;
-            if let Some(name) = name.filter(|name| !desk.loops[index].answers_to(name)) {
-                if scan::of_project(&desk.session.project, &[])?.iter().any(|found| found.answers_to(name)) {
+            if let Some(name) = name.filter(|name| !locked.loops[index].answers_to(name)) {
+                if scan::of_project(&locked.session.project, &[])?.iter().any(|found| found.answers_to(name)) {
                     continue;
                 }
                 // The user wants something to stop, and a pause loses nothing.
                 self.reply.tell_user(format!("there is no loop named `{}` to {}.", one_line(name, 60), order.verb()));
                 heeded = Order::Pause;
             }
-            let now = desk.now;
-            self.note_unjudged_round(desk.claim(index), now)?;
-            let answer = desk.controls().carry_out(heeded, index)?;
-            desk.endings_were_told();
+            let now = locked.now;
+            self.note_unjudged_iteration(locked.adopt(index), now)?;
+            let answer = locked.controls().carry_out(heeded, index)?;
+            locked.endings_were_told();
             self.reply.tell_user(&answer);
-            desk.pointer.answered.push((slash::signature(order, name), answer));
+            locked.pointer.answered.push((slash::signature(order, name), answer));
             return Ok(true);
         }
         Ok(false)
     }
 }
 
-/// Shows the status or history that was asked for in the middle of the round.
-pub fn answer_questions(desk: &Desk, glance: &Glance, reply: &mut Reply) {
-    for typed in &glance.activity.queued {
+/// Shows the status or history that was asked for in the middle of the iteration.
+pub fn answer_questions(locked: &LockedLoops, delta: &TranscriptDelta, reply: &mut Reply) {
+    for typed in &delta.activity.queued {
         if let Some((command @ (Command::Status | Command::History), name)) = command_in(typed) {
-            let answer = slash::show(command, name, &desk.session.project, desk.now);
+            let answer = slash::show(command, name, &locked.session.project, locked.now);
             reply.tell_user(format!("{typed}\n{}", answer.unwrap_or_else(|error| format!("{error:#}"))));
         }
     }

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::watch::Watch;
-use super::{Glance, Next, Stop, queued};
+use super::{Next, Stop, TranscriptDelta, queued};
 use crate::engine::goal::Evidence;
-use crate::hook::locked_loops::{Desk, pause};
+use crate::hook::locked_loops::{LockedLoops, pause};
 use crate::hook::session::Session;
 use crate::journal::format::{Event, Phase};
 use crate::journal::inbox::Inbox;
@@ -26,47 +26,52 @@ pub struct Wait {
 }
 
 impl Stop<'_> {
-    pub(super) fn stand_by(&mut self, desk: &mut Desk, index: usize, glance: &Glance) -> Result<Next> {
-        let (session, now) = (desk.session, desk.now);
-        let each = desk.claim(index);
-        let is_answered = each.round() == 0 || each.record.standing.phase == Phase::Waiting || each.has_notes();
-        let event =
-            if is_answered { Event::Updated } else { Event::Round(self.close_round(each, &Evidence::default())) };
-        let standing = &mut each.record.standing;
+    pub(super) fn stand_by(&mut self, locked: &mut LockedLoops, index: usize, delta: &TranscriptDelta) -> Result<Next> {
+        let (session, now) = (locked.session, locked.now);
+        let active = locked.adopt(index);
+        let is_answered =
+            active.iteration() == 0 || active.record.standing.phase == Phase::Waiting || active.has_notes();
+        let event = if is_answered {
+            Event::Updated
+        } else {
+            Event::Iteration(self.close_iteration(active, &Evidence::default()))
+        };
+        let standing = &mut active.record.standing;
         if let Some(ending) = standing.limits.reached(&standing.spent) {
-            return self.end(desk, index, ending, event);
+            return self.end(locked, index, ending, event);
         }
-        let patience = LONGEST_STOP.saturating_sub(self.started.elapsed());
-        let time_left = standing.limits.time_left(&standing.spent).map_or(patience, |left| left.min(patience));
+        let hook_time_left = LONGEST_STOP.saturating_sub(self.started.elapsed());
+        let time_left =
+            standing.limits.time_left(&standing.spent).map_or(hook_time_left, |left| left.min(hook_time_left));
         // Nobody would read the reply, and the message must stay for whoever resumes the loop.
         if session.pid.is_some_and(|pid| !platform::is_alive(pid)) {
             return Ok(Next::Done);
         }
-        let inbox = Inbox::of(each.record.folder());
+        let inbox = Inbox::of(active.record.folder());
         if !inbox.waiting()?.is_empty() {
-            return self.go_on(desk, index, glance, event, Feedback::how_to_finish);
+            return self.go_on(locked, index, delta, event, Feedback::how_to_finish);
         }
         // What the user typed can only be answered once the stop is let through. Nothing would bring the
         // session back here after an answer with no model turn, so a mere question waits.
-        let user_waits = !glance.activity.queued.iter().all(|typed| queued::only_asks(typed));
-        each.record.standing.phase = if user_waits { Phase::Parked } else { Phase::Waiting };
+        let user_waits = !delta.activity.queued.iter().all(|typed| queued::only_asks(typed));
+        active.record.standing.phase = if user_waits { Phase::Parked } else { Phase::Waiting };
         if is_answered {
-            each.write_file(true)?;
+            active.write_file(true)?;
         } else {
-            each.rewrite_file(true)?;
+            active.rewrite_file(true)?;
         }
-        each.save(event, now)?;
-        if patience.is_zero() {
-            pause(each, "no message came in 23 hours", now, self.reply)?;
+        active.save(event, now)?;
+        if hook_time_left.is_zero() {
+            pause(active, "no message came in 23 hours", now, self.reply)?;
         }
         if user_waits {
             self.reply
                 .tell_user("standby steps aside for what you typed, and listens again after Claude's next reply, or after /shipkit:resume.");
         }
-        if user_waits || patience.is_zero() {
+        if user_waits || hook_time_left.is_zero() {
             return Ok(Next::Done);
         }
-        Ok(Next::Wait(Wait { inbox, watch: Watch::afresh(each, glance.cursor.offset), time_left }))
+        Ok(Next::Wait(Wait { inbox, watch: Watch::afresh(active, delta.cursor.offset), time_left }))
     }
 }
 

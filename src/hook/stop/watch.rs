@@ -17,14 +17,14 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn over(each: &Loop, transcript_offset: u64) -> Self {
-        let modified = each.file.as_ref().map(|file| file.modified.into());
-        Self { path: each.path(), name: each.record.request.name.clone(), modified, transcript_offset }
+    pub fn over(active: &Loop, transcript_offset: u64) -> Self {
+        let modified = active.file.as_ref().map(|file| file.modified.into());
+        Self { path: active.path(), name: active.record.request.name.clone(), modified, transcript_offset }
     }
 
     /// Like [`Self::over`], for a file that was just written.
-    pub fn afresh(each: &Loop, transcript_offset: u64) -> Self {
-        let mut watch = Self::over(each, transcript_offset);
+    pub fn afresh(active: &Loop, transcript_offset: u64) -> Self {
+        let mut watch = Self::over(active, transcript_offset);
         watch.file_changed();
         watch
     }

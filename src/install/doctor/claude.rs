@@ -22,7 +22,7 @@ pub fn examine(root: &Path) -> Result<Vec<Finding>> {
     findings
         .extend(settings.unreadable.iter().map(|cause| problem(cause, "mend the file, which Claude Code needs too")));
     findings.extend(registration(&settings)?);
-    findings.extend(settings.hooks_off().map(|(cause, cure)| problem(format!("Hooks are disabled by {cause}"), cure)));
+    findings.extend(settings.hooks_off().map(|(cause, fix)| problem(format!("Hooks are disabled by {cause}"), fix)));
     findings.extend(lowered_cap(&settings));
     Ok(findings)
 }
@@ -101,12 +101,12 @@ fn from_marketplace(copy: &MarketplaceCopy) -> Finding {
 }
 
 fn without_plugin(by_hand: &[(&Path, usize)], files: &str) -> Finding {
-    let cure = "delete the `shipkit hook` entries there, then run: shipkit install";
+    let fix = "delete the `shipkit hook` entries there, then run: shipkit install";
     match by_hand.iter().map(|(_, stops)| stops).sum::<usize>() {
         _ if by_hand.is_empty() => problem("The plugin is not installed", "shipkit install"),
-        0 => problem(format!("The plugin is not installed, and {files} registers no Stop hook"), cure),
-        1 => doubt(format!("The hook is registered by hand in {files}, so there are no /shipkit: commands"), cure),
-        _ => problem(format!("The hook is registered twice, by hand in {files}"), cure),
+        0 => problem(format!("The plugin is not installed, and {files} registers no Stop hook"), fix),
+        1 => doubt(format!("The hook is registered by hand in {files}, so there are no /shipkit: commands"), fix),
+        _ => problem(format!("The hook is registered twice, by hand in {files}"), fix),
     }
 }
 

@@ -19,20 +19,20 @@ enum Finding {
     /// It may be as the user wants it, or it could not be checked.
     Doubt {
         what: String,
-        cure: String,
+        fix: String,
     },
     Problem {
         what: String,
-        cure: String,
+        fix: String,
     },
 }
 
-fn doubt(what: impl Into<String>, cure: impl Into<String>) -> Finding {
-    Finding::Doubt { what: what.into(), cure: cure.into() }
+fn doubt(what: impl Into<String>, fix: impl Into<String>) -> Finding {
+    Finding::Doubt { what: what.into(), fix: fix.into() }
 }
 
-fn problem(what: impl Into<String>, cure: impl Into<String>) -> Finding {
-    Finding::Problem { what: what.into(), cure: cure.into() }
+fn problem(what: impl Into<String>, fix: impl Into<String>) -> Finding {
+    Finding::Problem { what: what.into(), fix: fix.into() }
 }
 
 pub fn main(_flags: &Flags) -> Result<ExitCode> {
@@ -52,10 +52,10 @@ pub fn main(_flags: &Flags) -> Result<ExitCode> {
 }
 
 fn line(finding: &Finding) -> Styled {
-    let with_cure = |mark: Styled, what, cure| mark.and(PLAIN, what).and(DIM, "\n  fix: ").and(PLAIN, cure);
+    let with_fix = |mark: Styled, what, fix| mark.and(PLAIN, what).and(DIM, "\n  fix: ").and(PLAIN, fix);
     match finding {
         Finding::Fine(what) => Styled::new(GOOD, "✓ ").and(PLAIN, what),
-        Finding::Doubt { what, cure } => with_cure(Styled::new(WARY, "! "), what, cure),
-        Finding::Problem { what, cure } => with_cure(Styled::new(BAD, "✗ "), what, cure),
+        Finding::Doubt { what, fix } => with_fix(Styled::new(WARY, "! "), what, fix),
+        Finding::Problem { what, fix } => with_fix(Styled::new(BAD, "✗ "), what, fix),
     }
 }

@@ -7,8 +7,8 @@ use chrono::Utc;
 
 use super::{Finding, doubt, problem};
 use crate::journal::home::Project;
-use crate::session::notices::{cure_for, why_held};
-use crate::session::scan::{self, Found, Hold, State};
+use crate::session::notices::{fix_for, why_held};
+use crate::session::scan::{self, Found, Hold, LoopStatus};
 use crate::session::state_files::FOLDER;
 use crate::sys::files::DRAFT_PREFIX;
 use crate::sys::{git, platform, process};
@@ -48,29 +48,29 @@ fn fault(project: &Project, found: &Found) -> Option<Finding> {
     let file = path.strip_prefix(&project.root).unwrap_or(path).display();
     let untrack = "take it out of git with `git rm --cached`";
     Some(match found.state(project, None, Utc::now()) {
-        State::Broken(cause) => problem(format!("{file} is broken: {cause}"), "mend the file, or delete it"),
-        State::Held(hold) => {
-            let (label, cure) = match hold {
-                Hold::Tracked => ("tracked", format!("{untrack}. {}", cure_for(name, &hold))),
-                Hold::Orphaned => ("orphaned", cure_for(name, &hold)),
-                _ => ("not being run", cure_for(name, &hold)),
+        LoopStatus::Broken(cause) => problem(format!("{file} is broken: {cause}"), "mend the file, or delete it"),
+        LoopStatus::Held(hold) => {
+            let (label, fix) = match hold {
+                Hold::Tracked => ("tracked", format!("{untrack}. {}", fix_for(name, &hold))),
+                Hold::Orphaned => ("orphaned", fix_for(name, &hold)),
+                _ => ("not being run", fix_for(name, &hold)),
             };
-            problem(format!("{file} is {label}: {}", why_held(&hold)), cure)
+            problem(format!("{file} is {label}: {}", why_held(&hold)), fix)
         }
         _ if git::tracks(path).unwrap_or(false) => {
             doubt(format!("{file} is tracked by git, so a checkout or a stash can change or remove it"), untrack)
         }
-        State::Paused(reason) => doubt(format!("{file} is paused: {reason}"), format!("/shipkit:resume {name}")),
+        LoopStatus::Paused(reason) => doubt(format!("{file} is paused: {reason}"), format!("/shipkit:resume {name}")),
         _ => return None,
     })
 }
 
 /// Really writes a byte, since permissions say nothing of a full disk or a read-only mount.
-fn writable(what: &str, folder: &Path, cure: &str) -> Finding {
+fn writable(what: &str, folder: &Path, fix: &str) -> Finding {
     let nearest = folder.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok()).unwrap_or(folder);
     let probe = tempfile::Builder::new().prefix(DRAFT_PREFIX).tempfile_in(nearest);
     match probe.and_then(|mut probe| probe.write_all(b"\n")) {
         Ok(()) => Finding::Fine(format!("{what} can be written to {}", folder.display())),
-        Err(error) => problem(format!("{what} cannot be written to {}: {}", nearest.display(), error.kind()), cure),
+        Err(error) => problem(format!("{what} cannot be written to {}: {}", nearest.display(), error.kind()), fix),
     }
 }

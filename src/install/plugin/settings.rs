@@ -75,13 +75,13 @@ impl Settings {
 
     /// Each key that keeps hooks from running, with the file that sets it and the cure.
     pub fn hooks_off(&self) -> impl Iterator<Item = (String, &'static str)> {
-        let cures = [
+        let fixes = [
             ("disableAllHooks", "delete that key"),
             ("allowManagedHooksOnly", "ask your administrator to allow shipkit"),
         ];
-        cures.into_iter().filter_map(|(key, cure)| {
+        fixes.into_iter().filter_map(|(key, fix)| {
             let (_, file) = self.get(&format!("/{key}")).filter(|(value, _)| **value == true)?;
-            Some((format!("{key} in {}", file.display()), cure))
+            Some((format!("{key} in {}", file.display()), fix))
         })
     }
 

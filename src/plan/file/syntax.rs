@@ -80,7 +80,7 @@ pub fn needs(list: &str, mut of_phases: bool) -> impl Iterator<Item = (&str, Key
         let is_filler = ["", "-", "--", "–", "—", "none", "n/a", "and", "step", "steps"]
             .iter()
             .any(|filler| filler.eq_ignore_ascii_case(bare));
-        // `!2.3` means "not at the same time", which one step a round never is.
+        // `!2.3` means "not at the same time", which one step an iteration never is.
         if is_filler || bare.starts_with('!') {
             return None;
         }

@@ -1,6 +1,6 @@
 //! The plan as it is now, set against the ledger: what was ticked, skipped or deleted since.
 
-use super::ledger::{Entry, Ledger, State};
+use super::ledger::{Entry, Ledger, StepState};
 use super::progress::{Approach, StepName, Turn};
 use crate::plan::file::{Edit, Key, Plan, Status, letters};
 
@@ -23,7 +23,7 @@ pub struct Board<'a> {
     pub refused: Vec<usize>,
     pub newly_deleted: bool,
     /// By place in the plan. `None` for what is no step.
-    states: Vec<Option<State>>,
+    states: Vec<Option<StepState>>,
     deleted: Vec<Entry<'a>>,
     reworded: Vec<(Key, usize)>,
     edits: Vec<Edit>,
@@ -61,9 +61,9 @@ impl<'a> Board<'a> {
         for (entry, place) in ledger.entries().zip(places) {
             if let Some(place) = place.or_else(|| self.find_reworded(entry, following)) {
                 following = place + 1;
-            } else if entry.state == State::Deleted || (entry.state != State::Done && author != Author::User) {
-                self.newly_deleted |= entry.state != State::Deleted;
-                self.deleted.push(Entry { state: State::Deleted, ..entry });
+            } else if entry.state == StepState::Deleted || (entry.state != StepState::Done && author != Author::User) {
+                self.newly_deleted |= entry.state != StepState::Deleted;
+                self.deleted.push(Entry { state: StepState::Deleted, ..entry });
             }
         }
     }
@@ -80,9 +80,9 @@ impl<'a> Board<'a> {
         })
     }
 
-    fn take_in(&mut self, place: usize, before: Option<State>, author: Author, reviewed: bool) {
+    fn take_in(&mut self, place: usize, before: Option<StepState>, author: Author, reviewed: bool) {
         let state = match (before, self.plan.parts()[place].status) {
-            (Some(skipped @ (State::GivenUp | State::Skipped)), status)
+            (Some(skipped @ (StepState::GivenUp | StepState::Skipped)), status)
                 if author == Author::Model || status == Status::Skipped =>
             {
                 return self.set(place, skipped, Status::Skipped);
@@ -91,13 +91,13 @@ impl<'a> Board<'a> {
                 self.refused.push(place);
                 return self.reopen(place);
             }
-            (_, Status::Skipped) => State::Skipped,
-            (Some(ticked @ (State::Done | State::Unreviewed)), Status::Complete) => ticked,
+            (_, Status::Skipped) => StepState::Skipped,
+            (Some(ticked @ (StepState::Done | StepState::Unreviewed)), Status::Complete) => ticked,
             (_, Status::Complete) => {
                 self.ticked.push(place);
-                if reviewed { State::Unreviewed } else { State::Done }
+                if reviewed { StepState::Unreviewed } else { StepState::Done }
             }
-            (_, Status::Pending | Status::InProgress | Status::Blocked) => State::Open,
+            (_, Status::Pending | Status::InProgress | Status::Blocked) => StepState::Open,
         };
         self.states[place] = Some(state);
     }
@@ -106,24 +106,24 @@ impl<'a> Board<'a> {
         self.plan.find(key).or_else(|| self.reworded.iter().find(|it| it.0 == key).map(|it| it.1))
     }
 
-    pub fn state(&self, place: usize) -> Option<State> {
+    pub fn state(&self, place: usize) -> Option<StepState> {
         self.states[place]
     }
 
-    pub fn places(&self, state: State) -> impl DoubleEndedIterator<Item = usize> {
+    pub fn places(&self, state: StepState) -> impl DoubleEndedIterator<Item = usize> {
         (0..self.states.len()).filter(move |&place| self.states[place] == Some(state))
     }
 
-    pub fn has(&self, state: State) -> bool {
-        self.places(state).next().is_some() || (state == State::Deleted && !self.deleted.is_empty())
+    pub fn has(&self, state: StepState) -> bool {
+        self.places(state).next().is_some() || (state == StepState::Deleted && !self.deleted.is_empty())
     }
 
     /// Whether the plan can still end in success.
     pub fn is_whole(&self) -> bool {
-        ![State::GivenUp, State::Skipped, State::Deleted].into_iter().any(|state| self.has(state))
+        ![StepState::GivenUp, StepState::Skipped, StepState::Deleted].into_iter().any(|state| self.has(state))
     }
 
-    pub fn set(&mut self, place: usize, state: State, status: Status) {
+    pub fn set(&mut self, place: usize, state: StepState, status: Status) {
         self.states[place] = Some(state);
         if self.plan.parts()[place].status != status {
             self.edits.push(self.plan.set(place, status));
@@ -131,7 +131,7 @@ impl<'a> Board<'a> {
     }
 
     pub fn reopen(&mut self, place: usize) {
-        self.set(place, State::Open, Status::Pending);
+        self.set(place, StepState::Open, Status::Pending);
     }
 
     pub fn work_on(&mut self, place: usize, approach: Approach) -> Turn {
@@ -144,7 +144,7 @@ impl<'a> Board<'a> {
 
     /// The turn that comes next when nothing is under way.
     pub fn next_turn(&mut self) -> Turn {
-        if let Some(place) = self.places(State::Unreviewed).next() {
+        if let Some(place) = self.places(StepState::Unreviewed).next() {
             return Turn::Review { step: StepName::of(&self.plan, place), cycle: 1 };
         }
         self.plan.next_ready().map_or(Turn::Confirm, |place| self.work_on(place, Approach::Build))

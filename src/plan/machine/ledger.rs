@@ -10,7 +10,7 @@ const NAME_BYTES: usize = 100;
 const NAME_UNITS: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum State {
+pub enum StepState {
     Open,
     /// Ticked, and waiting for its review.
     Unreviewed,
@@ -23,13 +23,13 @@ pub enum State {
     Deleted,
 }
 
-const LETTERS: [(State, char); 6] = [
-    (State::Open, 'o'),
-    (State::Unreviewed, 'u'),
-    (State::Done, 'x'),
-    (State::GivenUp, 'g'),
-    (State::Skipped, 's'),
-    (State::Deleted, 'd'),
+const LETTERS: [(StepState, char); 6] = [
+    (StepState::Open, 'o'),
+    (StepState::Unreviewed, 'u'),
+    (StepState::Done, 'x'),
+    (StepState::GivenUp, 'g'),
+    (StepState::Skipped, 's'),
+    (StepState::Deleted, 'd'),
 ];
 
 /// Kept by column, so that reading it takes three allocations however long the plan is.
@@ -45,7 +45,7 @@ pub struct Ledger {
 #[derive(Clone, Copy)]
 pub struct Entry<'a> {
     pub(super) key: Key,
-    pub state: State,
+    pub state: StepState,
     /// The start of its number and title, as the plan has them.
     pub name: &'a str,
 }
@@ -77,20 +77,20 @@ impl Ledger {
         self.keys.len()
     }
 
-    pub fn count(&self, states: &[State]) -> usize {
+    pub fn count(&self, states: &[StepState]) -> usize {
         self.states().filter(|state| states.contains(state)).count()
     }
 
     /// The first `most` steps in any of `states`, as in `1.1 Add; 1.2 Test; and 3 more`. `None` if there is none.
-    pub fn list(&self, states: &[State], most: usize) -> Option<String> {
+    pub fn list(&self, states: &[StepState], most: usize) -> Option<String> {
         let more = Some(self.count(states)).filter(|&count| count > 0)?.saturating_sub(most);
         let entries = self.entries().filter(|entry| states.contains(&entry.state)).take(most);
         let names = entries.map(|entry| one_line(entry.name, NAME_UNITS));
         Some(names.chain((more > 0).then(|| format!("and {more} more"))).collect::<Vec<_>>().join("; "))
     }
 
-    fn states(&self) -> impl Iterator<Item = State> {
-        self.states.chars().map(|letter| LETTERS.iter().find(|it| it.1 == letter).map_or(State::Open, |it| it.0))
+    fn states(&self) -> impl Iterator<Item = StepState> {
+        self.states.chars().map(|letter| LETTERS.iter().find(|it| it.1 == letter).map_or(StepState::Open, |it| it.0))
     }
 
     pub(super) fn of<'a>(entries: impl Iterator<Item = Entry<'a>>) -> Self {

@@ -1,4 +1,4 @@
-//! The plan loop's state machine: it picks the step, judges the round and decides how to recover.
+//! The plan loop's state machine: it picks the step, judges the iteration and decides how to recover.
 //!
 //! [`start`], [`judge`] and [`resume`] update a [`Progress`] and a [`Ledger`]. Save in this order: the progress, the
 //! plan's edits, the ledger. A crash between two of them then repeats a little work, and never takes any for done.
@@ -18,9 +18,9 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub use self::judge::judge;
-pub use self::ledger::{Ledger, State};
+pub use self::ledger::{Ledger, StepState};
 pub use self::opening::{resume, start};
-pub use self::progress::{Approach, Progress, RoundRecord, StepName, Turn, Verdict};
+pub use self::progress::{Approach, IterationRecord, Progress, StepName, StepResult, Turn};
 pub use self::recovery::ATTEMPTS;
 pub use self::review::Severity;
 
@@ -34,7 +34,7 @@ pub const DEFAULT_PLAN: &str = ".caw/task_plan.md";
 #[serde(default)]
 #[expect(clippy::struct_excessive_bools, reason = "independent switches, as the user typed them")]
 pub struct Options {
-    /// The file given with `--plan`, absolute or from the project's root. Without one, the first round writes a plan.
+    /// The file given with `--plan`, absolute or from the project's root. Without one, the first iteration writes a plan.
     pub plan: Option<PathBuf>,
     pub auto_fix: bool,
     pub reflect: bool,
@@ -57,7 +57,7 @@ impl Options {
     }
 }
 
-/// What a round left behind.
+/// What an iteration left behind.
 pub struct Observation<'a> {
     pub plan: Result<Plan, PlanError>,
     /// The model's final message.
@@ -73,7 +73,7 @@ pub struct Observation<'a> {
 
 #[derive(Debug)]
 pub struct Decision {
-    pub record: RoundRecord,
+    pub record: IterationRecord,
     pub changes: Changes,
     pub next: Next,
 }
@@ -87,9 +87,9 @@ pub struct Changes {
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Next {
-    /// Another round, for [`Progress::turn`].
-    Round,
-    /// One turn of reflection, which is no round. The loop then ends with [`Progress::ending`], whatever happens.
+    /// Another iteration, for [`Progress::turn`].
+    Iteration,
+    /// One turn of reflection, which is no iteration. The loop then ends with [`Progress::ending`], whatever happens.
     Reflect,
     End(Ending),
 }

@@ -1,7 +1,7 @@
 //! Picks the first turn of a loop that starts or goes on.
 
 use super::board::{Author, Board};
-use super::{Changes, Ledger, Options, Progress, State, Turn};
+use super::{Changes, Ledger, Options, Progress, StepState, Turn};
 use crate::engine::outcome::Outcome;
 use crate::plan::file::{Plan, PlanError};
 
@@ -33,7 +33,7 @@ pub fn resume(
     let failed = ending.as_ref().is_some_and(|ending| ending.outcome == Outcome::Failed);
     if failed {
         progress.failures.clear();
-        (progress.failures_in_a_row, progress.unfinished_rounds) = (0, 0);
+        (progress.failures_in_a_row, progress.unfinished_iterations) = (0, 0);
         (progress.given_up_in_a_row, progress.unusable_plans) = (0, 0);
     }
     let plan = match plan.and_then(|plan| unless_left_over(plan, ledger, options)) {
@@ -47,15 +47,15 @@ pub fn resume(
     let author = if ending.is_some() && progress.turn != Turn::Mend { Author::User } else { Author::Anyone };
     let mut board = Board::new(plan, ledger, author, options.qa.is_some());
     if failed {
-        board.places(State::GivenUp).collect::<Vec<_>>().into_iter().for_each(|place| board.reopen(place));
+        board.places(StepState::GivenUp).collect::<Vec<_>>().into_iter().for_each(|place| board.reopen(place));
     }
     let place = progress.turn.step().and_then(|step| board.find(step.key)).filter(|_| !failed);
     progress.turn = match (&progress.turn, place.and_then(|place| Some((place, board.state(place)?)))) {
-        (turn, _) if board.newly_deleted || (board.has(State::Deleted) && (failed || *turn == Turn::Restore)) => {
+        (turn, _) if board.newly_deleted || (board.has(StepState::Deleted) && (failed || *turn == Turn::Restore)) => {
             Turn::Restore
         }
-        (Turn::Work { approach, .. }, Some((place, State::Open))) => board.work_on(place, *approach),
-        (turn @ (Turn::Review { .. } | Turn::Amend { .. }), Some((_, State::Unreviewed))) => turn.clone(),
+        (Turn::Work { approach, .. }, Some((place, StepState::Open))) => board.work_on(place, *approach),
+        (turn @ (Turn::Review { .. } | Turn::Amend { .. }), Some((_, StepState::Unreviewed))) => turn.clone(),
         _ => board.next_turn(),
     };
     let (new, edits) = board.finish();

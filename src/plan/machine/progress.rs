@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Ledger, State};
+use super::{Ledger, StepState};
 use crate::engine::outcome::{Ending, Outcome};
 use crate::plan::file::{Key, Plan};
 use crate::text::one_line;
@@ -17,13 +17,13 @@ const LABEL_UNITS: usize = 60;
 pub struct Progress {
     /// The turn under way.
     pub turn: Turn,
-    /// How the round before it went.
+    /// How the iteration before it went.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub last: Option<Verdict>,
-    /// What went wrong in that round, or what the review found.
+    pub last: Option<StepResult>,
+    /// What went wrong in that iteration, or what the review found.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub problem: Option<String>,
-    /// Once this is set, no further round is judged.
+    /// Once this is set, no further iteration is judged.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ending: Option<Ending>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -32,8 +32,9 @@ pub struct Progress {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tree: Option<OsString>,
     pub failures_in_a_row: u32,
-    /// Rounds in a row that neither finished their step nor failed.
-    pub unfinished_rounds: u32,
+    /// Iterations in a row that neither finished their step nor failed.
+    #[serde(rename = "unfinished_rounds")]
+    pub unfinished_iterations: u32,
     pub errors: u32,
     pub retries: u32,
     pub fixer_calls: u32,
@@ -49,7 +50,9 @@ impl Progress {
     /// /cw:loop's word for `ending`, where it has one.
     pub fn exit_reason(&self, ending: &Ending, ledger: &Ledger) -> &'static str {
         match ending.outcome {
-            Outcome::Verified | Outcome::Claimed if ledger.count(&[State::Open]) > 0 => "completion_promise_detected",
+            Outcome::Verified | Outcome::Claimed if ledger.count(&[StepState::Open]) > 0 => {
+                "completion_promise_detected"
+            }
             Outcome::Verified | Outcome::Claimed => "all_steps_complete",
             Outcome::Failed if self.failures_in_a_row >= 3 => "consecutive_failures",
             Outcome::Cancelled => "manual_abort",
@@ -144,7 +147,7 @@ impl std::fmt::Display for StepName {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Verdict {
+pub enum StepResult {
     Success,
     Partial,
     Failure,
@@ -153,7 +156,7 @@ pub enum Verdict {
     QaFailed,
 }
 
-impl Verdict {
+impl StepResult {
     pub fn word(self) -> &'static str {
         match self {
             Self::Success => "success",
@@ -167,9 +170,9 @@ impl Verdict {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct RoundRecord {
+pub struct IterationRecord {
     pub turn: Turn,
-    pub verdict: Verdict,
+    pub verdict: StepResult,
     /// The numbers, or else the titles, of the first fifty steps that it ticked.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub completed: Vec<String>,

@@ -1,7 +1,7 @@
 //! The five levels of recovery: retry, fixer, another approach, skip and abort.
 
 use super::board::Board;
-use super::{Approach, Options, Progress, State, StepName};
+use super::{Approach, Options, Progress, StepName, StepState};
 use crate::engine::outcome::{Ending, Outcome};
 use crate::plan::file::Status;
 
@@ -53,11 +53,11 @@ impl Progress {
         let step = StepName::of(&board.plan, place);
         if let Some(dependent) = board.plan.dependent_of(place) {
             let dependent = crate::text::one_line(dependent.number().unwrap_or(&dependent.name), 80);
-            board.set(place, State::Open, Status::Blocked);
+            board.set(place, StepState::Open, Status::Blocked);
             let reason = format!("step {step} failed {ATTEMPTS} times, and {dependent} depends on it");
             return Recovery::Abort(Outcome::Failed.because(reason));
         }
-        board.set(place, State::GivenUp, Status::Skipped);
+        board.set(place, StepState::GivenUp, Status::Skipped);
         self.given_up_in_a_row += 1;
         if self.given_up_in_a_row < MOST_GIVEN_UP_IN_A_ROW {
             return Recovery::Skip;
@@ -70,10 +70,10 @@ impl Progress {
     pub(super) fn tidy_failures(&mut self, board: &Board) {
         self.failures.retain_mut(|(key, _)| {
             // A deleted step keeps its count, since it is asked for again.
-            let Some(place) = board.find(*key) else { return board.has(State::Deleted) };
+            let Some(place) = board.find(*key) else { return board.has(StepState::Deleted) };
             *key = board.plan.parts()[place].key;
             let may_fail = |step| board.plan.lineage(step).any(|part| part.key == *key);
-            board.places(State::Open).chain(board.places(State::Unreviewed)).any(may_fail)
+            board.places(StepState::Open).chain(board.places(StepState::Unreviewed)).any(may_fail)
         });
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
-use super::ci::{Check, Ci, Required, Rollup, Source, State};
+use super::ci::{Check, Ci, CiState, Required, Rollup, Source};
 use super::gh::{Gh, accepted, fetch, is_lasting, items, send, text};
 use super::repository::url_encoded;
 use crate::runner::cancel;
@@ -117,7 +117,7 @@ fn if_shown<T>(answer: Result<T>) -> Result<Option<T>> {
 
 fn check_of(node: &Value) -> Check {
     if let Some(name) = node["context"].as_str() {
-        let state = State::from_github(node["state"].as_str());
+        let state = CiState::from_github(node["state"].as_str());
         let (url, summary) = (text(&node["targetUrl"]), text(&node["description"]));
         let (origin, started) = Default::default();
         return Check { name: name.into(), source: Source::Outside, origin, id: 0, started, state, url, summary };
@@ -154,6 +154,6 @@ fn origin_of(suite: &Value) -> String {
     format!("{} {} {}", suite["app"]["slug"], run["workflow"]["databaseId"], run["event"])
 }
 
-fn state_of(node: &Value) -> State {
-    State::from_github(node["conclusion"].as_str().filter(|_| node["status"] == "COMPLETED"))
+fn state_of(node: &Value) -> CiState {
+    CiState::from_github(node["conclusion"].as_str().filter(|_| node["status"] == "COMPLETED"))
 }

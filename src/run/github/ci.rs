@@ -12,7 +12,7 @@ pub struct Check {
     pub id: u64,
     /// In ISO 8601, or empty.
     pub started: String,
-    pub state: State,
+    pub state: CiState,
     pub url: String,
     /// What it says of itself. For a service outside GitHub, this stands in for a log.
     pub summary: String,
@@ -52,7 +52,7 @@ pub enum Source {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum State {
+pub enum CiState {
     Running,
     Passed,
     Failed,
@@ -60,7 +60,7 @@ pub enum State {
     Halted,
 }
 
-impl State {
+impl CiState {
     /// From a conclusion or a commit status. A word that GitHub adds later is not green.
     pub fn from_github(word: Option<&str>) -> Self {
         match word {
@@ -83,8 +83,8 @@ pub struct Rollup {
 impl Rollup {
     pub fn new(mut checks: Vec<Check>) -> Self {
         // Of two that cannot be told apart in time, the one that is not green stands.
-        checks.sort_by_key(|check| (check.id, check.started.clone(), check.state != State::Passed));
-        let not_green = |checks: &[Check]| checks.iter().filter(|check| check.state != State::Passed).count();
+        checks.sort_by_key(|check| (check.id, check.started.clone(), check.state != CiState::Passed));
+        let not_green = |checks: &[Check]| checks.iter().filter(|check| check.state != CiState::Passed).count();
         let before = not_green(&checks);
         let keyed = checks.into_iter().map(|check| ((check.source, check.name.clone(), check.origin.clone()), check));
         let mut newest = BTreeMap::new();
@@ -98,7 +98,7 @@ impl Rollup {
     }
 
     /// A workflow is named only where none of its jobs explains its state.
-    pub fn in_state(&self, state: State) -> Vec<&Check> {
+    pub fn in_state(&self, state: CiState) -> Vec<&Check> {
         let all: Vec<_> = self.checks.iter().filter(|check| check.state == state).collect();
         let has_job =
             |workflow: &Check| all.iter().any(|job| job.source == Source::Job && job.origin == workflow.origin);
@@ -114,10 +114,10 @@ impl Rollup {
     /// For example: `2 running, 5 passed`.
     pub fn counts(&self) -> String {
         let words = [
-            (State::Running, "running"),
-            (State::Passed, "passed"),
-            (State::Failed, "failed"),
-            (State::Halted, "halted"),
+            (CiState::Running, "running"),
+            (CiState::Passed, "passed"),
+            (CiState::Failed, "failed"),
+            (CiState::Halted, "halted"),
         ];
         let counts = words.map(|(state, word)| (self.in_state(state).len(), word));
         let parts: Vec<_> =
@@ -150,7 +150,7 @@ pub const CONFIGURATION: &[&str] = &[
 ];
 
 #[cfg(test)]
-pub fn job(name: &str, id: u64, state: State) -> Check {
+pub fn job(name: &str, id: u64, state: CiState) -> Check {
     let (started, url, summary) = Default::default();
     Check { name: name.into(), source: Source::Job, origin: "CI".into(), id, started, state, url, summary }
 }
@@ -163,39 +163,41 @@ mod tests {
     fn only_success_neutral_and_skipped_are_green() {
         let words =
             ["SUCCESS", "NEUTRAL", "SKIPPED", "CANCELLED", "STALE", "ACTION_REQUIRED", "STARTUP_FAILURE", "NEW"];
-        let green: Vec<_> = words.into_iter().filter(|word| State::from_github(Some(word)) == State::Passed).collect();
+        let green: Vec<_> =
+            words.into_iter().filter(|word| CiState::from_github(Some(word)) == CiState::Passed).collect();
         assert_eq!(green, ["SUCCESS", "NEUTRAL", "SKIPPED"]);
     }
 
     #[test]
     fn a_run_again_replaces_the_earlier_run_of_the_same_workflow_only() {
-        let elsewhere = Check { origin: "Nightly".into(), ..job("test", 1, State::Failed) };
-        let rollup = Rollup::new(vec![job("test", 3, State::Passed), job("test", 2, State::Failed), elsewhere.clone()]);
-        assert_eq!(rollup.in_state(State::Failed), [&elsewhere]);
+        let elsewhere = Check { origin: "Nightly".into(), ..job("test", 1, CiState::Failed) };
+        let rollup =
+            Rollup::new(vec![job("test", 3, CiState::Passed), job("test", 2, CiState::Failed), elsewhere.clone()]);
+        assert_eq!(rollup.in_state(CiState::Failed), [&elsewhere]);
         assert_eq!(rollup.counts(), "1 passed, 1 failed");
     }
 
     #[test]
     fn without_numbers_only_a_later_start_replaces_a_failure() {
         for (started, counts) in [("", "1 failed"), ("2026-01-01T00:00:00Z", "1 passed")] {
-            let passed = Check { started: started.into(), ..job("test", 0, State::Passed) };
-            assert_eq!(Rollup::new(vec![job("test", 0, State::Failed), passed]).counts(), counts);
+            let passed = Check { started: started.into(), ..job("test", 0, CiState::Passed) };
+            assert_eq!(Rollup::new(vec![job("test", 0, CiState::Failed), passed]).counts(), counts);
         }
     }
 
     #[test]
     fn a_job_without_a_number_is_known_by_its_address() {
-        let at = |url: &str| Check { url: url.into(), ..job("test", 0, State::Failed) }.job();
+        let at = |url: &str| Check { url: url.into(), ..job("test", 0, CiState::Failed) }.job();
         assert_eq!((at("https://github.com/a/b/actions/runs/1/job/23"), at("")), (Some(23), None));
     }
 
     #[test]
     fn a_workflow_is_named_only_when_no_job_explains_it() {
-        let workflow = Check { source: Source::Workflow, ..job("CI", 1, State::Running) };
+        let workflow = Check { source: Source::Workflow, ..job("CI", 1, CiState::Running) };
         let with = |state| Rollup::new(vec![workflow.clone(), job("test", 2, state)]);
-        assert_eq!(with(State::Running).counts(), "1 running");
-        assert_eq!(with(State::Passed).in_state(State::Running), [&workflow]);
-        assert_eq!(with(State::Passed).missing(&["CI".into(), "test".into()]), ["CI"]);
+        assert_eq!(with(CiState::Running).counts(), "1 running");
+        assert_eq!(with(CiState::Passed).in_state(CiState::Running), [&workflow]);
+        assert_eq!(with(CiState::Passed).missing(&["CI".into(), "test".into()]), ["CI"]);
     }
 
     #[test]

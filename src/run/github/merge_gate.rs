@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::ci::{Check, Ci, Required, Rollup, State};
+use super::ci::{Check, Ci, CiState, Required, Rollup};
 use crate::run::settings::Waits;
 use crate::text::one_line;
 use crate::text::units::format_duration;
@@ -62,7 +62,7 @@ pub enum Head {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub enum MergeDecision {
     /// What it waits for.
     Wait(String),
     Red(Vec<Check>),
@@ -77,38 +77,41 @@ pub enum Verdict {
     Stop(String),
 }
 
-pub fn decide(look: &Look<'_>, waits: &Waits, merging: bool) -> Verdict {
+pub fn decide(look: &Look<'_>, waits: &Waits, merging: bool) -> MergeDecision {
     let verdict = of_pull(look)
         .or_else(|| of_checks(look, waits))
-        .unwrap_or_else(|| if merging { of_rules(look, waits) } else { Verdict::Ready });
+        .unwrap_or_else(|| if merging { of_rules(look, waits) } else { MergeDecision::Ready });
     match verdict {
-        Verdict::Wait(what) if look.waited >= waits.timeout => failures(look).unwrap_or_else(|| {
+        MergeDecision::Wait(what) if look.waited >= waits.timeout => failures(look).unwrap_or_else(|| {
             let limit = format_duration(waits.timeout);
-            Verdict::Stop(format!("was still waiting for {what} after {limit}; see to that, or raise --ci-timeout"))
+            MergeDecision::Stop(format!(
+                "was still waiting for {what} after {limit}; see to that, or raise --ci-timeout"
+            ))
         }),
         verdict => verdict,
     }
 }
 
-fn stop(need: &str) -> Verdict {
-    Verdict::Stop(need.into())
+fn stop(need: &str) -> MergeDecision {
+    MergeDecision::Stop(need.into())
 }
 
-fn of_pull(look: &Look<'_>) -> Option<Verdict> {
+fn of_pull(look: &Look<'_>) -> Option<MergeDecision> {
     let pull = look.pull;
     Some(match (pull.state, look.head) {
-        (PullState::Merged, _) => Verdict::Merged,
+        (PullState::Merged, _) => MergeDecision::Merged,
         (PullState::Closed, _) => stop("was closed without being merged"),
         // GitHub does this by itself when the base is merged and deleted.
-        _ if pull.base_ref_name != look.base => {
-            Verdict::Stop(format!("now goes into {}, not {}; merge it if that is right", pull.base_ref_name, look.base))
-        }
+        _ if pull.base_ref_name != look.base => MergeDecision::Stop(format!(
+            "now goes into {}, not {}; merge it if that is right",
+            pull.base_ref_name, look.base
+        )),
         (_, Head::Foreign) => stop("has a commit that this run did not push; look at it"),
-        (_, Head::Earlier) => Verdict::Wait("GitHub to see the push".into()),
-        _ if pull.is_in_merge_queue => Verdict::Wait("the merge queue".into()),
+        (_, Head::Earlier) => MergeDecision::Wait("GitHub to see the push".into()),
+        _ if pull.is_in_merge_queue => MergeDecision::Wait("the merge queue".into()),
         // Before the checks, since GitHub starts no workflow for a pull request that conflicts.
         _ if pull.mergeable == "CONFLICTING" || pull.merge_state_status == "DIRTY" => {
-            Verdict::Stop(conflict(&pull.base_ref_name))
+            MergeDecision::Stop(conflict(&pull.base_ref_name))
         }
         _ => return None,
     })
@@ -119,10 +122,10 @@ pub fn conflict(base: &str) -> String {
 }
 
 /// `None` if nothing in CI stands in the way.
-fn of_checks(look: &Look<'_>, waits: &Waits) -> Option<Verdict> {
+fn of_checks(look: &Look<'_>, waits: &Waits) -> Option<MergeDecision> {
     if look.checks.is_empty() {
         if look.waited < waits.grace.max(waits.settle) {
-            return Some(Verdict::Wait("checks to start".into()));
+            return Some(MergeDecision::Wait("checks to start".into()));
         }
         let doubt = match (look.ci, look.required) {
             (Ci::Absent, Required { names, all_known: true }) if names.is_empty() => return None,
@@ -132,52 +135,52 @@ fn of_checks(look: &Look<'_>, waits: &Waits) -> Option<Verdict> {
             _ => "although the repository has CI",
         };
         let waited = format_duration(waits.grace);
-        return Some(Verdict::Stop(format!(
+        return Some(MergeDecision::Stop(format!(
             "got no check in {waited}, {doubt}; start its checks, merge it yourself, or raise --ci-grace"
         )));
     }
     // Failures wait for the rest, so that one fix can answer them all.
-    let running = look.checks.in_state(State::Running);
+    let running = look.checks.in_state(CiState::Running);
     if !running.is_empty() {
-        return Some(Verdict::Wait(names(&running)));
+        return Some(MergeDecision::Wait(names(&running)));
     }
     if look.waited < waits.settle {
-        return Some(Verdict::Wait("late checks to register".into()));
+        return Some(MergeDecision::Wait("late checks to register".into()));
     }
-    let (halted, missing) = (look.checks.in_state(State::Halted), look.checks.missing(&look.required.names));
+    let (halted, missing) = (look.checks.in_state(CiState::Halted), look.checks.missing(&look.required.names));
     failures(look).or_else(|| match (halted.is_empty(), missing.is_empty()) {
-        (false, _) => Some(Verdict::Stop(format!(
+        (false, _) => Some(MergeDecision::Stop(format!(
             "has checks that were cancelled or need approval ({}); run them again",
             names(&halted)
         ))),
         (_, false) => {
-            Some(Verdict::Wait(format!("required checks to report ({})", one_line(&missing.join(", "), 200))))
+            Some(MergeDecision::Wait(format!("required checks to report ({})", one_line(&missing.join(", "), 200))))
         }
         _ => None,
     })
 }
 
-fn failures(look: &Look<'_>) -> Option<Verdict> {
-    let failed = look.checks.in_state(State::Failed);
-    (!failed.is_empty()).then(|| Verdict::Red(failed.into_iter().cloned().collect()))
+fn failures(look: &Look<'_>) -> Option<MergeDecision> {
+    let failed = look.checks.in_state(CiState::Failed);
+    (!failed.is_empty()).then(|| MergeDecision::Red(failed.into_iter().cloned().collect()))
 }
 
-fn of_rules(look: &Look<'_>, waits: &Waits) -> Verdict {
+fn of_rules(look: &Look<'_>, waits: &Waits) -> MergeDecision {
     let pull = look.pull;
     let patient = look.waited < waits.grace;
     match (pull.review_decision.as_deref(), pull.merge_state_status.as_str()) {
         (Some("REVIEW_REQUIRED"), _) => stop("needs an approving review"),
         (Some("CHANGES_REQUESTED"), _) => stop("has a review that asks for changes"),
         _ if pull.is_draft => stop("is a draft; mark it ready for review"),
-        _ if pull.is_merge_queue_enabled => Verdict::Enqueue,
-        (_, "BEHIND") => Verdict::CatchUp,
-        (_, "CLEAN" | "HAS_HOOKS") => Verdict::Merge,
-        (_, "") if look.required.all_known => Verdict::Merge,
+        _ if pull.is_merge_queue_enabled => MergeDecision::Enqueue,
+        (_, "BEHIND") => MergeDecision::CatchUp,
+        (_, "CLEAN" | "HAS_HOOKS") => MergeDecision::Merge,
+        (_, "") if look.required.all_known => MergeDecision::Merge,
         // GitHub knows of a check that is not green: a new one, one that was since run again, or one hidden from us.
-        (_, "UNSTABLE") if !patient && look.checks.has_rerun => Verdict::Merge,
+        (_, "UNSTABLE") if !patient && look.checks.has_rerun => MergeDecision::Merge,
         (_, "UNSTABLE") if !patient => stop("has a check that is not green, says GitHub; its page says which"),
         (_, "BLOCKED") if !patient => stop("is held back by a branch rule; its page says which"),
-        _ => Verdict::Wait("GitHub to allow the merge".into()),
+        _ => MergeDecision::Wait("GitHub to allow the merge".into()),
     }
 }
 
@@ -194,7 +197,7 @@ pub fn pause_before_next_look(waited: Duration, waits: &Waits) -> Duration {
 mod tests {
     use proptest::prelude::*;
 
-    use super::State::{Failed, Halted, Passed, Running};
+    use super::CiState::{Failed, Halted, Passed, Running};
     use super::*;
     use crate::engine::seeded;
     use crate::run::github::ci::job;
@@ -206,7 +209,7 @@ mod tests {
         Pull { merge_state_status: "CLEAN".into(), ..Pull::default() }
     }
 
-    fn verdict(pull: &Pull, states: &[State], seconds: u64, change: impl FnOnce(&mut Look<'_>)) -> String {
+    fn verdict(pull: &Pull, states: &[CiState], seconds: u64, change: impl FnOnce(&mut Look<'_>)) -> String {
         let checks =
             Rollup::new(states.iter().zip(0..).map(|(&state, id)| job(&format!("j{id}"), id, state)).collect());
         let waited = Duration::from_secs(seconds);
@@ -218,7 +221,7 @@ mod tests {
 
     #[test]
     fn checks_decide_with_the_time_since_the_push() {
-        let cases: [(&[State], u64, &str); 11] = [
+        let cases: [(&[CiState], u64, &str); 11] = [
             (&[], 179, "Wait(\"checks to start"),
             (&[], 180, "Stop(\"got no check in 3m"),
             (&[Passed], 29, "Wait(\"late checks"),
@@ -266,7 +269,7 @@ mod tests {
             ci: Ci::Present,
             waited: WAITS.grace,
         };
-        assert_eq!(decide(&look, &WAITS, true), Verdict::Merge);
+        assert_eq!(decide(&look, &WAITS, true), MergeDecision::Merge);
     }
 
     #[test]

@@ -6,12 +6,12 @@ use anyhow::Result;
 
 use super::ci::{CONFIGURATION, configures_ci};
 use super::ci::{Check, Ci, Rollup};
-use super::merge_gate::{Head, Look, Pull, Verdict, decide, pause_before_next_look};
+use super::merge_gate::{Head, Look, MergeDecision, Pull, decide, pause_before_next_look};
 use crate::run::calls::Caller;
 use crate::run::needs_person;
 use crate::run::preflight::Hosting;
+use crate::runner::calls::Halt;
 use crate::runner::git::Tree;
-use crate::runner::supervisor::Halt;
 use crate::sys::terminal::WARY;
 use crate::text::one_line;
 
@@ -46,17 +46,17 @@ struct Asking {
 impl Watch<'_> {
     pub fn until_settled(&self, caller: &mut Caller<'_>, pull: &Pull) -> Result<Watched, Halt> {
         let Hosting { gh, rules, base, .. } = self.hosting;
-        let required = caller.patiently(|| gh.required_checks(base))?;
+        let required = caller.retrying(|| gh.required_checks(base))?;
         let (since, mut waits) = (Instant::now(), rules.waits);
         let (mut shown, mut asking, mut ci) = (String::new(), Asking::default(), Ci::Unknown);
         loop {
             // Read before asking, so that a slow answer cannot pass for one given after the settling time.
             let waited = since.elapsed();
-            let (pull, checks) = caller.patiently(|| Ok((gh.pull(pull.number)?, gh.checks(self.commit)?)))?;
+            let (pull, checks) = caller.retrying(|| Ok((gh.pull(pull.number)?, gh.checks(self.commit)?)))?;
             if !checks.is_empty() {
                 ci = Ci::Present;
             } else if ci == Ci::Unknown && waited >= waits.grace {
-                ci = caller.patiently(|| self.ci())?;
+                ci = caller.retrying(|| self.ci())?;
             }
             let look = Look {
                 pull: &pull,
@@ -69,33 +69,33 @@ impl Watch<'_> {
             };
             let verdict = decide(&look, &waits, rules.strategy.is_some());
             let status = status(&checks, &verdict);
-            if status != shown && verdict != Verdict::Merged {
-                caller.iteration.tell(&status);
-                caller.supervisor.record.doing(format!("{status} ({})", pull.url))?;
+            if status != shown && verdict != MergeDecision::Merged {
+                caller.screen.tell(&status);
+                caller.runner.record.doing(format!("{status} ({})", pull.url))?;
                 shown = status;
             }
             match verdict {
-                Verdict::Merged => return Ok(Watched::Merged(pull.into())),
-                Verdict::Ready => return Ok(Watched::Ready),
-                Verdict::Red(failed) => return Ok(Watched::Red(failed)),
-                Verdict::CatchUp => return Ok(Watched::Behind),
-                Verdict::Stop(need) => return Err(needs_person(format!("{} {need}", pull.url)).into()),
-                Verdict::Merge | Verdict::Enqueue if !asking.accepted => {
+                MergeDecision::Merged => return Ok(Watched::Merged(pull.into())),
+                MergeDecision::Ready => return Ok(Watched::Ready),
+                MergeDecision::Red(failed) => return Ok(Watched::Red(failed)),
+                MergeDecision::CatchUp => return Ok(Watched::Behind),
+                MergeDecision::Stop(need) => return Err(needs_person(format!("{} {need}", pull.url)).into()),
+                MergeDecision::Merge | MergeDecision::Enqueue if !asking.accepted => {
                     if self.ask_to_merge(caller, &pull, &mut asking)? {
                         // A merge queue runs CI again, so it gets the time that the first run had.
                         waits.timeout += waited;
                         continue;
                     }
                 }
-                Verdict::Merge | Verdict::Enqueue if asking.looks_unmerged == MOST_LOOKS_UNMERGED => {
+                MergeDecision::Merge | MergeDecision::Enqueue if asking.looks_unmerged == MOST_LOOKS_UNMERGED => {
                     let how =
                         if pull.is_merge_queue_enabled { "was dropped from the merge queue" } else { "is still open" };
                     return Err(needs_person(format!("{} {how}; its page says why", pull.url)).into());
                 }
-                Verdict::Merge | Verdict::Enqueue => asking.looks_unmerged += 1,
-                Verdict::Wait(_) => {}
+                MergeDecision::Merge | MergeDecision::Enqueue => asking.looks_unmerged += 1,
+                MergeDecision::Wait(_) => {}
             }
-            caller.supervisor.sleep(pause_before_next_look(waited, &waits), &mut |_| {})?;
+            caller.runner.sleep(pause_before_next_look(waited, &waits), &mut |_| {})?;
         }
     }
 
@@ -111,7 +111,7 @@ impl Watch<'_> {
             if asking.refusals == MOST_REFUSALS {
                 return Err(needs_person(format!("{} could not be merged: {said}", pull.url)).into());
             }
-            caller.iteration.say(WARY, said);
+            caller.screen.say(WARY, said);
         }
         asking.accepted = asked.is_ok();
         Ok(asking.accepted)
@@ -136,10 +136,10 @@ impl Watch<'_> {
     }
 }
 
-fn status(checks: &Rollup, verdict: &Verdict) -> String {
+fn status(checks: &Rollup, verdict: &MergeDecision) -> String {
     match verdict {
-        Verdict::Wait(what) => format!("Checks: {}; waiting for {what}", checks.counts()),
-        Verdict::Merge | Verdict::Enqueue | Verdict::Ready if checks.is_empty() => {
+        MergeDecision::Wait(what) => format!("Checks: {}; waiting for {what}", checks.counts()),
+        MergeDecision::Merge | MergeDecision::Enqueue | MergeDecision::Ready if checks.is_empty() => {
             "This repository has no CI, so no check stands behind this pull request".into()
         }
         _ => format!("Checks: {}", checks.counts()),

@@ -16,9 +16,9 @@ use crate::sys::terminal::{say, warn};
 use crate::text::digest::Digest;
 
 /// A terminal may have nobody at it.
-const PATIENCE: Duration = Duration::from_mins(1);
+const ANSWER_TIMEOUT: Duration = Duration::from_mins(1);
 
-pub fn settle(settings: &Settings, folder: &Path) -> Result<Option<Principles>> {
+pub fn choose(settings: &Settings, folder: &Path) -> Result<Option<Principles>> {
     let path = folder.join(&settings.principles_file);
     let attended = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
     let (project, skipped) = (Project::at(folder)?, Digest::of(path.as_os_str().as_encoded_bytes()));
@@ -59,7 +59,7 @@ fn ask<T>(question: &str, understand: impl Fn(&str) -> Option<T>) -> Option<T> {
         say(question);
         let (sender, answers) = mpsc::channel();
         std::thread::spawn(move || sender.send(std::io::stdin().lines().next()));
-        let answer = answers.recv_timeout(PATIENCE).ok()??.ok()?;
+        let answer = answers.recv_timeout(ANSWER_TIMEOUT).ok()??.ok()?;
         match answer.trim() {
             "" => return None,
             answer if let Some(understood) = understand(answer) => return Some(understood),

@@ -97,7 +97,7 @@ mod tests {
     }
 
     #[test]
-    fn each_preset_survives_a_round_trip() {
+    fn each_preset_survives_an_iteration_trip() {
         for preset in Preset::ALL {
             let principles = Principles::of(preset, startup().created_at);
             assert_eq!(Principles::parse(&principles.to_yaml()), Ok(principles));

@@ -23,8 +23,8 @@ use crate::text::lines::Lines;
 /// Far above any reply of a model. Only tool results are longer, and those are logged but not read.
 const LONGEST_EVENT: usize = 4 << 20;
 /// claude outlives its result while a background command runs, and a dev server runs for ever.
-const PATIENCE_AFTER_SUCCESS: Duration = Duration::from_mins(5);
-const PATIENCE_AFTER_ERROR: Duration = Duration::from_secs(5);
+const EXIT_TIMEOUT_AFTER_SUCCESS: Duration = Duration::from_mins(5);
+const EXIT_TIMEOUT_AFTER_ERROR: Duration = Duration::from_secs(5);
 const QUESTION_ROLE: &str = "Answer the question by calling the StructuredOutput tool once.";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -103,7 +103,7 @@ impl Call<'_> {
                 Seen::Output(Stream::Err, bytes) => reading.take_stderr(bytes),
                 Seen::Tick => {
                     show(Activity::Tick);
-                    outstayed |= reading.succeeded().is_some_and(|good| last_event.elapsed() > self.patience(good));
+                    outstayed |= reading.succeeded().is_some_and(|good| last_event.elapsed() > self.exit_timeout(good));
                 }
             }
             if stop || outstayed || reading.key_is_bad() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
@@ -115,8 +115,8 @@ impl Call<'_> {
         Ok(Reply { log_fault: log.fault(), ..reading.into_reply(exit, outstayed, self.timeouts) })
     }
 
-    fn patience(&self, succeeded: bool) -> Duration {
-        if succeeded { PATIENCE_AFTER_SUCCESS } else { PATIENCE_AFTER_ERROR }.min(self.timeouts.idle / 2)
+    fn exit_timeout(&self, succeeded: bool) -> Duration {
+        if succeeded { EXIT_TIMEOUT_AFTER_SUCCESS } else { EXIT_TIMEOUT_AFTER_ERROR }.min(self.timeouts.idle / 2)
     }
 
     fn process(&self) -> Process {

@@ -8,8 +8,8 @@ use std::path::Path;
 use anyhow::Result;
 use chrono::{DateTime, Utc};
 
-use self::files::{Caw, Iteration, Stage, View};
-use crate::journal::format::{Event, Kind, Phase, Round};
+use self::files::{IterationView, PlanFiles, Stage, View};
+use crate::journal::format::{Event, Iteration, Kind, Phase};
 use crate::journal::record::Record;
 use crate::plan::machine::{Ledger, Options, Progress};
 
@@ -26,9 +26,9 @@ impl<'a> PlanLoop<'a> {
         Some(Self { record, options, progress: record.standing.plan.as_deref()? })
     }
 
-    pub fn caw(&self) -> Caw<'a> {
+    pub fn files(&self) -> PlanFiles<'a> {
         let root = self.record.root();
-        Caw {
+        PlanFiles {
             root,
             tree: self.progress.tree.as_ref().map_or(root, Path::new),
             record_folder: self.record.folder(),
@@ -36,24 +36,24 @@ impl<'a> PlanLoop<'a> {
         }
     }
 
-    /// Updates the views without reading the journal. `round` is the one just judged, and when it began.
-    pub fn update_views(&self, ledger: &Ledger, round: Option<(&Round, DateTime<Utc>)>) -> Result<()> {
-        let round = round.and_then(|(round, began)| iteration(round, began, self.record.updated_at));
-        self.caw().update_views(&self.view(&self.record.id.to_string(), ledger), round.as_ref())
+    /// Updates the views without reading the journal. `iteration` is the one just judged, and when it began.
+    pub fn update_views(&self, ledger: &Ledger, iteration: Option<(&Iteration, DateTime<Utc>)>) -> Result<()> {
+        let iteration = iteration.and_then(|(iteration, began)| view_of(iteration, began, self.record.updated_at));
+        self.files().update_views(&self.view(&self.record.id.to_string(), ledger), iteration.as_ref())
     }
 
     pub fn rebuild_views(&self) -> Result<()> {
-        let (entries, mut began, mut rounds) = (self.record.entries()?, self.record.started_at, Vec::new());
+        let (entries, mut began, mut iterations) = (self.record.entries()?, self.record.started_at, Vec::new());
         for entry in &entries {
             match &entry.event {
-                Event::Round(round) => {
-                    rounds.extend(iteration(round, std::mem::replace(&mut began, entry.at), entry.at));
+                Event::Iteration(iteration) => {
+                    iterations.extend(view_of(iteration, std::mem::replace(&mut began, entry.at), entry.at));
                 }
                 Event::Resumed => began = entry.at,
                 _ => {}
             }
         }
-        self.caw().rebuild_views(&self.view(&self.record.id.to_string(), &self.caw().read_ledger()?), &rounds)
+        self.files().rebuild_views(&self.view(&self.record.id.to_string(), &self.files().read_ledger()?), &iterations)
     }
 
     fn view<'b>(&'b self, loop_id: &'b str, ledger: &'b Ledger) -> View<'b> {
@@ -68,7 +68,7 @@ impl<'a> PlanLoop<'a> {
             spent: &standing.spent,
             stage: match &standing.phase {
                 Phase::Ended(ending) => Stage::Ended(ending),
-                phase if phase.is_active() && !standing.seat.left => Stage::Running,
+                phase if phase.is_active() && !standing.binding.left => Stage::Running,
                 _ => Stage::Paused,
             },
             progress: self.progress,
@@ -79,19 +79,26 @@ impl<'a> PlanLoop<'a> {
 
 /// Brings a plan loop's plan to the work tree at `place`, where the check runs too. Gives a notice if it moved.
 pub fn follow_the_model(record: &mut Record, place: &Path) -> Result<Option<String>> {
-    let Some(caw) = PlanLoop::of(record).map(|plan| plan.caw()).filter(|caw| caw.tree != place) else {
+    let Some(files) = PlanLoop::of(record).map(|plan| plan.files()).filter(|files| files.tree != place) else {
         return Ok(None);
     };
-    let kept = caw.carry_plan_to(place, record.standing.spent.rounds)?;
+    let kept = files.carry_plan_to(place, record.standing.spent.iterations)?;
     let kept = kept.map(|kept| format!(" The one that lay there is now {}.", kept.display())).unwrap_or_default();
-    let (from, to) = (caw.tree.display(), place.display());
+    let (from, to) = (files.tree.display(), place.display());
     let notice = format!("the plan follows the model to {to}; work done in {from} is not copied.{kept}");
-    let tree = (place != caw.root).then(|| place.into());
+    let tree = (place != files.root).then(|| place.into());
     record.standing.plan.get_or_insert_default().tree = tree;
     Ok(Some(notice))
 }
 
-fn iteration(round: &Round, started_at: DateTime<Utc>, completed_at: DateTime<Utc>) -> Option<Iteration<'_>> {
-    let Round { number, summary, notes, .. } = round;
-    Some(Iteration { number: *number, started_at, completed_at, record: round.plan.as_deref()?, summary, notes })
+fn view_of(iteration: &Iteration, started_at: DateTime<Utc>, completed_at: DateTime<Utc>) -> Option<IterationView<'_>> {
+    let Iteration { number, summary, notes, .. } = iteration;
+    Some(IterationView {
+        number: *number,
+        started_at,
+        completed_at,
+        record: iteration.plan.as_deref()?,
+        summary,
+        notes,
+    })
 }

@@ -8,7 +8,7 @@ use super::{command, needs_value, promise, within_limit};
 use crate::check::detect::Job;
 use crate::engine::limits::Limits;
 use crate::text::safe_name;
-use crate::text::units::{parse_duration, parse_rounds, parse_tokens};
+use crate::text::units::{parse_duration, parse_iterations, parse_tokens};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Starter {
@@ -116,14 +116,14 @@ impl Options {
         let named = |cause: String| format!("`{name}`: {cause}");
         match *name {
             "--check" => self.checks.push(command(name, value.as_ref())?),
-            "--max-iterations" | "--max" => self.limits.rounds = Some(parse_rounds(text()?).map_err(named)?),
+            "--max-iterations" | "--max" => self.limits.iterations = Some(parse_iterations(text()?).map_err(named)?),
             "--max-duration" => self.limits.time = Some(parse_duration(text()?).map_err(named)?),
             "--max-tokens" => self.limits.tokens = Some(parse_tokens(text()?).map_err(named)?),
             "--check-timeout" => self.check_timeout = Some(parse_duration(text()?).map_err(named)?),
             "--completion-promise" => self.promise = Some(promise(name, text()?)?),
             "--stall" => {
                 self.stall =
-                    Some(text()?.parse().map_err(|_| named("give a number of rounds, or 0 for never".into()))?);
+                    Some(text()?.parse().map_err(|_| named("give a number of iterations, or 0 for never".into()))?);
             }
             "--protect" => self.protect.push(text()?.into()),
             "--plan" => self.plan = Some(text()?.into()),

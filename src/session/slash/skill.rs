@@ -4,13 +4,13 @@ use super::words::{Value, Word, split};
 use super::{command, mistyped, needs_value, promise, refuse_operator, within_limit};
 use crate::text::{near_miss, one_line};
 
-const DEFAULT_ROUNDS: u32 = 3;
-const MOST_ROUNDS: u32 = 10;
+const DEFAULT_ITERATIONS: u32 = 3;
+const MOST_ITERATIONS: u32 = 10;
 const COMPANIONS: [&str; 2] = ["--loop-check", "--loop-promise"];
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct SkillLoop {
-    pub rounds: u32,
+    pub iterations: u32,
     pub checks: Vec<String>,
     pub promise: Option<String>,
     /// The skill's own arguments.
@@ -25,7 +25,7 @@ impl SkillLoop {
         }
         within_limit(text)?;
         let words = split(text);
-        let (mut rounds, mut checks, mut given_promise, mut typo) = (None, Vec::new(), None, None);
+        let (mut iterations, mut checks, mut given_promise, mut typo) = (None, Vec::new(), None, None);
         let (mut rest, mut copied, mut index) = (String::new(), 0, 0);
         while let Some(word) = words.get(index) {
             index += 1;
@@ -42,8 +42,8 @@ impl SkillLoop {
             index += usize::from(next.is_some());
             let value = attached.or(next);
             match name {
-                "--loop" if rounds.is_some() => return Err("give `--loop` only once".into()),
-                "--loop" => rounds = Some(value.as_ref().map_or(Ok(DEFAULT_ROUNDS), count)?),
+                "--loop" if iterations.is_some() => return Err("give `--loop` only once".into()),
+                "--loop" => iterations = Some(value.as_ref().map_or(Ok(DEFAULT_ITERATIONS), count)?),
                 "--loop-check" => {
                     checks.push(refuse_operator(words.get(index)).and_then(|()| command(name, value.as_ref()))?);
                 }
@@ -58,9 +58,11 @@ impl SkillLoop {
             copied = words[index - 1].span.end;
         }
         rest.push_str(&text[copied..]);
-        match (rounds, typo) {
+        match (iterations, typo) {
             (Some(_), Some(typo)) => Err(typo),
-            (Some(rounds), None) => Ok(Some(Self { rounds, checks, promise: given_promise, rest: rest.trim().into() })),
+            (Some(iterations), None) => {
+                Ok(Some(Self { iterations, checks, promise: given_promise, rest: rest.trim().into() }))
+            }
             (None, _) if checks.is_empty() && given_promise.is_none() => Ok(None),
             (None, _) => Err("`--loop-check` and `--loop-promise` need `--loop N` beside them".into()),
         }
@@ -78,8 +80,10 @@ fn looks_like_a_count(after: &[Word]) -> bool {
 }
 
 fn count(value: &Value) -> Result<u32, String> {
-    value.text.parse().ok().filter(|rounds| (1..=MOST_ROUNDS).contains(rounds)).ok_or_else(|| {
+    value.text.parse().ok().filter(|iterations| (1..=MOST_ITERATIONS).contains(iterations)).ok_or_else(|| {
         let given = one_line(&value.text, 40);
-        format!("`--loop` takes a number from 1 to {MOST_ROUNDS}, not `{given}`. For more rounds use /shipkit:loop")
+        format!(
+            "`--loop` takes a number from 1 to {MOST_ITERATIONS}, not `{given}`. For more iterations use /shipkit:loop"
+        )
     })
 }

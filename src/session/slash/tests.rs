@@ -30,9 +30,9 @@ fn flags_come_from_either_end_and_the_rest_is_the_task() {
         ),
         ("fix cargo build --release", "fix cargo build --release", None, vec![]),
     ];
-    for (text, task, rounds, checks) in cases {
+    for (text, task, iterations, checks) in cases {
         let options = own(text).unwrap_or_else(|cause| panic!("{text}: {cause}"));
-        assert_eq!((options.task.as_str(), options.limits.rounds), (task, rounds));
+        assert_eq!((options.task.as_str(), options.limits.iterations), (task, iterations));
         assert_eq!(options.checks, checks);
     }
 }
@@ -62,9 +62,9 @@ fn doubtful_flags_are_refused_with_the_cure() {
         ("fix --name ../x", "letters"),
         ("fix --loop 3", "--max-iterations N"),
     ];
-    for (text, cure) in cases {
+    for (text, fix) in cases {
         let refusal = own(text).unwrap_err();
-        assert!(refusal.contains(cure), "{text}: {refusal}");
+        assert!(refusal.contains(fix), "{text}: {refusal}");
     }
 }
 
@@ -82,7 +82,7 @@ fn a_skill_keeps_all_but_the_loop_flags() {
     ];
     for (text, expected) in cases {
         let found = SkillLoop::parse(text).unwrap();
-        assert_eq!(found.as_ref().map(|found| (found.rounds, found.rest.as_str())), expected, "{text}");
+        assert_eq!(found.as_ref().map(|found| (found.iterations, found.rest.as_str())), expected, "{text}");
         assert!(found.is_none_or(|found| found.checks.is_empty()));
     }
     let bad = [
@@ -109,7 +109,7 @@ proptest! {
     #[test]
     fn a_task_between_flags_is_kept_verbatim(task in "[a-z]([a-z]'[a-z]|[a-z#$();&\\\\é😀 \n]){0,30}[a-z]", check in "[a-z][a-z '$`#-]{0,20}") {
         let options = own(&format!("--max 7 {task} --check \"{check}\"")).unwrap();
-        prop_assert_eq!((options.task, options.checks, options.limits.rounds), (task, vec![check], Some(7)));
+        prop_assert_eq!((options.task, options.checks, options.limits.iterations), (task, vec![check], Some(7)));
     }
 
     #[test]

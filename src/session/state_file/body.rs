@@ -13,7 +13,7 @@ pub struct Body<'a> {
 
 pub struct Entry<'a> {
     /// `None` for notes under no `### Iteration N` heading.
-    pub round: Option<u32>,
+    pub iteration: Option<u32>,
     bytes: &'a [u8],
 }
 
@@ -42,7 +42,7 @@ impl<'a> Body<'a> {
             let title = heading(&bytes[start..])?;
             let is_progress = title.strip_suffix(b":").unwrap_or(title).eq_ignore_ascii_case(b"progress");
             let notes_start = if is_progress { start + first_line(&bytes[start..]).len() } else { start };
-            (is_progress || round_of(title).is_some()).then_some((start, notes_start))
+            (is_progress || iteration_of(title).is_some()).then_some((start, notes_start))
         });
         let task = bytes[..split.map_or(bytes.len(), |(end, _)| end)].trim_ascii_start();
         let titled = heading(task).is_some_and(|title| title.eq_ignore_ascii_case(b"task"));
@@ -59,26 +59,27 @@ impl<'a> Body<'a> {
         let mut rest = self.progress.unwrap_or_default();
         std::iter::from_fn(move || {
             let mut line_starts = memchr::memrchr_iter(b'\n', rest).map(|newline| newline + 1).chain([0]);
-            let found = line_starts.find_map(|start| Some((start, round_of(heading(&rest[start..])?)?)));
+            let found = line_starts.find_map(|start| Some((start, iteration_of(heading(&rest[start..])?)?)));
             let (before, bytes) = rest.split_at(found.map_or(0, |(start, _)| start));
             rest = before;
-            (!bytes.trim_ascii().is_empty()).then_some(Entry { round: found.map(|(_, round)| round), bytes })
+            (!bytes.trim_ascii().is_empty())
+                .then_some(Entry { iteration: found.map(|(_, iteration)| iteration), bytes })
         })
     }
 
-    /// The entry for `round`, if it is among the newest.
-    pub fn entry(&self, round: u32) -> Option<Entry<'a>> {
-        self.entries().take(3).find(|entry| entry.round == Some(round))
+    /// The entry for `iteration`, if it is among the newest.
+    pub fn entry(&self, iteration: u32) -> Option<Entry<'a>> {
+        self.entries().take(3).find(|entry| entry.iteration == Some(iteration))
     }
 
     /// The text that adds an entry. Headings in `notes` are escaped, so that they cannot pass for entries.
-    pub(super) fn addition(&self, round: u32, notes: &str) -> String {
+    pub(super) fn addition(&self, iteration: u32, notes: &str) -> String {
         let escape = |line: &str| {
             if heading(line.as_bytes()).is_some() { format!("\\{}", line.trim_start()) } else { line.into() }
         };
         let notes = notes.lines().map(escape).collect::<Vec<_>>().join("\n");
         let section = if self.progress.is_some() { "" } else { "\n## Progress\n" };
-        format!("{section}\n### Iteration {round}\n{notes}\n")
+        format!("{section}\n### Iteration {iteration}\n{notes}\n")
     }
 }
 
@@ -100,7 +101,7 @@ fn heading(bytes: &[u8]) -> Option<&[u8]> {
     Some(line[line.iter().take_while(|&&byte| byte == b'#').count()..].trim_ascii())
 }
 
-fn round_of(title: &[u8]) -> Option<u32> {
+fn iteration_of(title: &[u8]) -> Option<u32> {
     let (word, rest) = title.split_at_checked("iteration".len())?;
     let rest = rest.trim_ascii_start();
     let digits = &rest[..rest.iter().take_while(|byte| byte.is_ascii_digit()).count()];

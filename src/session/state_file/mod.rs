@@ -103,9 +103,9 @@ impl Document {
         Ok(true)
     }
 
-    /// Appends `### Iteration {round}` with `notes`.
-    pub fn add_entry(&mut self, round: u32, notes: &str, known_task: &str) {
-        let entry = self.body(known_task).addition(round, notes);
+    /// Appends `### Iteration {iteration}` with `notes`.
+    pub fn add_entry(&mut self, iteration: u32, notes: &str, known_task: &str) {
+        let entry = self.body(known_task).addition(iteration, notes);
         let gap = if self.bytes.ends_with(b"\n") { "" } else { "\n" };
         self.bytes.extend(format!("{gap}{entry}").replace('\n', self.layout.line_end).bytes());
     }

@@ -62,7 +62,7 @@ fn entries_are_found_however_they_are_headed() {
         parse("---\n---\n## Task\nDo it\n## Progress\nloose\n### Iteration 1\na\n## iteration 2: more\nb\n").unwrap();
     let body = document.body("");
     assert_eq!(body.task(), "Do it");
-    assert_eq!(body.entries().map(|entry| entry.round).collect::<Vec<_>>(), [Some(2), Some(1), None]);
+    assert_eq!(body.entries().map(|entry| entry.iteration).collect::<Vec<_>>(), [Some(2), Some(1), None]);
     assert_eq!(body.entry(2).unwrap().notes(), "b");
 }
 
@@ -127,6 +127,6 @@ proptest! {
         let document = Document::parse(document.bytes).unwrap();
         prop_assert_eq!(document.header().iteration, 1);
         prop_assert_eq!(document.body(&task).task(), task.as_str());
-        prop_assert_eq!(document.body(&task).entries().map(|entry| entry.round).collect::<Vec<_>>(), [Some(1)]);
+        prop_assert_eq!(document.body(&task).entries().map(|entry| entry.iteration).collect::<Vec<_>>(), [Some(1)]);
     }
 }

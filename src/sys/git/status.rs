@@ -11,11 +11,11 @@ pub struct Status {
     pub commit: Option<String>,
     /// `None` if HEAD is detached.
     pub branch: Option<String>,
-    pub entries: Vec<(State, Vec<u8>)>,
+    pub entries: Vec<(FileState, Vec<u8>)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum State {
+pub enum FileState {
     /// The index differs from HEAD, and the file agrees with the index.
     Staged,
     /// The file differs from the index, or is in conflict.
@@ -40,12 +40,12 @@ impl Status {
             let word_unless = |none| Some(String::from_utf8_lossy(after(2)).into_owned()).filter(|word| word != none);
             let mut add = |state, fields| status.entries.push((state, after(fields).to_vec()));
             match entry {
-                [b'1', _, _, b'.', ..] => add(State::Staged, 8),
-                [b'1', _, _, b'D', ..] => add(State::Deleted, 8),
-                [b'1', ..] => add(State::Edited, 8),
-                [b'u', ..] => add(State::Edited, 10),
-                [b'?', ..] => add(State::Untracked, 1),
-                [b'!', ..] => add(State::Ignored, 1),
+                [b'1', _, _, b'.', ..] => add(FileState::Staged, 8),
+                [b'1', _, _, b'D', ..] => add(FileState::Deleted, 8),
+                [b'1', ..] => add(FileState::Edited, 8),
+                [b'u', ..] => add(FileState::Edited, 10),
+                [b'?', ..] => add(FileState::Untracked, 1),
+                [b'!', ..] => add(FileState::Ignored, 1),
                 _ if entry.starts_with(b"# branch.oid ") => status.commit = word_unless("(initial)"),
                 _ if entry.starts_with(b"# branch.head ") => status.branch = word_unless("(detached)"),
                 _ => {}
@@ -62,12 +62,12 @@ mod tests {
     #[test]
     fn each_kind_of_entry_keeps_its_whole_path() {
         let cases = [
-            ("1 A. N... 000000 100644 100644 0 1", State::Staged),
-            ("1 MD N... 100644 100644 000000 1 2", State::Deleted),
-            ("1 .M N... 100644 100644 100644 1 1", State::Edited),
-            ("u UU N... 100644 100644 100644 100644 1 2 3", State::Edited),
-            ("?", State::Untracked),
-            ("!", State::Ignored),
+            ("1 A. N... 000000 100644 100644 0 1", FileState::Staged),
+            ("1 MD N... 100644 100644 000000 1 2", FileState::Deleted),
+            ("1 .M N... 100644 100644 100644 1 1", FileState::Edited),
+            ("u UU N... 100644 100644 100644 100644 1 2 3", FileState::Edited),
+            ("?", FileState::Untracked),
+            ("!", FileState::Ignored),
         ];
         for (fields, state) in cases {
             let status = Status::parse(format!("{fields} a b\n c\0").as_bytes());

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::moved::{self, Place};
 
-pub struct Spared {
+pub struct Excluded {
     top: PathBuf,
     /// The runner's state and output, spared even if they are tracked.
     own: Vec<PathBuf>,
@@ -16,7 +16,7 @@ pub struct Spared {
     places: Vec<Place>,
 }
 
-impl Spared {
+impl Excluded {
     pub fn new(top: &Path, own: &[PathBuf]) -> Self {
         let inside = own.iter().filter_map(|path| path.strip_prefix(top).ok());
         Self {

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use self::change::{Change, Id, Open, Vcs};
-use self::excluded::Spared;
+use self::excluded::Excluded;
 use self::git::Git;
 use self::jj::Jj;
 use crate::check::tree;
@@ -45,7 +45,7 @@ trait System {
     fn revert(&mut self, change: &Change, label: &str) -> Result<()>;
 }
 
-pub struct Isolation(Kind);
+pub struct Rollback(Kind);
 
 enum Kind {
     Versioned(Vcs, Box<dyn System>),
@@ -71,7 +71,7 @@ pub fn top_of(folder: &Path) -> &Path {
     folder.ancestors().find(|top| top.join(".jj").is_dir() || top.join(".git").exists()).unwrap_or(folder)
 }
 
-impl Isolation {
+impl Rollback {
     /// No snapshot or rollback touches the `own` paths. Also gives what the user should be told about the choice.
     pub fn set_up(choice: Choice, folder: &Path, own: &[PathBuf]) -> Result<(Self, Option<String>)> {
         let top = top_of(folder);
@@ -164,10 +164,10 @@ impl Isolation {
 }
 
 fn open_system(vcs: Vcs, top: &Path, own: &[PathBuf]) -> Result<Box<dyn System>> {
-    let spared = Spared::new(top, own);
+    let excluded = Excluded::new(top, own);
     Ok(match vcs {
-        Vcs::Git => Box::new(Git::open(top, spared)?),
-        Vcs::Jj => Box::new(Jj::open(top, spared)?),
+        Vcs::Git => Box::new(Git::open(top, excluded)?),
+        Vcs::Jj => Box::new(Jj::open(top, excluded)?),
     })
 }
 

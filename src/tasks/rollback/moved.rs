@@ -66,11 +66,12 @@ impl Place {
 /// began: those that are neither `spared` nor among the `earlier` files.
 ///
 /// What cannot be moved yet is left for the rollback's next pass, and at worst goes into the attempt's commit.
-pub fn bring_back(top: &Path, vacant: &[&Place], earlier: &HashSet<PathBuf>, spared: impl Fn(&Path) -> bool) {
+pub fn bring_back(top: &Path, vacant: &[&Place], earlier: &HashSet<PathBuf>, excluded: impl Fn(&Path) -> bool) {
     let earlier: HashSet<_> = earlier.iter().flat_map(|path| path.ancestors()).collect();
     let inside = |entry: &walkdir::DirEntry| entry.path().strip_prefix(top).unwrap_or(entry.path()).to_owned();
     let walk = WalkDir::new(top).min_depth(1).into_iter();
-    let walk = walk.filter_entry(|it| !matches!(it.file_name().to_str(), Some(".git" | ".jj")) && !spared(&inside(it)));
+    let walk =
+        walk.filter_entry(|it| !matches!(it.file_name().to_str(), Some(".git" | ".jj")) && !excluded(&inside(it)));
     let mut new = HashMap::<_, Vec<_>>::new();
     for entry in walk.flatten().filter(|entry| !earlier.contains(inside(entry).as_path())) {
         if let Some(stamp) = Stamp::of(entry.path()) {

@@ -38,7 +38,7 @@ impl Sandbox {
         self.shipkit(&["history", "--json"]).exits(0).json().as_array().unwrap().clone()
     }
 
-    /// The newest ended loop's outcome and rounds.
+    /// The newest ended loop's outcome and iterations.
     #[track_caller]
     pub fn last_ending(&self) -> (String, u64) {
         let history = self.history();

@@ -1,14 +1,14 @@
-//! Says how a round went, and takes back the ticks that it did not earn.
+//! Says how an iteration went, and takes back the ticks that it did not earn.
 
 use crate::engine::checks::Checked;
 use crate::engine::goal::Evidence;
 use crate::plan::file::Status;
 use crate::plan::machine::board::Board;
-use crate::plan::machine::{Approach, Options, Progress, State, StepName, Turn, Verdict, review};
+use crate::plan::machine::{Approach, Options, Progress, StepName, StepResult, StepState, Turn, review};
 use crate::text::tail;
 
-/// After so many rounds on one step, each further one that does not finish it is a failure.
-const PATIENCE: u32 = 3;
+/// After so many iterations on one step, each further one that does not finish it is a failure.
+const STEP_ITERATION_LIMIT: u32 = 3;
 const REVIEW_CYCLES: u8 = 2;
 
 pub struct Facts<'a> {
@@ -26,75 +26,75 @@ impl Facts<'_> {
 }
 
 pub struct Assessment {
-    pub verdict: Verdict,
+    pub verdict: StepResult,
     pub problem: Option<String>,
-    /// The open step that the round counts against.
+    /// The open step that the iteration counts against.
     pub culprit: Option<usize>,
     /// The turn that must follow.
     pub then: Option<Turn>,
 }
 
 impl Assessment {
-    fn of(verdict: Verdict) -> Self {
+    fn of(verdict: StepResult) -> Self {
         Self { verdict, problem: None, culprit: None, then: None }
     }
 
     fn failure(problem: impl Into<String>, culprit: Option<usize>) -> Self {
-        Self { problem: Some(problem.into()), culprit, ..Self::of(Verdict::Failure) }
+        Self { problem: Some(problem.into()), culprit, ..Self::of(StepResult::Failure) }
     }
 }
 
-pub fn round(progress: &mut Progress, board: &mut Board, options: &Options, facts: &Facts) -> Assessment {
+pub fn assess(progress: &mut Progress, board: &mut Board, options: &Options, facts: &Facts) -> Assessment {
     let subject = progress.turn.step().and_then(|step| board.find(step.key));
-    let unfinished_rounds = std::mem::take(&mut progress.unfinished_rounds);
+    let unfinished_iterations = std::mem::take(&mut progress.unfinished_iterations);
     if let Some(problem) = objection(board, facts) {
         return Assessment::failure(problem, take_back_ticks(board, subject));
     }
-    if board.newly_deleted || (progress.turn == Turn::Restore && board.has(State::Deleted)) {
-        let deleted = board.ledger().list(&[State::Deleted], 3).unwrap_or_default();
+    if board.newly_deleted || (progress.turn == Turn::Restore && board.has(StepState::Deleted)) {
+        let deleted = board.ledger().list(&[StepState::Deleted], 3).unwrap_or_default();
         return Assessment::failure(format!("deleted from the plan before being done: {deleted}"), None);
     }
     let state = subject.map(|place| (place, board.state(place)));
     match (progress.turn.clone(), state) {
-        (Turn::Work { approach, .. }, Some((place, Some(State::Open)))) => {
+        (Turn::Work { approach, .. }, Some((place, Some(StepState::Open)))) => {
             open_step(progress, board, place, approach, facts).unwrap_or_else(|| {
-                progress.unfinished_rounds = unfinished_rounds + 1;
+                progress.unfinished_iterations = unfinished_iterations + 1;
                 unfinished(progress, board, place, facts)
             })
         }
-        (Turn::Work { .. }, Some((_, None))) if board.ticked.is_empty() => Assessment::of(Verdict::Partial),
+        (Turn::Work { .. }, Some((_, None))) if board.ticked.is_empty() => Assessment::of(StepResult::Partial),
         (Turn::Review { step, cycle }, _) => reviewed(board, step, cycle, options, facts),
         (Turn::Amend { step }, _) => {
-            let then = board.has(State::Unreviewed).then_some(Turn::Review { step, cycle: REVIEW_CYCLES });
-            Assessment { then, ..Assessment::of(motion(facts)) }
+            let then = board.has(StepState::Unreviewed).then_some(Turn::Review { step, cycle: REVIEW_CYCLES });
+            Assessment { then, ..Assessment::of(result_of_change(facts)) }
         }
-        _ => Assessment::of(Verdict::Success),
+        _ => Assessment::of(StepResult::Success),
     }
 }
 
-/// Why no tick of this round can stand. A check may rightly fail until the last step is done, but no longer.
+/// Why no tick of this iteration can stand. A check may rightly fail until the last step is done, but no longer.
 fn objection(board: &Board, facts: &Facts) -> Option<String> {
     if !facts.evidence.tampered.is_empty() {
         return Some(format!("protected files must be put back: {}", facts.evidence.tampered.join(", ")));
     }
-    let failure = facts.check_failure().filter(|_| !board.has(State::Open) && board.is_whole())?;
+    let failure = facts.check_failure().filter(|_| !board.has(StepState::Open) && board.is_whole())?;
     Some(format!("every step was ticked, but {failure}"))
 }
 
 /// Reopens what is newly ticked or unreviewed, so that some step is open, and gives the one to try again.
 fn take_back_ticks(board: &mut Board, subject: Option<usize>) -> Option<usize> {
-    let mut doubted: Vec<_> = board.ticked.iter().copied().chain(board.places(State::Unreviewed)).collect();
-    if doubted.is_empty() && !board.has(State::Open) {
-        doubted.extend(board.places(State::Done).next_back());
+    let mut doubted: Vec<_> = board.ticked.iter().copied().chain(board.places(StepState::Unreviewed)).collect();
+    if doubted.is_empty() && !board.has(StepState::Open) {
+        doubted.extend(board.places(StepState::Done).next_back());
     }
     for &place in &doubted {
         board.reopen(place);
     }
-    let subject = subject.filter(|&place| board.state(place) == Some(State::Open));
+    let subject = subject.filter(|&place| board.state(place) == Some(StepState::Open));
     subject.or_else(|| board.plan.next_ready().filter(|_| !doubted.is_empty()))
 }
 
-/// A round that left its step open. `None` if it neither failed nor finished another.
+/// An iteration that left its step open. `None` if it neither failed nor finished another.
 fn open_step(
     progress: &Progress,
     board: &Board,
@@ -114,7 +114,7 @@ fn open_step(
     } else if approach == Approach::Alternative {
         "the step was neither done nor replaced by sub-steps".into()
     } else if !board.ticked.is_empty() {
-        return Some(Assessment::of(Verdict::Success));
+        return Some(Assessment::of(StepResult::Success));
     } else {
         format!("the step is not ticked, and {}", facts.check_failure().filter(|_| check_counts)?)
     };
@@ -122,18 +122,18 @@ fn open_step(
 }
 
 fn unfinished(progress: &Progress, board: &Board, place: usize, facts: &Facts) -> Assessment {
-    let rounds = progress.unfinished_rounds;
-    let problem = if rounds >= PATIENCE {
-        Some(format!("the step is still not ticked after {rounds} rounds"))
+    let iterations = progress.unfinished_iterations;
+    let problem = if iterations >= STEP_ITERATION_LIMIT {
+        Some(format!("the step is still not ticked after {iterations} iterations"))
     } else {
         let is_idle_retry = !facts.tree_changed && progress.failures_of(board, place) > 0;
         is_idle_retry.then(|| "the step is not ticked, and nothing changed".into())
     };
-    Assessment { culprit: problem.is_some().then_some(place), problem, ..Assessment::of(motion(facts)) }
+    Assessment { culprit: problem.is_some().then_some(place), problem, ..Assessment::of(result_of_change(facts)) }
 }
 
-fn motion(facts: &Facts) -> Verdict {
-    if facts.tree_changed { Verdict::Partial } else { Verdict::NoProgress }
+fn result_of_change(facts: &Facts) -> StepResult {
+    if facts.tree_changed { StepResult::Partial } else { StepResult::NoProgress }
 }
 
 fn reviewed(board: &mut Board, step: StepName, cycle: u8, options: &Options, facts: &Facts) -> Assessment {
@@ -141,19 +141,24 @@ fn reviewed(board: &mut Board, step: StepName, cycle: u8, options: &Options, fac
     let (verdict, problem, then) = match review::findings(facts.reply, options.qa.unwrap_or_default()) {
         Some(findings) if findings.is_empty() => {
             // What was ticked during the review was not part of it.
-            let passed = board.places(State::Unreviewed).filter(|place| board.ticked.binary_search(place).is_err());
-            passed.collect::<Vec<_>>().into_iter().for_each(|place| board.set(place, State::Done, Status::Complete));
-            return Assessment::of(Verdict::Success);
+            let passed = board.places(StepState::Unreviewed).filter(|place| board.ticked.binary_search(place).is_err());
+            passed
+                .collect::<Vec<_>>()
+                .into_iter()
+                .for_each(|place| board.set(place, StepState::Done, Status::Complete));
+            return Assessment::of(StepResult::Success);
         }
-        Some(findings) => (Verdict::Partial, format!("the review found {}", findings.join("; ")), Turn::Amend { step }),
+        Some(findings) => {
+            (StepResult::Partial, format!("the review found {}", findings.join("; ")), Turn::Amend { step })
+        }
         None => {
             let problem = "the reply held no <review> block that can be read".into();
-            (Verdict::NoProgress, problem, Turn::Review { step, cycle: cycle + 1 })
+            (StepResult::NoProgress, problem, Turn::Review { step, cycle: cycle + 1 })
         }
     };
     if cycle < REVIEW_CYCLES {
         return Assessment { verdict, problem: Some(problem), culprit: None, then: Some(then) };
     }
     // The retry that follows is the second cycle's fix, and is reviewed in its turn.
-    Assessment { verdict: Verdict::QaFailed, ..Assessment::failure(problem, take_back_ticks(board, subject)) }
+    Assessment { verdict: StepResult::QaFailed, ..Assessment::failure(problem, take_back_ticks(board, subject)) }
 }

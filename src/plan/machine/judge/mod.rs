@@ -1,10 +1,11 @@
-//! Judges a round, and decides what follows it.
+//! Judges an iteration, and decides what follows it.
 
 use super::board::{Author, Board};
 use super::opening::unless_left_over;
 use super::recovery::{ABORT_LEVEL, ATTEMPTS, Recovery};
 use super::{
-    Changes, Decision, Ledger, Next, Observation, Options, Progress, RoundRecord, State, StepName, Turn, Verdict,
+    Changes, Decision, IterationRecord, Ledger, Next, Observation, Options, Progress, StepName, StepResult, StepState,
+    Turn,
 };
 use crate::engine::checks::Checked;
 use crate::engine::claim;
@@ -28,9 +29,9 @@ pub fn judge(progress: &mut Progress, ledger: &mut Ledger, options: &Options, se
         evidence: seen.evidence,
         blocked: claim::blocked_reason(seen.reply).map(brief),
     };
-    let mut record = RoundRecord {
+    let mut record = IterationRecord {
         turn: progress.turn.clone(),
-        verdict: Verdict::Failure,
+        verdict: StepResult::Failure,
         completed: Vec::new(),
         problem: None,
         recovery_level: 0,
@@ -54,7 +55,7 @@ pub fn judge(progress: &mut Progress, ledger: &mut Ledger, options: &Options, se
     let blocked = facts.blocked.map(|reason| Outcome::Blocked.because(reason));
     progress.ending = ending.or(blocked).or(seen.limit);
     let next = match &progress.ending {
-        None => Next::Round,
+        None => Next::Iteration,
         Some(_) if may_reflect => Next::Reflect,
         Some(ending) => Next::End(ending.clone()),
     };
@@ -70,7 +71,7 @@ fn judge_unusable(
     ledger: &Ledger,
     error: &PlanError,
     facts: &Facts,
-    record: &mut RoundRecord,
+    record: &mut IterationRecord,
 ) -> Option<Ending> {
     progress.ask_for_a_plan(error, ledger);
     progress.count_error();
@@ -87,15 +88,15 @@ fn judge_board(
     board: &mut Board,
     options: &Options,
     facts: &Facts,
-    record: &mut RoundRecord,
+    record: &mut IterationRecord,
 ) -> Option<Ending> {
     progress.unusable_plans = 0;
     progress.tidy_failures(board);
-    let Assessment { verdict, problem, culprit, mut then } = assess::round(progress, board, options, facts);
+    let Assessment { verdict, problem, culprit, mut then } = assess::assess(progress, board, options, facts);
     (record.verdict, record.problem, record.completed) = (verdict, problem.as_deref().map(brief), completed(board));
-    if culprit.is_some() || verdict == Verdict::Failure {
+    if culprit.is_some() || verdict == StepResult::Failure {
         progress.count_error();
-    } else if verdict == Verdict::Success && !board.has(State::Unreviewed) && record.turn.step().is_some() {
+    } else if verdict == StepResult::Success && !board.has(StepState::Unreviewed) && record.turn.step().is_some() {
         (progress.failures_in_a_row, progress.given_up_in_a_row) = (0, 0);
     }
     let mut aborted = None;
@@ -104,7 +105,7 @@ fn judge_board(
         record.recovery_level = recovery.level();
         match recovery {
             Recovery::Again(approach) => then = Some(board.work_on(place, approach)),
-            Recovery::Skip => (record.verdict, progress.unfinished_rounds) = (Verdict::Skipped, 0),
+            Recovery::Skip => (record.verdict, progress.unfinished_iterations) = (StepResult::Skipped, 0),
             Recovery::Abort(ending) => aborted = Some(ending),
         }
     }
@@ -124,26 +125,27 @@ impl Progress {
 }
 
 fn completed(board: &Board) -> Vec<String> {
-    let kept = board.ticked.iter().filter(|&&place| board.state(place) != Some(State::Open));
+    let kept = board.ticked.iter().filter(|&&place| board.state(place) != Some(StepState::Open));
     kept.take(MOST_COMPLETED_NAMED).map(|&place| StepName::of(&board.plan, place).label()).collect()
 }
 
 /// The ending, if nothing is left to do or the promise holds.
-fn conclusion(board: &Board, facts: &Facts, record: &RoundRecord) -> Option<Ending> {
+fn conclusion(board: &Board, facts: &Facts, record: &IterationRecord) -> Option<Ending> {
     let (is_sound, has_check) = (facts.evidence.is_sound(), facts.evidence.checked.is_some());
-    let is_promised = record.promised && is_sound && !matches!(record.verdict, Verdict::Failure | Verdict::QaFailed);
-    let open = board.places(State::Open).count();
-    if board.newly_deleted || board.has(State::Unreviewed) || (open > 0 && !is_promised) {
+    let is_promised =
+        record.promised && is_sound && !matches!(record.verdict, StepResult::Failure | StepResult::QaFailed);
+    let open = board.places(StepState::Open).count();
+    if board.newly_deleted || board.has(StepState::Unreviewed) || (open > 0 && !is_promised) {
         return None;
     }
     if !board.is_whole() {
         let ledger = board.ledger();
-        let lost = [("skipped", &[State::GivenUp, State::Skipped][..]), ("deleted", &[State::Deleted])];
+        let lost = [("skipped", &[StepState::GivenUp, StepState::Skipped][..]), ("deleted", &[StepState::Deleted])];
         let lost = lost.iter().filter_map(|(how, states)| Some(format!("{how} {}", ledger.list(states, 3)?)));
         let reason = format!("not every step was done: {}", lost.collect::<Vec<_>>().join("; "));
         return facts.blocked.is_none().then(|| Outcome::Failed.because(reason));
     }
-    if let Some(ending) = facts.evidence.mistake() {
+    if let Some(ending) = facts.evidence.cannot_start() {
         return Some(ending);
     }
     // With no check, the model's word is all there is, and it says that it is stuck.

@@ -40,7 +40,7 @@ fn each_exit_condition_ends_the_loop_and_nothing_else_does() {
 }
 
 #[test]
-fn a_round_is_judged_from_the_plan_the_tree_and_the_check() {
+fn a_iteration_is_judged_from_the_plan_the_tree_and_the_check() {
     let cases = [
         "edit, red => partial 0, Build 1.1",
         "red => failure 1, Retry 1.1\nedit, red => failure 2, Fixer 1.1",
@@ -116,7 +116,7 @@ fn three_steps_given_up_in_a_row_end_the_loop() {
     game = give_up(game, "1.4", "idle => skipped 4, Build 1.5");
     game = give_up(game, "1.5", "idle => failure 5, failed");
     assert_eq!(game.resume(), "Build 1.1");
-    assert_eq!(game.ledger.count(&[State::Open]), 5);
+    assert_eq!(game.ledger.count(&[StepState::Open]), 5);
 }
 
 #[test]

@@ -30,7 +30,7 @@ impl Game {
         game
     }
 
-    /// Plays a round in which the model does each of the comma-separated `moves`.
+    /// Plays an iteration in which the model does each of the comma-separated `moves`.
     pub fn play(&mut self, moves: &str) -> Decision {
         let (mut reply, mut check, mut protected, mut limit) = (String::new(), None, Vec::new(), None);
         for action in moves.split(", ") {
@@ -138,7 +138,7 @@ fn what_this_version_stores_can_be_read() {
     let options = r#"{"plan":"plan.md","auto_fix":true,"reflect":true,"verbose":false,"qa":"major"}"#;
     let progress = r#"{"turn":{"work":{"step":{"key":15290026501560318885,"title":"b"},"approach":"retry"}},
         "last":"failure","problem":"the step is not ticked, and the check `make test` failed with exit code 1",
-        "check_passed":false,"failures_in_a_row":1,"unfinished_rounds":0,"errors":1,"retries":1,"fixer_calls":0,
+        "check_passed":false,"failures_in_a_row":1,"unfinished_iterations":0,"errors":1,"retries":1,"fixer_calls":0,
         "planner_calls":0,"given_up_in_a_row":0,"unusable_plans":0,"failures":[[15290026501560318885,1]]}"#;
     let ledger = r#"{"keys":[18428517661510140253,15290026501560318885],"states":"xo","names":"1.1 a\nb\n"}"#;
     let record = r#"{"turn":{"work":{"step":{"key":15290026501560318885,"title":"b"},"approach":"build"}},
@@ -152,7 +152,7 @@ fn what_this_version_stores_can_be_read() {
     assert_eq!(played, serde_json::from_str(record).unwrap());
 }
 
-fn any_round() -> impl Strategy<Value = String> {
+fn any_iteration() -> impl Strategy<Value = String> {
     let action = "(tick|tick|untick|fail|skip) (1\\.[12]a?|all)|delete 1\\.[12] |add - \\[ \\] 1\\.[12]a c|edit|promise|\
                   review (pass|major: x)";
     let actions = prop::collection::vec(proptest::string::string_regex(action).unwrap(), 0..3);
@@ -163,15 +163,15 @@ proptest! {
     #![proptest_config(seeded())]
 
     #[test]
-    fn success_needs_a_passing_check_and_every_step(rounds in prop::collection::vec(any_round(), 1..20), qa: bool) {
+    fn success_needs_a_passing_check_and_every_step(iterations in prop::collection::vec(any_iteration(), 1..20), qa: bool) {
         let mut game = Game::new(TWO, Options { qa: qa.then_some(Severity::Major), ..Options::default() });
-        for moves in rounds {
+        for moves in iterations {
             game.play(&moves);
             let Some(ending) = &game.progress.ending else { continue };
             if ending.outcome.is_success() {
-                let open = if moves.contains("promise") { game.ledger.count(&[State::Open]) } else { 0 };
+                let open = if moves.contains("promise") { game.ledger.count(&[StepState::Open]) } else { 0 };
                 prop_assert!(moves.ends_with("green"));
-                prop_assert_eq!(game.ledger.count(&[State::Done]) + open, game.ledger.total());
+                prop_assert_eq!(game.ledger.count(&[StepState::Done]) + open, game.ledger.total());
             }
             break;
         }

@@ -9,9 +9,9 @@ use chrono::{DateTime, SecondsFormat, Utc};
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use super::{Iteration, Stage, View};
+use super::{IterationView, Stage, View};
 use crate::engine::outcome::Outcome;
-use crate::plan::machine::{Options, State};
+use crate::plan::machine::{Options, StepState};
 use crate::sys::files::{self, Survive};
 
 /// While a loop runs, the file lists only so many of the newest iterations. At its end it lists them all.
@@ -20,11 +20,11 @@ const LIMIT_MEGABYTES: u64 = 16;
 const OPENING: &str = ",\n  \"iterations\": [";
 const ROW_START: &str = "    {\"number\":";
 
-pub fn update(path: &Path, view: &View, options: &Options, round: Option<&Iteration>) -> Result<()> {
+pub fn update(path: &Path, view: &View, options: &Options, iteration: Option<&IterationView>) -> Result<()> {
     let old = files::read_limited(path, LIMIT_MEGABYTES).ok().flatten().unwrap_or_default();
     let old = str::from_utf8(&old).unwrap_or_default();
     let is_ours = old.lines().nth(2).is_some_and(|line| line.contains(&json!(view.loop_id).to_string()));
-    let new = round.map(row);
+    let new = iteration.map(row);
     let rows = old.rsplit('\n').filter(|line| line.starts_with(ROW_START)).map(|line| line.trim_end_matches(','));
     let rows = rows.filter(|row| is_ours && serde_json::from_str::<IgnoredAny>(row).is_ok());
     let mut rows: Vec<_> = new.as_deref().into_iter().chain(rows).take(RECENT).collect();
@@ -32,8 +32,8 @@ pub fn update(path: &Path, view: &View, options: &Options, round: Option<&Iterat
     write(path, view, options, &rows.join(",\n"))
 }
 
-pub fn rebuild(path: &Path, view: &View, options: &Options, rounds: &[Iteration]) -> Result<()> {
-    write(path, view, options, &rounds.iter().map(row).collect::<Vec<_>>().join(",\n"))
+pub fn rebuild(path: &Path, view: &View, options: &Options, iterations: &[IterationView]) -> Result<()> {
+    write(path, view, options, &iterations.iter().map(row).collect::<Vec<_>>().join(",\n"))
 }
 
 fn write(path: &Path, view: &View, options: &Options, rows: &str) -> Result<()> {
@@ -44,7 +44,7 @@ fn write(path: &Path, view: &View, options: &Options, rows: &str) -> Result<()> 
 
 fn head(view: &View, options: &Options) -> Value {
     let View { progress, ledger, .. } = view;
-    let skipped = ledger.entries().filter(|entry| matches!(entry.state, State::GivenUp | State::Skipped));
+    let skipped = ledger.entries().filter(|entry| matches!(entry.state, StepState::GivenUp | StepState::Skipped));
     let ending = if let Stage::Ended(ending) = view.stage { Some(ending) } else { None };
     let mut head = json!({
         "schema_version": "1.0",
@@ -53,7 +53,7 @@ fn head(view: &View, options: &Options) -> Value {
         "started_at": stamp(view.started_at),
         "task_description": view.task,
         "config": {
-            "max_iterations": view.limits.rounds,
+            "max_iterations": view.limits.iterations,
             "completion_promise": view.promise,
             "auto_fix": options.auto_fix,
             "reflect_on_complete": options.reflect,
@@ -61,9 +61,9 @@ fn head(view: &View, options: &Options) -> Value {
             "qa_each_step": options.qa.is_some(),
             "qa_severity": options.qa.unwrap_or_default(),
         },
-        "current_iteration": view.spent.rounds,
+        "current_iteration": view.spent.iterations,
         "consecutive_failures": progress.failures_in_a_row,
-        "no_progress_count": progress.unfinished_rounds,
+        "no_progress_count": progress.unfinished_iterations,
         "completion_detected": ending.is_some_and(|ending| ending.outcome.is_success()),
         "error_recovery": {
             "total_retries": progress.retries,
@@ -75,8 +75,8 @@ fn head(view: &View, options: &Options) -> Value {
     if let Some(ending) = ending {
         head["completed_at"] = json!(stamp(view.now));
         head["summary"] = json!({
-            "total_iterations": view.spent.rounds,
-            "total_steps_completed": ledger.count(&[State::Done]),
+            "total_iterations": view.spent.iterations,
+            "total_steps_completed": ledger.count(&[StepState::Done]),
             "total_errors": progress.errors,
             "exit_reason": progress.exit_reason(ending, ledger),
             "duration_seconds": view.spent.time.as_secs(),
@@ -100,12 +100,12 @@ fn status(stage: Stage) -> &'static str {
     }
 }
 
-fn row(round: &Iteration) -> String {
-    let record = round.record;
+fn row(iteration: &IterationView) -> String {
+    let record = iteration.record;
     let row = json!({
-        "number": round.number,
-        "started_at": stamp(round.started_at),
-        "completed_at": stamp(round.completed_at),
+        "number": iteration.number,
+        "started_at": stamp(iteration.started_at),
+        "completed_at": stamp(iteration.completed_at),
         "outcome": record.verdict,
         "steps_completed": record.completed,
         "errors": record.problem.as_slice(),

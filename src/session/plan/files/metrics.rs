@@ -22,19 +22,19 @@ pub fn count(path: &Path, view: &View) -> Result<()> {
     let loops = metrics.entry("loops").or_insert_with(|| json!({})).as_object_mut();
     let loops = loops.with_context(|| left_alone("its `loops` is not an object"))?;
     let number = |key: &str| loops.get(key).and_then(Value::as_f64).unwrap_or(0.0);
-    let mut rounds = number("avg_iterations") * number("total") + f64::from(view.spent.rounds);
+    let mut iterations = number("avg_iterations") * number("total") + f64::from(view.spent.iterations);
     let mut total = loops.get("total").and_then(Value::as_u64).and_then(|it| u32::try_from(it).ok()).unwrap_or(0);
     if total > 0 && loops.get("last_loop_id").is_some_and(|id| id == view.loop_id) {
-        rounds -= number("last_iterations");
+        iterations -= number("last_iterations");
     } else {
         total = total.saturating_add(1);
     }
     let values = [
         ("total", json!(total)),
         ("last_duration", json!(view.spent.time.as_secs())),
-        ("avg_iterations", json!(rounds / f64::from(total))),
+        ("avg_iterations", json!(iterations / f64::from(total))),
         ("last_loop_id", json!(view.loop_id)),
-        ("last_iterations", json!(view.spent.rounds)),
+        ("last_iterations", json!(view.spent.iterations)),
     ];
     loops.extend(values.map(|(key, value)| (key.into(), value)));
     files::replace(path, format!("{:#}\n", Value::Object(metrics)).as_bytes(), Survive::PowerLoss)

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::engine::limits::{Limits, Spent};
 use crate::engine::outcome::Ending;
 use crate::plan::file::{LIMIT_MEGABYTES, Plan, PlanError, edited};
-use crate::plan::machine::{Changes, Ledger, Options, Progress, RoundRecord};
+use crate::plan::machine::{Changes, IterationRecord, Ledger, Options, Progress};
 use crate::sys::files::{self, Survive};
 
 pub const FOLDER: &str = ".caw";
@@ -26,7 +26,7 @@ const LEDGER_VERSION: u32 = 1;
 const SET_ASIDE: &str = "before";
 
 /// Making this value touches nothing on disk.
-pub struct Caw<'a> {
+pub struct PlanFiles<'a> {
     /// The project, which has the views.
     pub root: &'a Path,
     /// The project's root in the work tree that has the plan.
@@ -57,12 +57,12 @@ pub enum Stage<'a> {
     Ended(&'a Ending),
 }
 
-/// One round, for the views.
-pub struct Iteration<'a> {
+/// One iteration, for the views.
+pub struct IterationView<'a> {
     pub number: u32,
     pub started_at: DateTime<Utc>,
     pub completed_at: DateTime<Utc>,
-    pub record: &'a RoundRecord,
+    pub record: &'a IterationRecord,
     pub summary: &'a str,
     /// The model's own account of it.
     pub notes: &'a str,
@@ -79,7 +79,7 @@ pub fn read_plan(path: &Path) -> Result<Plan, PlanError> {
     Plan::parse(&bytes.map_err(|error| PlanError::Unreadable(format!("{error:#}")))?.ok_or(PlanError::Missing)?)
 }
 
-impl Caw<'_> {
+impl PlanFiles<'_> {
     /// Before a new loop starts: moves the plan and views of an earlier task into this loop's record, under `before/`.
     /// A plan that the user named stays. Gives the old plan's new place, if there was one.
     pub fn set_aside(&self) -> Result<Option<PathBuf>> {
@@ -88,15 +88,15 @@ impl Caw<'_> {
         if self.options.plan.is_some() { Ok(None) } else { self.put_away(&self.plan_path(), SET_ASIDE) }
     }
 
-    /// Copies the plan into the work tree that the model has entered in `round`.
+    /// Copies the plan into the work tree that the model has entered in `iteration`.
     /// A different plan that lies there is kept in the record, and its new place is given.
-    pub fn carry_plan_to(&self, tree: &Path, round: u32) -> Result<Option<PathBuf>> {
+    pub fn carry_plan_to(&self, tree: &Path, iteration: u32) -> Result<Option<PathBuf>> {
         let (old, new) = (self.plan_path(), tree.join(self.options.plan_path()));
         let Some(bytes) = files::read_limited(&old, LIMIT_MEGABYTES)? else { return Ok(None) };
         if files::read_limited(&new, LIMIT_MEGABYTES)?.as_ref() == Some(&bytes) {
             return Ok(None);
         }
-        let kept = self.put_away(&new, &format!("{SET_ASIDE}-round-{round}"))?;
+        let kept = self.put_away(&new, &format!("{SET_ASIDE}-iteration-{iteration}"))?;
         new.parent().map(fs::create_dir_all).transpose()?;
         files::replace(&new, &bytes, Survive::PowerLoss)?;
         Ok(kept)
@@ -146,17 +146,17 @@ impl Caw<'_> {
         files::replace(&self.plan_path(), &edited(&bytes, &changes.edits)?, Survive::PowerLoss)
     }
 
-    /// Brings the views up to date without the journal, adding the round that has just been judged, if any.
-    pub fn update_views(&self, view: &View, round: Option<&Iteration>) -> Result<()> {
+    /// Brings the views up to date without the journal, adding the iteration that has just been judged, if any.
+    pub fn update_views(&self, view: &View, iteration: Option<&IterationView>) -> Result<()> {
         let path = self.view_path(LOOP_STATE)?;
-        loop_state::update(&path, view, self.options, round)?;
-        round.map_or(Ok(()), |round| output::append(&self.view_path(OUTPUT)?, round))
+        loop_state::update(&path, view, self.options, iteration)?;
+        iteration.map_or(Ok(()), |iteration| output::append(&self.view_path(OUTPUT)?, iteration))
     }
 
-    /// Writes the views afresh from all of the journal's rounds. If the loop has ended, also updates `metrics.json`.
-    pub fn rebuild_views(&self, view: &View, rounds: &[Iteration]) -> Result<()> {
-        loop_state::rebuild(&self.view_path(LOOP_STATE)?, view, self.options, rounds)?;
-        output::rebuild(&self.view_path(OUTPUT)?, rounds)?;
+    /// Writes the views afresh from all of the journal's iterations. If the loop has ended, also updates `metrics.json`.
+    pub fn rebuild_views(&self, view: &View, iterations: &[IterationView]) -> Result<()> {
+        loop_state::rebuild(&self.view_path(LOOP_STATE)?, view, self.options, iterations)?;
+        output::rebuild(&self.view_path(OUTPUT)?, iterations)?;
         if matches!(view.stage, Stage::Ended(_)) { metrics::count(&self.in_caw(METRICS), view) } else { Ok(()) }
     }
 

@@ -7,10 +7,10 @@ use crate::engine::outcome::Outcome;
 use crate::plan::machine::tests::{Game, TWO};
 use crate::plan::machine::{DEFAULT_PLAN, start};
 
-fn in_project(options: &Options, test: impl FnOnce(&Caw)) {
+fn in_project(options: &Options, test: impl FnOnce(&PlanFiles)) {
     let (root, record) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
     fs::create_dir(root.path().join(FOLDER)).unwrap();
-    test(&Caw { root: root.path(), tree: root.path(), record_folder: record.path(), options });
+    test(&PlanFiles { root: root.path(), tree: root.path(), record_folder: record.path(), options });
 }
 
 fn view<'a>(game: &'a Game, spent: &'a Spent, stage: Stage<'a>) -> View<'a> {
@@ -20,7 +20,7 @@ fn view<'a>(game: &'a Game, spent: &'a Spent, stage: Stage<'a>) -> View<'a> {
         promise: Some("DONE"),
         started_at: DateTime::UNIX_EPOCH,
         now: DateTime::UNIX_EPOCH,
-        limits: &Limits { rounds: Some(20), time: None, tokens: None, dollars: None },
+        limits: &Limits { iterations: Some(20), time: None, tokens: None, dollars: None },
         spent,
         stage,
         progress: &game.progress,
@@ -28,122 +28,129 @@ fn view<'a>(game: &'a Game, spent: &'a Spent, stage: Stage<'a>) -> View<'a> {
     }
 }
 
-fn iteration(number: u32, record: &RoundRecord) -> Iteration<'_> {
+fn iteration(number: u32, record: &IterationRecord) -> IterationView<'_> {
     let time = DateTime::UNIX_EPOCH;
-    Iteration { number, started_at: time, completed_at: time, record, summary: "Step", notes: "## Iteration 99\n```" }
+    IterationView {
+        number,
+        started_at: time,
+        completed_at: time,
+        record,
+        summary: "Step",
+        notes: "## Iteration 99\n```",
+    }
 }
 
-fn read_json(caw: &Caw, name: &str) -> Value {
-    serde_json::from_slice(&fs::read(caw.in_caw(name)).unwrap()).unwrap()
+fn read_json(files: &PlanFiles, name: &str) -> Value {
+    serde_json::from_slice(&fs::read(files.in_caw(name)).unwrap()).unwrap()
 }
 
 #[test]
 fn an_old_plan_is_kept_in_the_record_unless_the_user_named_a_plan() {
     for plan in [None, Some(DEFAULT_PLAN.into())] {
-        in_project(&Options { plan, ..Options::default() }, |caw| {
-            fs::write(caw.plan_path(), TWO).unwrap();
-            let kept = caw.set_aside().unwrap().map(|path| fs::read_to_string(path).unwrap());
-            assert_eq!(kept.as_deref(), caw.options.plan.is_none().then_some(TWO));
-            assert_eq!(caw.read_plan().err(), kept.map(|_| PlanError::Missing));
+        in_project(&Options { plan, ..Options::default() }, |files| {
+            fs::write(files.plan_path(), TWO).unwrap();
+            let kept = files.set_aside().unwrap().map(|path| fs::read_to_string(path).unwrap());
+            assert_eq!(kept.as_deref(), files.options.plan.is_none().then_some(TWO));
+            assert_eq!(files.read_plan().err(), kept.map(|_| PlanError::Missing));
         });
     }
 }
 
 #[test]
 fn saving_edits_the_plan_and_keeps_the_ledger() {
-    in_project(&Options { plan: Some("plan.md".into()), ..Options::default() }, |caw| {
-        fs::write(caw.plan_path(), b"\xef\xbb\xbf- [!] caf\xe9\r\n").unwrap();
-        assert_eq!(caw.read_ledger().unwrap(), Ledger::default());
-        let (_, ledger, changes) = start(caw.options, caw.read_plan()).unwrap();
-        caw.save(&changes, &ledger).unwrap();
-        assert_eq!(fs::read(caw.plan_path()).unwrap(), b"\xef\xbb\xbf- [ ] caf\xe9\r\n");
-        assert_eq!(caw.read_ledger().unwrap(), ledger);
+    in_project(&Options { plan: Some("plan.md".into()), ..Options::default() }, |files| {
+        fs::write(files.plan_path(), b"\xef\xbb\xbf- [!] caf\xe9\r\n").unwrap();
+        assert_eq!(files.read_ledger().unwrap(), Ledger::default());
+        let (_, ledger, changes) = start(files.options, files.read_plan()).unwrap();
+        files.save(&changes, &ledger).unwrap();
+        assert_eq!(fs::read(files.plan_path()).unwrap(), b"\xef\xbb\xbf- [ ] caf\xe9\r\n");
+        assert_eq!(files.read_ledger().unwrap(), ledger);
         let stored = r#"{"version":1,"ledger":{"keys":[7],"states":"x","names":"a\n"}}"#;
-        fs::write(caw.record_folder.join(LEDGER), stored).unwrap();
-        assert_eq!(caw.read_ledger().unwrap().total(), 1);
-        fs::write(caw.record_folder.join(LEDGER), r#"{"version":2,"ledger":7}"#).unwrap();
-        assert!(format!("{:#}", caw.read_ledger().unwrap_err()).contains("format version 2; update shipkit"));
-        fs::write(caw.plan_path(), "- [ ] a\n".repeat(300_000)).unwrap();
-        assert!(caw.read_plan().unwrap_err().to_string().ends_with("the limit of 2 MB"));
+        fs::write(files.record_folder.join(LEDGER), stored).unwrap();
+        assert_eq!(files.read_ledger().unwrap().total(), 1);
+        fs::write(files.record_folder.join(LEDGER), r#"{"version":2,"ledger":7}"#).unwrap();
+        assert!(format!("{:#}", files.read_ledger().unwrap_err()).contains("format version 2; update shipkit"));
+        fs::write(files.plan_path(), "- [ ] a\n".repeat(300_000)).unwrap();
+        assert!(files.read_plan().unwrap_err().to_string().ends_with("the limit of 2 MB"));
     });
 }
 
 #[test]
-fn views_that_grow_round_by_round_equal_those_built_from_the_journal() {
-    in_project(&Options::default(), |caw| {
+fn views_that_grow_iteration_by_iteration_equal_those_built_from_the_journal() {
+    in_project(&Options::default(), |files| {
         let (mut game, spent) = (Game::new(TWO, Options::default()), Spent::default());
         let records = ["red", "red", "red", "red", "tick 1.2"].map(|moves| game.play(moves).record);
-        let rounds: Vec<_> = (1..).zip(&records).map(|(number, record)| iteration(number, record)).collect();
+        let iterations: Vec<_> = (1..).zip(&records).map(|(number, record)| iteration(number, record)).collect();
         let ended = view(&game, &spent, Stage::Ended(game.progress.ending.as_ref().unwrap()));
-        let views = || [LOOP_STATE, OUTPUT].map(|name| fs::read_to_string(caw.in_caw(name)).unwrap());
-        for round in &rounds {
-            caw.update_views(&ended, Some(round)).unwrap();
+        let views = || [LOOP_STATE, OUTPUT].map(|name| fs::read_to_string(files.in_caw(name)).unwrap());
+        for iteration in &iterations {
+            files.update_views(&ended, Some(iteration)).unwrap();
         }
         let grown = views();
-        caw.rebuild_views(&ended, &rounds).unwrap();
+        files.rebuild_views(&ended, &iterations).unwrap();
         assert_eq!(grown, views());
         assert_eq!(grown[1].matches("\n## ").count(), 5);
-        let state = read_json(caw, LOOP_STATE);
+        let state = read_json(files, LOOP_STATE);
         let recovery =
             json!({"total_retries": 1, "fixer_invocations": 1, "planner_invocations": 1, "steps_skipped": ["1.1"]});
         assert_eq!((&state["status"], &state["error_recovery"]), (&json!("failed"), &recovery));
         assert_eq!(state["iterations"][3]["outcome"], "skipped");
         assert_eq!(state["iterations"][4]["steps_completed"], json!(["1.2"]));
-        assert!(!caw.in_caw(METRICS).exists());
+        assert!(!files.in_caw(METRICS).exists());
     });
 }
 
 #[test]
 fn the_state_stays_valid_and_bounded_whatever_was_done_to_it() {
-    in_project(&Options::default(), |caw| {
+    in_project(&Options::default(), |files| {
         let (mut game, spent) = (Game::new(TWO, Options::default()), Spent::default());
         let record = game.play("edit").record;
         let running = view(&game, &spent, Stage::Running);
         for number in 1..=120 {
-            caw.update_views(&running, Some(&iteration(number, &record))).unwrap();
+            files.update_views(&running, Some(&iteration(number, &record))).unwrap();
         }
-        assert_eq!(read_json(caw, LOOP_STATE)["iterations"][0]["number"], 21);
-        let text = fs::read(caw.in_caw(LOOP_STATE)).unwrap();
-        fs::write(caw.in_caw(LOOP_STATE), &text[..text.len() - 30]).unwrap();
-        caw.update_views(&view(&game, &spent, Stage::Paused), None).unwrap();
-        assert_eq!(read_json(caw, LOOP_STATE)["status"], "paused");
-        fs::remove_dir_all(caw.root.join(FOLDER)).unwrap();
-        caw.update_views(&running, None).unwrap();
-        assert_eq!(read_json(caw, LOOP_STATE)["iterations"], json!([]));
+        assert_eq!(read_json(files, LOOP_STATE)["iterations"][0]["number"], 21);
+        let text = fs::read(files.in_caw(LOOP_STATE)).unwrap();
+        fs::write(files.in_caw(LOOP_STATE), &text[..text.len() - 30]).unwrap();
+        files.update_views(&view(&game, &spent, Stage::Paused), None).unwrap();
+        assert_eq!(read_json(files, LOOP_STATE)["status"], "paused");
+        fs::remove_dir_all(files.root.join(FOLDER)).unwrap();
+        files.update_views(&running, None).unwrap();
+        assert_eq!(read_json(files, LOOP_STATE)["iterations"], json!([]));
     });
 }
 
 #[cfg(unix)]
 #[test]
 fn a_view_is_never_written_through_a_link() {
-    in_project(&Options::default(), |caw| {
-        let own = caw.root.join("own");
+    in_project(&Options::default(), |files| {
+        let own = files.root.join("own");
         fs::write(&own, "{}").unwrap();
         for name in [LOOP_STATE, OUTPUT, METRICS] {
-            fs::os::unix::fs::symlink(&own, caw.in_caw(name)).unwrap();
+            fs::os::unix::fs::symlink(&own, files.in_caw(name)).unwrap();
         }
         let (game, ending) = (Game::new(TWO, Options::default()), Outcome::Cancelled.because(""));
-        caw.rebuild_views(&view(&game, &Spent::default(), Stage::Ended(&ending)), &[]).unwrap();
+        files.rebuild_views(&view(&game, &Spent::default(), Stage::Ended(&ending)), &[]).unwrap();
         assert_eq!(fs::read_to_string(own).unwrap(), "{}");
     });
 }
 
 #[test]
 fn metrics_keep_their_other_keys_and_count_a_resumed_loop_once() {
-    in_project(&Options::default(), |caw| {
+    in_project(&Options::default(), |files| {
         let (game, ending) = (Game::new(TWO, Options::default()), Outcome::Cancelled.because(""));
-        let end = |rounds| {
-            let spent = Spent { rounds, time: Duration::from_secs(9), ..Spent::default() };
-            caw.rebuild_views(&view(&game, &spent, Stage::Ended(&ending)), &[])
+        let end = |iterations| {
+            let spent = Spent { iterations, time: Duration::from_secs(9), ..Spent::default() };
+            files.rebuild_views(&view(&game, &spent, Stage::Ended(&ending)), &[])
         };
-        fs::write(caw.in_caw(METRICS), "\u{feff}{\"z\":[1],\"loops\":{\"total\":1,\"avg_iterations\":2,\"a\":3}}")
+        fs::write(files.in_caw(METRICS), "\u{feff}{\"z\":[1],\"loops\":{\"total\":1,\"avg_iterations\":2,\"a\":3}}")
             .unwrap();
         end(4).and_then(|()| end(8)).unwrap();
         let loops = json!({"total": 2, "avg_iterations": 5.0, "a": 3, "last_duration": 9, "last_loop_id": "one",
             "last_iterations": 8});
-        assert_eq!(read_json(caw, METRICS), json!({"z": [1], "loops": loops}));
-        fs::write(caw.in_caw(METRICS), "{broken").unwrap();
+        assert_eq!(read_json(files, METRICS), json!({"z": [1], "loops": loops}));
+        fs::write(files.in_caw(METRICS), "{broken").unwrap();
         assert!(end(1).unwrap_err().to_string().contains("left as it is"));
-        assert_eq!(fs::read_to_string(caw.in_caw(METRICS)).unwrap(), "{broken");
+        assert_eq!(fs::read_to_string(files.in_caw(METRICS)).unwrap(), "{broken");
     });
 }

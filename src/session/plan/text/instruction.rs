@@ -5,7 +5,7 @@ use std::path::Path;
 use chrono::NaiveDate;
 
 use crate::engine::outcome::Ending;
-use crate::plan::machine::{ATTEMPTS, Approach, Ledger, Options, Progress, State, StepName, Turn};
+use crate::plan::machine::{ATTEMPTS, Approach, Ledger, Options, Progress, StepName, StepState, Turn};
 
 const MOST_NAMED: usize = 30;
 
@@ -15,25 +15,25 @@ const PLAN_FORMAT: &str = "### Phase 1: name
 | 1.1 | what to do, and how to tell that it works | ⏳ | - |
 | 1.2 | … | ⏳ | 1.1 |";
 
-/// For [`Progress::turn`]. `rounds_left` does not count the round that this begins.
+/// For [`Progress::turn`]. `iterations_left` does not count the iteration that this begins.
 pub fn instruction(
     (progress, ledger, options): (&Progress, &Ledger, &Options),
     tree: &Path,
-    rounds_left: Option<u32>,
+    iterations_left: Option<u32>,
 ) -> String {
     let plan = whole_path(tree, options.plan_path());
     let named = |state| ledger.list(&[state], MOST_NAMED).unwrap_or_default();
     let request = match &progress.turn {
-        Turn::Plan => planning(&plan, &whole_path(tree, ".caw/context_manifest.json"), options, rounds_left),
+        Turn::Plan => planning(&plan, &whole_path(tree, ".caw/context_manifest.json"), options, iterations_left),
         Turn::Mend => {
-            let undone = ledger.list(&[State::Open, State::Unreviewed], MOST_NAMED);
+            let undone = ledger.list(&[StepState::Open, StepState::Unreviewed], MOST_NAMED);
             let undone = undone.map(|steps| format!(" These were not yet done: {steps}.")).unwrap_or_default();
             format!("Put {plan} right, keeping every step that it had, and end your turn.{undone}")
         }
         Turn::Restore => format!(
             "Put these steps back in {plan}, unticked and worded as they were, and end your turn: {}. \
              A plan that has lost a step ends as failed.",
-            named(State::Deleted)
+            named(StepState::Deleted)
         ),
         Turn::Work { step, approach } => work(step, *approach, &plan),
         Turn::Review { .. } => format!(
@@ -41,7 +41,7 @@ pub fn instruction(
              findings, all of them and as it rated them:\n<review>\nminor|major|critical: file:line and what is \
              wrong\n</review>\nor, if it has none, with <review>pass</review>.",
             agent("reviewer", ""),
-            named(State::Unreviewed)
+            named(StepState::Unreviewed)
         ),
         Turn::Amend { step } => format!(
             "Fix each finding of the review of step {step} that is {} or worse, and end your turn. \
@@ -51,12 +51,12 @@ pub fn instruction(
         Turn::Confirm => format!("No step of {plan} is open. Untick any that is not really done, and end your turn."),
     };
     let last = match (progress.last, &progress.problem) {
-        (Some(verdict), Some(problem)) => format!("Last round: {} ({problem}).\n", verdict.word()),
-        (Some(verdict), None) => format!("Last round: {}.\n", verdict.word()),
+        (Some(verdict), Some(problem)) => format!("Last iteration: {} ({problem}).\n", verdict.word()),
+        (Some(verdict), None) => format!("Last iteration: {}.\n", verdict.word()),
         (None, Some(problem)) => format!("At present {problem}.\n"),
         (None, None) => String::new(),
     };
-    let may_fail = progress.check_passed == Some(false) && ledger.count(&[State::Open]) > 1;
+    let may_fail = progress.check_passed == Some(false) && ledger.count(&[StepState::Open]) > 1;
     let allowance = if may_fail { "\nThe check need pass only once the last step is done." } else { "" };
     format!("{last}{request}{allowance}")
 }
@@ -71,10 +71,10 @@ fn agent(name: &str, settings: &str) -> String {
     format!("the shipkit:{name} agent ({settings}run_in_background: false)")
 }
 
-fn planning(plan: &str, manifest: &str, options: &Options, rounds_left: Option<u32>) -> String {
-    // A third of the rounds is kept for recovery.
-    let rounds_a_step = if options.qa.is_some() { 2 } else { 1 };
-    let most = rounds_left.map(|rounds| (rounds.saturating_mul(2) / 3 / rounds_a_step).max(1));
+fn planning(plan: &str, manifest: &str, options: &Options, iterations_left: Option<u32>) -> String {
+    // A third of the iterations is kept for recovery.
+    let iterations_a_step = if options.qa.is_some() { 2 } else { 1 };
+    let most = iterations_left.map(|iterations| (iterations.saturating_mul(2) / 3 / iterations_a_step).max(1));
     let most = most.map(|most| format!(", {most} at most")).unwrap_or_default();
     format!(
         "Plan the task, yourself or through {}, and build nothing yet. Write {plan} with as few steps as it \
@@ -114,7 +114,7 @@ fn alternative(step: &StepName, plan: &str) -> String {
     )
 }
 
-/// For the turn after the last round.
+/// For the turn after the last iteration.
 pub fn reflection(ending: &Ending, tree: &Path, today: NaiveDate) -> String {
     format!(
         "The loop has ended as {}: {}. Nothing that you do now changes that.\n\

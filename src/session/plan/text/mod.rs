@@ -4,7 +4,7 @@ pub mod instruction;
 mod progress;
 
 pub use self::instruction::{instruction, reflection};
-pub use self::progress::{activity, final_report, round_line, round_summary, steps_view};
+pub use self::progress::{activity, final_report, iteration_line, iteration_summary, steps_view};
 
 #[cfg(test)]
 mod tests;

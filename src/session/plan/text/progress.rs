@@ -2,7 +2,7 @@
 
 use crate::engine::limits::{Limits, Spent};
 use crate::engine::outcome::{Ending, Outcome};
-use crate::plan::machine::{Approach, Ledger, Options, Progress, RoundRecord, State, Turn, Verdict};
+use crate::plan::machine::{Approach, IterationRecord, Ledger, Options, Progress, StepResult, StepState, Turn};
 use crate::sys::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, Styled, WARY};
 use crate::text::one_line;
 use crate::text::units::{counted, format_duration, out_of};
@@ -29,32 +29,32 @@ pub fn activity(turn: &Turn) -> String {
 }
 
 /// One line, such as `Step 1.1: Add login ✅`.
-pub fn round_summary(record: &RoundRecord) -> String {
+pub fn iteration_summary(record: &IterationRecord) -> String {
     let others = match &record.turn {
         Turn::Work { step, .. } if !record.completed.contains(&step.label()) => record.completed.join(", "),
         _ => String::new(),
     };
     let mark = match record.verdict {
-        Verdict::Success if !others.is_empty() => &format!("⏳ still open; ticked {}", one_line(&others, 100)),
-        Verdict::Success => "✅",
-        Verdict::Partial => "🔄 partial",
-        Verdict::NoProgress => "⏳ no progress",
-        Verdict::Failure => "❌ failure",
-        Verdict::QaFailed => "❌ QA failed",
-        Verdict::Skipped => "⏭️ skipped",
+        StepResult::Success if !others.is_empty() => &format!("⏳ still open; ticked {}", one_line(&others, 100)),
+        StepResult::Success => "✅",
+        StepResult::Partial => "🔄 partial",
+        StepResult::NoProgress => "⏳ no progress",
+        StepResult::Failure => "❌ failure",
+        StepResult::QaFailed => "❌ QA failed",
+        StepResult::Skipped => "⏭️ skipped",
     };
     format!("{} {mark}", activity(&record.turn))
 }
 
-/// What the user sees after round `number`. `reply` is the model's final message.
-pub fn round_line(
+/// What the user sees after iteration `number`. `reply` is the model's final message.
+pub fn iteration_line(
     (number, cap): (u32, Option<u32>),
-    record: &RoundRecord,
+    record: &IterationRecord,
     (progress, ledger, options): (&Progress, &Ledger, &Options),
     reply: &str,
 ) -> String {
     let mut lines = vec![format!("Iteration {} {}", out_of(number, cap, "/"), "━".repeat(20))];
-    lines.push(format!("  └─ {}", round_summary(record)));
+    lines.push(format!("  └─ {}", iteration_summary(record)));
     let room = if options.verbose { 600 } else { 160 };
     lines.extend(record.problem.iter().map(|problem| format!("     {}", one_line(problem, room))));
     let recoveries = ["retrying", "calling the fixer", "asking for another approach", "skipping the step", "aborting"];
@@ -89,14 +89,14 @@ pub fn final_report(
     let recovered =
         if is_success && progress.errors > 0 && progress.failures_in_a_row == 0 { " (recovered)" } else { "" };
     let mut facts = vec![
-        format!("Iterations: {}", out_of(spent.rounds, limits.rounds, " / ")),
+        format!("Iterations: {}", out_of(spent.iterations, limits.iterations, " / ")),
         format!("Steps: {}", tally(ledger)),
     ];
-    let undone: [(&str, &[State]); 4] = [
-        ("Skipped", &[State::GivenUp, State::Skipped]),
-        ("Deleted", &[State::Deleted]),
-        ("Not reviewed", &[State::Unreviewed]),
-        ("Open", &[State::Open]),
+    let undone: [(&str, &[StepState]); 4] = [
+        ("Skipped", &[StepState::GivenUp, StepState::Skipped]),
+        ("Deleted", &[StepState::Deleted]),
+        ("Not reviewed", &[StepState::Unreviewed]),
+        ("Open", &[StepState::Open]),
     ];
     facts
         .extend(undone.iter().filter_map(|(how, states)| Some(format!("{how}: {}", ledger.list(states, MOST_NAMED)?))));
@@ -106,7 +106,7 @@ pub fn final_report(
     if options.verbose {
         let calls = [(progress.fixer_calls, "fixer call"), (progress.planner_calls, "new approach request")];
         let calls = calls.map(|(count, noun)| counted(count, noun)).join(", ");
-        facts.push(format!("Recovery: {} retried, {calls}", counted(progress.retries, "round")));
+        facts.push(format!("Recovery: {} retried, {calls}", counted(progress.retries, "iteration")));
     }
     facts.push(format!("Duration: {}", format_duration(spent.time)));
     let mut lines = vec![format!("{headline} ({})", progress.exit_reason(ending, ledger)), "📊 Summary:".into()];
@@ -123,7 +123,7 @@ pub fn steps_view(ledger: &Ledger, turn: Option<&Turn>) -> Styled {
         return Styled::new(DIM, "No plan yet");
     }
     let current = turn.and_then(Turn::step).and_then(|step| ledger.entries().position(|entry| entry.is(step)));
-    let focus = current.or_else(|| ledger.entries().position(|entry| entry.state != State::Done)).unwrap_or(0);
+    let focus = current.or_else(|| ledger.entries().position(|entry| entry.state != StepState::Done)).unwrap_or(0);
     let first = focus.saturating_sub(LEAD_IN).min(ledger.total().saturating_sub(MOST_SHOWN));
     let mut view = Styled::new(BOLD, format!("Steps: {}", tally(ledger)));
     let elide = |view: &mut Styled, count: usize| {
@@ -134,12 +134,12 @@ pub fn steps_view(ledger: &Ledger, turn: Option<&Turn>) -> Styled {
     elide(&mut view, first);
     for (place, entry) in ledger.entries().enumerate().skip(first).take(MOST_SHOWN) {
         let (style, word) = match entry.state {
-            State::Open if current == Some(place) => (WARY, "current"),
-            State::Open => (DIM, "open"),
-            State::Unreviewed => (WARY, "in review"),
-            State::Done => (GOOD, "done"),
-            State::GivenUp | State::Skipped => (BAD, "skipped"),
-            State::Deleted => (BAD, "deleted"),
+            StepState::Open if current == Some(place) => (WARY, "current"),
+            StepState::Open => (DIM, "open"),
+            StepState::Unreviewed => (WARY, "in review"),
+            StepState::Done => (GOOD, "done"),
+            StepState::GivenUp | StepState::Skipped => (BAD, "skipped"),
+            StepState::Deleted => (BAD, "deleted"),
         };
         view.push_line(Styled::new(style, format!("  {word:<11}")).and(PLAIN, one_line(entry.name, 100)));
     }
@@ -148,7 +148,7 @@ pub fn steps_view(ledger: &Ledger, turn: Option<&Turn>) -> Styled {
 }
 
 fn tally(ledger: &Ledger) -> String {
-    format!("{}/{} complete", ledger.count(&[State::Done]), ledger.total())
+    format!("{}/{} complete", ledger.count(&[StepState::Done]), ledger.total())
 }
 
 fn check_word(progress: &Progress) -> Option<&'static str> {

@@ -5,17 +5,17 @@ use crate::engine::limits::{Limits, Spent};
 use crate::plan::machine::tests::{Game, TWO};
 use crate::plan::machine::{Options, Severity};
 
-fn after(plan: &str, options: Options, rounds: &[&str]) -> Game {
+fn after(plan: &str, options: Options, iterations: &[&str]) -> Game {
     let mut game = Game::new(plan, options);
-    for moves in rounds {
+    for moves in iterations {
         game.play(moves);
     }
     game
 }
 
 fn report(game: &Game) -> String {
-    let spent = Spent { rounds: 5, time: Duration::from_secs(272), ..Spent::default() };
-    let limits = Limits { rounds: Some(20), ..Limits::default() };
+    let spent = Spent { iterations: 5, time: Duration::from_secs(272), ..Spent::default() };
+    let limits = Limits { iterations: Some(20), ..Limits::default() };
     final_report(
         game.progress.ending.as_ref().unwrap(),
         (&spent, &limits),
@@ -24,11 +24,11 @@ fn report(game: &Game) -> String {
 }
 
 #[test]
-fn each_instruction_is_short_and_names_its_step_and_the_last_round() {
+fn each_instruction_is_short_and_names_its_step_and_the_last_iteration() {
     let cases: [(&str, &[&str], &str); 10] = [
         ("", &[], "Write .caw/task_plan.md with as few steps as it needs, 6 at most"),
         ("- [ ] 1.1 a (deps: 9)", &[], "At present the plan cannot be used: line 1: the dependency `9`"),
-        (TWO, &["tick 1.1", "review pass"], "Last round: success.\nDo step 1.2: b\n"),
+        (TWO, &["tick 1.1", "review pass"], "Last iteration: success.\nDo step 1.2: b\n"),
         (TWO, &["fail 1.1, say no key"], "failure (the step was marked as failed: no key).\nRetry step 1.1: a"),
         (TWO, &["red"; 2], "the shipkit:fixer agent (run_in_background: false)"),
         (TWO, &["red"; 3], "(model: haiku, run_in_background: false)"),
@@ -37,19 +37,19 @@ fn each_instruction_is_short_and_names_its_step_and_the_last_round() {
         (TWO, &["tick all"], "these steps of plan.md: 1.1 a; 1.2 b."),
         (TWO, &["tick 1.1", "review major: a leak"], "(the review found major: a leak).\nFix each finding"),
     ];
-    for (plan, rounds, expected) in cases {
-        let game = after(plan, Options { qa: Some(Severity::Major), ..Options::default() }, rounds);
+    for (plan, iterations, expected) in cases {
+        let game = after(plan, Options { qa: Some(Severity::Major), ..Options::default() }, iterations);
         let text = instruction((&game.progress, &game.ledger, &game.options), "".as_ref(), Some(19));
         assert!(text.contains(expected) && text.len() < 600, "{text}");
     }
 }
 
 #[test]
-fn a_round_shows_its_step_and_any_recovery() {
+fn a_iteration_shows_its_step_and_any_recovery() {
     let line = |verbose, moves| {
         let mut game = Game::new(TWO, Options { verbose, ..Options::default() });
         let record = game.play(moves).record;
-        round_line((1, Some(20)), &record, (&game.progress, &game.ledger, &game.options), "Did\x1b[2J it")
+        iteration_line((1, Some(20)), &record, (&game.progress, &game.ledger, &game.options), "Did\x1b[2J it")
     };
     assert_eq!(line(false, "tick 1.1"), "Iteration 1/20 ━━━━━━━━━━━━━━━━━━━━\n  └─ Step 1.1: a ✅");
     assert!(line(false, "tick 1.2").ends_with("Step 1.1: a ⏳ still open; ticked 1.2"));

@@ -9,11 +9,11 @@ use tempfile::TempDir;
 use super::checkout::{Head, IndexFile};
 use super::submodule::Submodule;
 use crate::sys::git::git;
-use crate::sys::git::status::{State, Status};
+use crate::sys::git::status::{FileState, Status};
 use crate::sys::platform::path_from_bytes;
 use crate::sys::process::Process;
 use crate::tasks::rollback::change::Id;
-use crate::tasks::rollback::excluded::Spared;
+use crate::tasks::rollback::excluded::Excluded;
 use crate::tasks::rollback::id;
 
 /// Settings of the user's that would make git trust stale data, refuse a file, or write beside the real index.
@@ -75,7 +75,7 @@ impl Index {
     }
 
     /// One walk gives the edits, the ignored paths and HEAD. `git add -A` would store spared files as objects.
-    pub fn snapshot(&mut self, spared: &Spared) -> Result<Snapshot> {
+    pub fn snapshot(&mut self, excluded: &Excluded) -> Result<Snapshot> {
         let git = self.git().env("GIT_OPTIONAL_LOCKS", "1");
         let status = Status::ask(git, ["--ignored=matching", "--ignore-submodules=all"])?;
         self.head = Head { branch: status.branch, commit: status.commit.map(id).transpose()? };
@@ -83,13 +83,13 @@ impl Index {
         for (state, name) in &status.entries {
             let path = self.prefix.join(path_from_bytes(name));
             match state {
-                State::Ignored => ignored.push(path),
-                State::Staged => {}
-                _ if spared.is_own(&path) => {}
+                FileState::Ignored => ignored.push(path),
+                FileState::Staged => {}
+                _ if excluded.is_own(&path) => {}
                 // A repository of its own may be another work tree, in which someone is at work.
-                State::Untracked if name.ends_with(b"/") || spared.holds(&path) => {}
-                State::Deleted => gone.push(name.as_slice()),
-                State::Edited | State::Untracked => edited.push(name.as_slice()),
+                FileState::Untracked if name.ends_with(b"/") || excluded.holds(&path) => {}
+                FileState::Deleted => gone.push(name.as_slice()),
+                FileState::Edited | FileState::Untracked => edited.push(name.as_slice()),
             }
         }
         self.taken_in.extend(edited.iter().map(|name| path_from_bytes(name)));
@@ -97,7 +97,7 @@ impl Index {
         self.update(&["--add", "--remove", "--replace"], edited.into_iter())?;
         let mut pins = String::new();
         for submodule in self.submodules.iter_mut().filter(|submodule| submodule.index.is_there()) {
-            pins.extend([submodule.pin(spared, &mut ignored)?.as_str(), "\0"]);
+            pins.extend([submodule.pin(excluded, &mut ignored)?.as_str(), "\0"]);
         }
         if !pins.is_empty() {
             self.git().args(["update-index", "-z", "--index-info"]).input(pins).bytes()?;

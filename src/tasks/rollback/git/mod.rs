@@ -15,7 +15,7 @@ use anyhow::{Context, Result, bail};
 use self::checkout::{Checkout, Head};
 use self::index::{Index, Snapshot};
 use super::change::{Change, Id, Vcs};
-use super::excluded::Spared;
+use super::excluded::Excluded;
 use super::{MOST_PASSES, System, half_reverted, id};
 use crate::sys::git::git;
 use crate::sys::platform::path_from_bytes;
@@ -27,7 +27,7 @@ const FRESH: Duration = Duration::from_millis(250);
 pub struct Git {
     top: PathBuf,
     index: Index,
-    spared: Spared,
+    excluded: Excluded,
     attempt: Option<Attempt>,
     just_kept: Option<(Instant, Id, Snapshot)>,
 }
@@ -43,12 +43,12 @@ struct Attempt {
 }
 
 impl Git {
-    pub fn open(top: &Path, spared: Spared) -> Result<Self> {
-        Ok(Self { top: top.into(), index: Index::at(top, PathBuf::new())?, spared, attempt: None, just_kept: None })
+    pub fn open(top: &Path, excluded: Excluded) -> Result<Self> {
+        Ok(Self { top: top.into(), index: Index::at(top, PathBuf::new())?, excluded, attempt: None, just_kept: None })
     }
 
     fn start(&mut self, label: &str, base: Id, tree: Id, now: Snapshot) -> Result<()> {
-        self.spared.add_ignored(now.ignored);
+        self.excluded.add_ignored(now.ignored);
         let checkouts = self.index.family().into_iter().map(Checkout::note).collect::<Result<_>>()?;
         let (label, head) = (label.into(), now.head);
         self.attempt = Some(Attempt { label, base, tree, head, checkouts, taken_out: Vec::new() });
@@ -88,8 +88,8 @@ impl Git {
 
     /// One pass of a rollback. True if the files and HEAD were already as the attempt found them.
     fn step_back(&mut self) -> Result<bool> {
-        self.spared.bring_back(|| self.files_at_start())?;
-        let now = self.index.snapshot(&self.spared)?;
+        self.excluded.bring_back(|| self.files_at_start())?;
+        let now = self.index.snapshot(&self.excluded)?;
         let untouched = self.attempt().map(|it| now.tree == it.tree && now.head == it.head)?;
         let saved = if untouched { None } else { Some(self.commit_work("failed", &now)?) };
         let attempt = self.attempt.as_mut().context("no attempt has begun")?;
@@ -113,7 +113,7 @@ impl System for Git {
         let (base, now) = if let Some((_, base, now)) = self.just_kept.take().filter(|kept| kept.0.elapsed() < FRESH) {
             (base, now)
         } else {
-            let now = self.index.snapshot(&self.spared)?;
+            let now = self.index.snapshot(&self.excluded)?;
             (self.commit_as_found(&now, &format!("Before {label}"))?, now)
         };
         self.start(label, base.clone(), now.tree.clone(), now)?;
@@ -121,7 +121,7 @@ impl System for Git {
     }
 
     fn resume(&mut self, label: &str, base: &Id, left_at: &Id) -> Result<bool> {
-        let now = self.index.snapshot(&self.spared)?;
+        let now = self.index.snapshot(&self.excluded)?;
         let head_then = resolve(&self.top, &format!("{left_at}^")).ok();
         if now.tree != self.tree_of(left_at)? || now.head.commit != head_then {
             return Ok(false);
@@ -131,11 +131,11 @@ impl System for Git {
     }
 
     fn differs_from(&mut self, commit: &Id) -> Result<bool> {
-        Ok(self.index.snapshot(&self.spared)?.tree != self.tree_of(commit)?)
+        Ok(self.index.snapshot(&self.excluded)?.tree != self.tree_of(commit)?)
     }
 
     fn keep(&mut self) -> Result<Change> {
-        let now = self.index.snapshot(&self.spared)?;
+        let now = self.index.snapshot(&self.excluded)?;
         let change = self.commit_work("tasks", &now)?;
         self.just_kept = Some((Instant::now(), change.to.clone(), now));
         Ok(change)
@@ -151,7 +151,7 @@ impl System for Git {
     }
 
     fn pause(&mut self) -> Result<Option<Id>> {
-        let (now, attempt) = (self.index.snapshot(&self.spared)?, self.attempt()?);
+        let (now, attempt) = (self.index.snapshot(&self.excluded)?, self.attempt()?);
         let left_at = self.commit("paused", &now.tree, &Vec::from_iter(&now.head.commit), &attempt.label)?;
         Ok((now.head == attempt.head).then_some(left_at))
     }
@@ -161,7 +161,7 @@ impl System for Git {
         if patch.is_empty() {
             return Ok(());
         }
-        let now = self.index.snapshot(&self.spared)?;
+        let now = self.index.snapshot(&self.excluded)?;
         let reverted = self.index.patched(&now.tree, patch).context("later edits conflict with it")?;
         let added = compare(&self.top, &["-z", "--name-only", "--diff-filter=A"], &now.tree, &reverted).bytes()?;
         let mut added = added.split(|&byte| byte == 0).map(|name| self.top.join(path_from_bytes(name)));
@@ -169,9 +169,9 @@ impl System for Git {
             bail!("it would overwrite the ignored file {}", path.display());
         }
         let before = self.commit_as_found(&now, &format!("Before {label}"))?;
-        self.spared.add_ignored(now.ignored);
+        self.excluded.add_ignored(now.ignored);
         let Err(error) = self.index.switch_wholly(&now.tree, &reverted) else { return Ok(()) };
-        let put_back = self.index.snapshot(&self.spared).and_then(|left| self.index.switch(&left.tree, &now.tree));
+        let put_back = self.index.snapshot(&self.excluded).and_then(|left| self.index.switch(&left.tree, &now.tree));
         Err(half_reverted(error, &put_back, &before))
     }
 }

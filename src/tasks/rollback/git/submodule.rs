@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::index::Index;
 use super::{keep_commit, new_commit, resolve};
 use crate::tasks::rollback::change::Id;
-use crate::tasks::rollback::excluded::Spared;
+use crate::tasks::rollback::excluded::Excluded;
 
 pub struct Submodule {
     /// From the top of the repository that holds it.
@@ -26,8 +26,8 @@ impl Submodule {
     }
 
     /// Takes a snapshot, and gives its entry for `update-index --index-info`.
-    pub fn pin(&mut self, spared: &Spared, ignored: &mut Vec<PathBuf>) -> Result<String> {
-        let now = self.index.snapshot(spared)?;
+    pub fn pin(&mut self, excluded: &Excluded, ignored: &mut Vec<PathBuf>) -> Result<String> {
+        let now = self.index.snapshot(excluded)?;
         ignored.extend(now.ignored);
         let commit = if let Some((_, commit)) = self.pinned.take().filter(|(tree, _)| *tree == now.tree) {
             commit

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 
 use self::working_copy::{WorkingCopy, jj};
 use super::change::{Change, Id, Vcs};
-use super::excluded::Spared;
+use super::excluded::Excluded;
 use super::{MOST_PASSES, System, half_reverted, id};
 use crate::sys::git::git;
 
@@ -28,8 +28,8 @@ struct Attempt {
 }
 
 impl Jj {
-    pub fn open(top: &Path, spared: Spared) -> Result<Self> {
-        Ok(Self { copy: WorkingCopy::open(top, spared)?, attempt: None })
+    pub fn open(top: &Path, excluded: Excluded) -> Result<Self> {
+        Ok(Self { copy: WorkingCopy::open(top, excluded)?, attempt: None })
     }
 
     fn attempt(&self) -> Result<Attempt> {
@@ -71,7 +71,7 @@ impl Jj {
 
 impl System for Jj {
     fn begin(&mut self, label: &str) -> Result<Id> {
-        let found = self.copy.survey()?;
+        let found = self.copy.scan()?;
         let operation = self.copy.is_alone()?.then(|| self.operation()).transpose()?;
         // jj drops a blank change once it is left.
         let base = if found.blank { found.parent } else { found.commit };
@@ -82,7 +82,7 @@ impl System for Jj {
     }
 
     fn resume(&mut self, label: &str, base: &Id, left_at: &Id) -> Result<bool> {
-        let found = self.copy.survey()?;
+        let found = self.copy.scan()?;
         if !found.blank || found.parent != *left_at {
             return Ok(false);
         }
@@ -127,7 +127,7 @@ impl System for Jj {
     }
 
     fn revert(&mut self, change: &Change, _label: &str) -> Result<()> {
-        let (before, operation) = (self.copy.survey()?, self.operation()?);
+        let (before, operation) = (self.copy.scan()?, self.operation()?);
         let range = format!("({}..{}) ~ empty()", change.from, change.to);
         if let Err(error) = self.copy.run(&["revert", "-r", &range, "--insert-before", "@"]) {
             // jj records the revert first, and stops at the first file that it cannot write.

@@ -12,7 +12,7 @@ use walkdir::WalkDir;
 use crate::sys::git::{git, has_other_work_trees};
 use crate::sys::process::Process;
 use crate::tasks::rollback::change::Id;
-use crate::tasks::rollback::excluded::Spared;
+use crate::tasks::rollback::excluded::Excluded;
 use crate::tasks::rollback::id;
 
 /// A folder with more untracked entries than this is taken to be ignored as a whole.
@@ -26,7 +26,7 @@ pub fn jj(top: &Path) -> Process {
 
 pub struct WorkingCopy {
     top: PathBuf,
-    spared: Spared,
+    excluded: Excluded,
     /// The user's own rule for which new files are tracked.
     auto_track: String,
     /// jj does not use git's name and address, and will not push commits that have none.
@@ -49,7 +49,7 @@ pub struct Current {
 }
 
 impl WorkingCopy {
-    pub fn open(top: &Path, spared: Spared) -> Result<Self> {
+    pub fn open(top: &Path, excluded: Excluded) -> Result<Self> {
         let setting = |key| jj(top).args(["config", "get", "--ignore-working-copy", key]).text();
         let mut identity = Vec::new();
         for (variable, key) in [("JJ_USER", "user.name"), ("JJ_EMAIL", "user.email")] {
@@ -58,14 +58,14 @@ impl WorkingCopy {
             }
         }
         let settings = tempfile::Builder::new().prefix("shipkit-").tempdir()?;
-        Ok(Self { top: top.into(), spared, auto_track: setting("snapshot.auto-track")?, identity, settings })
+        Ok(Self { top: top.into(), excluded, auto_track: setting("snapshot.auto-track")?, identity, settings })
     }
 
     /// Takes a snapshot, and from now on spares whatever it left untracked: ignored and oversized files.
-    pub fn survey(&mut self) -> Result<Current> {
+    pub fn scan(&mut self) -> Result<Current> {
         self.write_settings()?;
         let tracked = tracked_files(self.command(), "@")?;
-        self.spared.add_ignored(untracked(&self.top, &tracked));
+        self.excluded.add_ignored(untracked(&self.top, &tracked));
         self.write_settings()?;
         self.release(&tracked)?;
         self.current()
@@ -99,7 +99,7 @@ impl WorkingCopy {
 
     /// Puts back the spared files that have been moved since `base`.
     pub fn bring_back(&self, base: &Id) -> Result<()> {
-        self.spared.bring_back(|| tracked_files(self.command().arg("--ignore-working-copy"), base.as_str()))
+        self.excluded.bring_back(|| tracked_files(self.command().arg("--ignore-working-copy"), base.as_str()))
     }
 
     pub fn run(&self, words: &[&str]) -> Result<()> {
@@ -119,7 +119,7 @@ impl WorkingCopy {
     /// An agent's own jj or git commands can make spared files tracked, and a rollback would then delete them.
     fn release(&self, tracked: &HashSet<PathBuf>) -> Result<()> {
         let holding: HashSet<_> = tracked.iter().flat_map(|path| path.ancestors()).collect();
-        let caught: Vec<_> = self.spared.all().filter(|path| holding.contains(path.as_path())).collect();
+        let caught: Vec<_> = self.excluded.all().filter(|path| holding.contains(path.as_path())).collect();
         for some in caught.chunks(FEW_ENTRIES) {
             self.command().args(["file", "untrack"]).args(some.iter().filter_map(|path| fileset(path))).bytes()?;
         }
@@ -128,8 +128,8 @@ impl WorkingCopy {
 
     /// In a file, since the list can be longer than a command line.
     fn write_settings(&self) -> Result<()> {
-        let spared: Vec<_> = self.spared.all().filter_map(|path| fileset(path)).collect();
-        let rule = format!("({}) ~ {}", self.auto_track, union(&spared));
+        let excluded: Vec<_> = self.excluded.all().filter_map(|path| fileset(path)).collect();
+        let rule = format!("({}) ~ {}", self.auto_track, union(&excluded));
         Ok(fs::write(self.settings.path().join("jj.toml"), format!("snapshot.auto-track = {}\n", json!(rule)))?)
     }
 

@@ -12,7 +12,7 @@ use super::backoff::Outage;
 use super::claude::{Activity, Call, Denial, End, Forwarded, Permissions, Purpose, Reply, Session, Timeouts};
 pub use super::denials::denial_advice;
 pub use super::halt::Halt;
-use crate::check::protected::Baseline;
+use crate::check::protected::ProtectedFiles;
 use crate::check::{command, verifier};
 use crate::engine::checks::{Checked, Checks};
 use crate::engine::goal::Evidence;
@@ -63,7 +63,7 @@ pub struct Worked {
 }
 
 /// The model's last message, as the journal keeps it.
-pub fn round_notes(said: &str) -> String {
+pub fn iteration_notes(said: &str) -> String {
     abridged(said, NOTES_UNITS, "\n[…]\n").into()
 }
 
@@ -88,7 +88,7 @@ pub enum Live<'a> {
 
 pub type Show<'a> = &'a mut dyn FnMut(Live<'_>);
 
-pub struct Supervisor {
+pub struct Runner {
     pub record: RunRecord,
     /// Where claude and the checks run.
     pub folder: PathBuf,
@@ -96,7 +96,7 @@ pub struct Supervisor {
     permissions: Permissions,
 }
 
-impl Supervisor {
+impl Runner {
     /// From now on Ctrl-C no longer ends the process, but comes back as [`Halt::Interrupted`].
     pub fn new(record: RunRecord, folder: &Path, agent: Agent) -> Self {
         signals::catch();
@@ -106,7 +106,7 @@ impl Supervisor {
     }
 
     /// Halts after Ctrl-C, `shipkit cancel` or the time limit. Cheap enough for every tick.
-    pub fn heed(&self) -> Result<(), Halt> {
+    pub fn check_halt(&self) -> Result<(), Halt> {
         if signals::interrupted() {
             return Err(Halt::Interrupted);
         }
@@ -117,9 +117,9 @@ impl Supervisor {
         time_only.budget_reached(&self.record.spent()).map_or(Ok(()), |ending| Err(ending.into()))
     }
 
-    /// Like [`Self::heed`], and also halts if no money is left for another call.
+    /// Like [`Self::check_halt`], and also halts if no money is left for another call.
     pub fn may_spend(&self) -> Result<(), Halt> {
-        self.heed()?;
+        self.check_halt()?;
         self.record.limits().budget_reached(&self.record.spent()).map_or(Ok(()), |ending| Err(ending.into()))
     }
 
@@ -135,7 +135,7 @@ impl Supervisor {
             let reply = self.call_agent(prompt, from.as_ref(), job.log, show)?;
             let hindered = self.fall_back(&reply, show);
             let said = match &reply.end {
-                End::Stopped => return Err(self.heed().err().unwrap_or(Halt::Interrupted)),
+                End::Stopped => return Err(self.check_halt().err().unwrap_or(Halt::Interrupted)),
                 End::OverBudget => return Err(self.over_budget()),
                 End::Unavailable { cause, until } => {
                     let pause = outage.pause(cause, *until, reply.session.is_some(), Utc::now())?;
@@ -187,7 +187,7 @@ impl Supervisor {
             }
         })?;
         self.record.add_cost(reply.dollars);
-        self.heed()?;
+        self.check_halt()?;
         Ok(reply.structured.and_then(|answer| serde_json::from_value(answer).ok()))
     }
 
@@ -195,7 +195,7 @@ impl Supervisor {
     pub fn check(
         &mut self,
         checks: Option<&Checks>,
-        protected: &Baseline,
+        protected: &ProtectedFiles,
         log: &Path,
         show: Show<'_>,
     ) -> Result<Evidence, Halt> {
@@ -203,16 +203,20 @@ impl Supervisor {
             checks.filter(|_| is_intact).map(|checks| self.run_checks(checks, log, show)).transpose()
         })?;
         self.record.note_check(evidence.mark());
-        evidence.mistake().map_or(Ok(evidence), |ending| Err(ending.into()))
+        evidence.cannot_start().map_or(Ok(evidence), |ending| Err(ending.into()))
     }
 
     fn run_checks(&self, checks: &Checks, log: &Path, show: Show<'_>) -> Result<Checked, Halt> {
-        self.heed()?;
+        self.check_halt()?;
         let checked = command::run(checks, &self.folder, log, &mut || {
             show(Live::Tick(self.record.spent()));
-            self.heed().is_ok()
+            self.check_halt().is_ok()
         })?;
-        if checked == Checked::Interrupted { Err(self.heed().err().unwrap_or(Halt::Interrupted)) } else { Ok(checked) }
+        if checked == Checked::Interrupted {
+            Err(self.check_halt().err().unwrap_or(Halt::Interrupted))
+        } else {
+            Ok(checked)
+        }
     }
 
     /// Sleeps, unless the run is halted first. `tick` is told the time left.
@@ -220,7 +224,7 @@ impl Supervisor {
         // By the wall clock, which also runs while the machine is suspended.
         let end = Utc::now() + length;
         loop {
-            self.heed()?;
+            self.check_halt()?;
             let Ok(left) = (end - Utc::now()).to_std() else { return Ok(()) };
             tick(left);
             std::thread::sleep(left.min(TICK));
@@ -282,7 +286,7 @@ impl Supervisor {
                 Activity::Tool { name, subject } => Live::Tool { name, subject },
                 Activity::Tick => Live::Tick(self.record.spent()),
             });
-            let halted = activity == Activity::Tick && self.heed().is_err();
+            let halted = activity == Activity::Tick && self.check_halt().is_err();
             if halted { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
         if let Some(fault) = &reply.log_fault {

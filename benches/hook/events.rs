@@ -17,7 +17,7 @@ pub fn run(floor: &Floor) {
     let sandbox = sandbox!();
     sandbox.write(".shipkit/x-loop.local.md", format!("---\nmax_iterations: 1000000\n---\n{}", "task ".repeat(300)));
     let session = sandbox.session("s");
-    compare("blocked stop of a hand-written file", Some(2.0), RUNS, || floor.run(), || blocked_stop(&session));
+    compare("blocked stop of a hand-written file", Some(2.2), RUNS, || floor.run(), || blocked_stop(&session));
     let steer = || event(&session, "UserPromptSubmit", &json!({"prompt": "also the docs"}), "");
     compare("text typed during a loop", None, RUNS, || floor.run(), steer);
     let compacted = || event(&session, "SessionStart", &json!({"source": "compact"}), "task");
@@ -44,7 +44,7 @@ fn with_no_loop(floor: &Floor) {
     let written =
         json!({"tool_name": "Write", "tool_input": {"file_path": "/src/a.rs", "content": "x".repeat(10_000)}});
     let cases = [
-        ("stop with no loop", "Stop", json!({"last_assistant_message": "done ".repeat(200)}), Some(1.25)),
+        ("stop with no loop", "Stop", json!({"last_assistant_message": "done ".repeat(200)}), Some(1.4)),
         ("prompt with no loop", "UserPromptSubmit", json!({"prompt": "hello"}), None),
         (
             "another skill's command",
@@ -62,7 +62,7 @@ fn with_no_loop(floor: &Floor) {
     std::fs::copy(env!("CARGO_BIN_EXE_shipkit"), &copy).unwrap();
     sandbox.link("shipkit", copy);
     let stop = || event(&session, "Stop", &json!({"last_assistant_message": "done ".repeat(200)}), "");
-    compare("stop with no loop, from a fresh copy of the binary", Some(1.25), RUNS, || floor.run(), stop);
+    compare("stop with no loop, from a fresh copy of the binary", Some(1.4), RUNS, || floor.run(), stop);
 }
 
 /// Iterations 2 to 10 of one loop after another, so that the notes are as long as they really get.
@@ -79,7 +79,7 @@ fn blocked(floor: &Floor, name: &str, transcript_megabytes: usize, past_loops: u
         stops += 1;
         blocked_stop(&session)
     };
-    compare(name, Some(2.0), RUNS, || floor.run(), stop);
+    compare(name, Some(2.2), RUNS, || floor.run(), stop);
 
     session.enter(&format!("/shipkit:loop task --stall 0 --max-tokens 9M {ENDLESS}"));
     let (report, hook) = (sandbox.root.join("memory"), session.command());

@@ -59,7 +59,10 @@ fn memory(name: &str, event_bytes: usize) {
     let event =
         json!({"type": "assistant", "message": {"content": [{"type": "text", "text": "x".repeat(event_bytes)}]}});
     sandbox.write("stream", format!("{event}\n").repeat(200_000_000 / event_bytes));
-    sandbox.script("claude", r#"cat stream; echo '{"type":"result","subtype":"success","result":"ok"}'"#);
+    sandbox.script(
+        "claude",
+        r#"cat stream; echo '{"type":"result","subtype":"success","result":"<promise>DONE</promise>"}'"#,
+    );
     sandbox.write("tasks.md", "- job\n");
     let report = sandbox.root.join("memory");
     let mut command = sandbox.command("/usr/bin/time");

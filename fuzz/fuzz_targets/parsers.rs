@@ -21,6 +21,7 @@ mod session {
     pub mod state_file;
 }
 
+use engine::claim::{Claim, DoneMark};
 use plan::file::{Plan, Status, edited};
 use session::slash::{Options, SkillLoop, Starter};
 use session::state_file::{Document, Header};
@@ -30,9 +31,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     state_file(bytes, &text);
     steps(bytes);
     let _ = (Options::parse(Starter::Plan, &text), SkillLoop::parse(&text), plan::task_list::parse(&text));
-    assert!(!engine::claim::is_given(&format!("{text} x <promise>DONE</promise>"), "DONE"));
-    let _ = engine::claim::blocked_reason(&text);
-    assert!(!text::printable(&text).contains(|c: char| c.is_control() && c != '\n' && c != '\t'));
+    let promise = Some(DoneMark::Promise("DONE"));
+assert_ne!(Claim::read(&format!("{text} x <promise>DONE</promise>"), promise), Claim::Done);
+let _ = Claim::read(&text, promise);
+assert!(!text::printable(&text).contains(|c: char| c.is_control() && c != '\n' && c != '\t'));
     let mut excerpt = check::excerpt::Excerpt::default();
     bytes.split(|&byte| byte == b'\n').for_each(|line| excerpt.push_line(line));
     assert!(text::units(&excerpt.finish().0) <= engine::checks::EXCERPT_UNITS);

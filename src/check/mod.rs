@@ -1,10 +1,18 @@
-//! The user's checks, the guards around them, and what changed in the tree.
+//! The `Verifier`: the user's checks, the guards around them, and what changed in the tree.
 
-pub mod command;
+mod changes;
+mod command;
 pub mod detect;
 pub mod excerpt;
 pub mod guard;
+mod output;
 pub mod project_files;
 pub mod protected;
+mod spec;
 pub mod tree;
-pub mod verifier;
+mod verifier;
+
+pub use self::changes::Changes;
+pub use self::output::CheckOutput;
+pub use self::spec::Spec;
+pub use self::verifier::Verifier;

@@ -1,52 +1,89 @@
-//! Runs a check between two looks at the protected files, for every kind of loop.
+//! The referee of all four loops: it runs the checks, applies the guards and sees what changed.
 
-use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::protected::ProtectedFiles;
-use crate::engine::checks::Checked;
-use crate::engine::goal::Evidence;
+use anyhow::{Context, Result};
 
-/// `check` is told whether the protected files are intact, and gives `None` if it runs nothing.
-pub fn gather<E>(
-    protected: &ProtectedFiles,
-    root: &Path,
-    check: impl FnOnce(bool) -> Result<Option<Checked>, E>,
-) -> Result<Evidence, E> {
-    let mut tampered = protected.changed(root);
-    let checked = check(tampered.is_empty())?;
-    // The check runs the model's code, which could have changed a test on the way.
-    if checked.is_some() {
-        let known: HashSet<_> = tampered.iter().map(|entry| file_in(entry).to_owned()).collect();
-        let new = protected.changed(root).into_iter().filter(|entry| !known.contains(file_in(entry)));
-        tampered.extend(new.map(|entry| entry + " by the check itself"));
+use super::changes::Changes;
+use super::command;
+use super::protected::{self, ProtectedFiles};
+use super::spec::Spec;
+use crate::engine::evidence::{Evidence, Findings};
+use crate::engine::goal::Goal;
+use crate::sys::files::{self, Survive};
+use crate::text::units::counted;
+
+/// Both lie beside a session loop's journal, since each stop is a new process.
+const PROTECTED_FILE: &str = "protected.json";
+const CHANGES_FILE: &str = "changes.json";
+
+pub struct Verifier {
+    pub spec: Spec,
+    /// Where the checks run.
+    pub root: PathBuf,
+    /// As they were at the start. A runner that takes up earlier work puts that work's here.
+    pub protected: ProtectedFiles,
+    pub changes: Changes,
+}
+
+impl Verifier {
+    /// Notes the starting state.
+    pub fn start(spec: Spec, root: &Path, mut changes: Changes) -> Result<Self> {
+        let protected = ProtectedFiles::take(root, &spec.guards())?;
+        changes.start_over();
+        Ok(Self { spec, root: root.into(), protected, changes })
     }
-    Ok(Evidence { checked, tampered, trees: None })
-}
 
-fn file_in(entry: &str) -> &str {
-    entry.rsplit_once(" (").map_or(entry, |(file, _)| file)
-}
+    /// The verifier that [`Self::save`] left in `folder`.
+    pub fn open(goal: &Goal, root: &Path, mut changes: Changes, folder: &Path) -> Result<Self> {
+        let mut protected = ProtectedFiles::default();
+        if goal.protects {
+            protected = files::read_json(&folder.join(PROTECTED_FILE))
+                .context("the loop cannot go on without its list of protected files")?;
+        }
+        changes.memory = files::read_json(&folder.join(CHANGES_FILE)).unwrap_or_default();
+        let spec = Spec { checks: goal.finish.checks().cloned(), patterns: goal.patterns.clone(), ..Spec::default() };
+        Ok(Self { spec, root: root.into(), protected, changes })
+    }
 
-#[cfg(test)]
-mod tests {
-    use std::fs;
+    pub fn save(&self, folder: &Path) -> Result<()> {
+        files::create_private_folder(folder)?;
+        if !self.spec.guards().is_empty() {
+            files::replace(&folder.join(PROTECTED_FILE), &serde_json::to_vec(&self.protected)?, Survive::Crash)?;
+        }
+        self.save_changes(folder)
+    }
 
-    use super::*;
-    use crate::check::guard::Guard;
+    pub fn save_changes(&self, folder: &Path) -> Result<()> {
+        files::replace(&folder.join(CHANGES_FILE), &serde_json::to_vec(&self.changes.memory)?, Survive::Crash)
+    }
 
-    #[test]
-    fn the_check_is_blamed_only_for_files_that_were_intact_before_it() {
-        let folder = tempfile::tempdir().unwrap();
-        let write = |name, text| fs::write(folder.path().join(name), text);
-        ["a", "b", "c"].into_iter().try_for_each(|name| write(name, "old")).unwrap();
-        let protected = ProtectedFiles::take(folder.path(), &[Guard::Glob("*".into())]).unwrap();
-        write("a", "new").and(write("c", "new")).unwrap();
-        let evidence = gather(&protected, folder.path(), |is_intact| {
-            assert!(!is_intact);
-            fs::remove_file(folder.path().join("a")).and(write("b", "new")).and(write("c", "old"))?;
-            std::io::Result::Ok(Some(Checked::Passed))
-        });
-        assert_eq!(evidence.unwrap().tampered, ["a (changed)", "c (changed)", "b (changed) by the check itself"]);
+    /// What the user is told at the start.
+    pub fn notices(&self) -> Vec<String> {
+        let mut notices = self.spec.warnings();
+        match self.protected.len() {
+            0 if self.spec.checks.is_none() => {}
+            0 => notices.push("No file is protected, so Claude may change the tests.".into()),
+            count => notices.push(format!("Protected: {}.", counted(count, "file"))),
+        }
+        notices
+    }
+
+    /// Looks at what an iteration did. `None` if a signal or `go_on` ended the check.
+    ///
+    /// The check runs even if a guard objects, so that one iteration tells the model all that is wrong.
+    pub fn verify(&mut self, log: &Path, go_on: &mut dyn FnMut() -> bool) -> Result<Option<Evidence>> {
+        let mut findings = Findings { commands: self.spec.commands().into(), ..Findings::default() };
+        let worked = self.changes.look();
+        let mut tampered = self.protected.changed(&self.root);
+        if let Some(checks) = &self.spec.checks {
+            let Some(checked) = command::run(checks, &self.root, log, go_on)? else { return Ok(None) };
+            findings.checked = Some(checked);
+            // The check runs the model's code, which could have changed a test on the way.
+            protected::blame_the_check(&mut tampered, self.protected.changed(&self.root));
+        }
+        findings.objections.extend(protected::objection(&tampered));
+        self.changes.judge(worked, &mut findings);
+        Ok(Some(Evidence::new(findings)))
     }
 }

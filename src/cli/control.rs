@@ -3,11 +3,9 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use chrono::Utc;
 
 use crate::engine::limits::Limits;
-use crate::session::control::{Controls, Order};
-use crate::session::{scan, state_files};
+use crate::session::control::{self, Controls, Order};
 use crate::sys::terminal::say;
 use crate::text::units::{parse_duration, parse_iterations, parse_tokens};
 
@@ -43,7 +41,7 @@ pub struct SendFlags {
 }
 
 pub fn order(order: Order, target: &Target) -> Result<()> {
-    act(|controls| controls.order(order, target.name.as_deref()))
+    act(target.name.as_deref(), |controls| controls.order(order, target.name.as_deref()))
 }
 
 pub fn resume(flags: &ResumeFlags) -> Result<()> {
@@ -54,11 +52,11 @@ pub fn resume(flags: &ResumeFlags) -> Result<()> {
         bash_tool_session().is_none(),
         "a loop cannot be resumed from Claude Code's Bash tool; type /shipkit:resume"
     );
-    act(|controls| controls.enable(flags.target.name.as_deref(), &asked))
+    act(flags.target.name.as_deref(), |controls| controls.enable(flags.target.name.as_deref(), &asked))
 }
 
 pub fn send(flags: &SendFlags) -> Result<()> {
-    act(|controls| controls.send(flags.to.as_deref(), &flags.text))
+    act(flags.to.as_deref(), |controls| controls.send(flags.to.as_deref(), &flags.text))
 }
 
 /// Claude Code sets both of these in its Bash tool.
@@ -66,18 +64,7 @@ fn bash_tool_session() -> Option<String> {
     std::env::var("CLAUDECODE").and_then(|_| std::env::var("CLAUDE_CODE_SESSION_ID")).ok()
 }
 
-fn act(action: impl FnOnce(&mut Controls) -> Result<String>) -> Result<()> {
-    let project = super::project()?;
-    // Taking the lock makes the project's folder, which would then pass for a project in `Project::around`.
-    let is_known = project.folder().exists() || !state_files::names(&project.root).is_empty();
-    let _lock = is_known.then(|| state_files::lock(&project));
-    let mut loops = scan::of_project(&project, &[])?;
-    say(action(&mut Controls {
-        project: &project,
-        loops: &mut loops,
-        session: None,
-        bash_tool_of: bash_tool_session().as_deref(),
-        now: Utc::now(),
-    })?);
+fn act(name: Option<&str>, action: impl FnOnce(&mut Controls) -> Result<String>) -> Result<()> {
+    say(control::from_outside(&super::projects()?, name, bash_tool_session().as_deref(), action)?);
     Ok(())
 }

@@ -16,12 +16,12 @@ pub struct Flags {
 }
 
 pub fn main(flags: &Flags) -> Result<()> {
-    let (project, now) = (super::project()?, Utc::now());
+    let (projects, now) = (super::projects()?, Utc::now());
     match (&flags.name, flags.json) {
-        (None, true) => say_json(&history::ended(&project, now)?)?,
-        (None, false) => say(history::list(&history::ended(&project, now)?, usize::MAX)),
-        (Some(name), true) => say_json(&Story::of(&project, name, now)?)?,
-        (Some(name), false) => say(Story::of(&project, name, now)?.text()),
+        (None, true) => say_json(&history::ended(&projects, now)?)?,
+        (None, false) => say(history::list(&history::ended(&projects, now)?, usize::MAX)),
+        (Some(name), true) => say_json(&Story::of(&projects, name, now)?)?,
+        (Some(name), false) => say(Story::of(&projects, name, now)?.text()),
     }
     Ok(())
 }

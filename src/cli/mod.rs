@@ -15,7 +15,7 @@ use anyhow::Result;
 use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::install::{self, doctor, uninstall, update};
-use crate::journal::home::Project;
+use crate::journal::projects::Projects;
 use crate::session::control::Order;
 use crate::sys::terminal::usage;
 use crate::tasks;
@@ -121,7 +121,6 @@ fn whole_command() -> clap::Command {
     ])
 }
 
-/// The project that the current folder is in.
-fn project() -> Result<Project> {
-    Project::around(&std::env::current_dir()?)
+fn projects() -> Result<Projects> {
+    Projects::around(&std::env::current_dir()?)
 }

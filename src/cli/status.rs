@@ -7,7 +7,7 @@ use anyhow::Result;
 use chrono::Utc;
 
 use crate::engine::outcome::Outcome;
-use crate::journal::home::Project;
+use crate::journal::projects::Projects;
 use crate::status::live::Status;
 use crate::sys::terminal::{self, say, say_json};
 
@@ -40,11 +40,11 @@ struct Form {
 }
 
 pub fn main(flags: &Flags) -> Result<ExitCode> {
-    let project = super::project()?;
+    let projects = super::projects()?;
     if flags.form.watch {
-        return watch(&project, flags.session.as_deref());
+        return watch(&projects, flags.session.as_deref());
     }
-    let status = Status::read(&project, flags.session.as_deref(), Utc::now())?;
+    let status = Status::read(&projects, flags.session.as_deref(), Utc::now())?;
     if flags.form.json {
         say_json(&status.live)?;
     } else if !flags.form.line {
@@ -52,14 +52,14 @@ pub fn main(flags: &Flags) -> Result<ExitCode> {
     } else if !status.live.is_empty() {
         say(status.line());
     }
-    let verified = status.latest.is_some_and(|latest| latest.outcome == Some(Outcome::Verified));
+    let verified = status.latest.is_some_and(|latest| latest.outcome.is_some_and(Outcome::is_verified));
     Ok(if flags.exit_code && !verified { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-fn watch(project: &Project, session: Option<&str>) -> Result<ExitCode> {
+fn watch(projects: &Projects, session: Option<&str>) -> Result<ExitCode> {
     let mut shown = String::new();
     loop {
-        let table = Status::read(project, session, Utc::now())?.table();
+        let table = Status::read(projects, session, Utc::now())?.table();
         if table.plain() != shown && !terminal::show_afresh(&table) {
             return Ok(ExitCode::SUCCESS);
         }

@@ -44,8 +44,6 @@ pub enum Checked {
         command: String,
         cause: String,
     },
-    /// A signal or the caller ended it, so it shows nothing.
-    Interrupted,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

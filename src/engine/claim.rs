@@ -1,24 +1,60 @@
-//! What the model's final message says about being finished. Only the last line, outside a code fence, counts.
+//! The only reader of what the model's final message says about being finished. Code fences do not count.
 
 use crate::text::fence::Fences;
+use crate::text::one_line;
 
-/// Whether the reply ends with `<promise>TEXT</promise>` alone on its line.
-pub fn is_given(reply: &str, promise: &str) -> bool {
-    last_line(reply).and_then(|line| tagged(line, "promise")).is_some_and(|text| same_words(text, promise))
+const REASON_UNITS: usize = 500;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Claim {
+    Done,
+    /// Why only a person can help, on one line.
+    Blocked(String),
+    Neither,
 }
 
-/// Whether the reply ends with `signal` alone on its line, with no tag.
-pub fn is_signalled(reply: &str, signal: &str) -> bool {
-    last_line(reply).is_some_and(|line| unmarked(line) == unmarked(signal))
+/// What a reply has alone on its last line to say "done".
+#[derive(Clone, Copy)]
+pub enum DoneMark<'a> {
+    /// `<promise>TEXT</promise>`.
+    Promise(&'a str),
+    /// The bare text.
+    Signal(&'a str),
 }
 
-/// The reason in a `<blocked>why</blocked>` that starts a line and ends the reply. It may span lines.
-pub fn blocked_reason(reply: &str) -> Option<&str> {
-    last_line(reply)?;
-    let opening = reply.to_ascii_lowercase().rfind("<blocked>")?;
-    let line_start = reply[..opening].rfind('\n').map_or(0, |newline| newline + 1);
-    let reason = tagged(&reply[line_start..], "blocked")?.trim();
-    Some(if reason.is_empty() { "no reason was given" } else { reason })
+impl Claim {
+    pub fn read(reply: &str, mark: Option<DoneMark<'_>>) -> Self {
+        let Some(line) = last_line(reply) else { return Self::Neither };
+        let is_done = match mark {
+            Some(DoneMark::Promise(promise)) => tagged(line, "promise").is_some_and(|text| same_words(text, promise)),
+            Some(DoneMark::Signal(signal)) => unmarked(line) == unmarked(signal),
+            None => false,
+        };
+        if is_done {
+            return Self::Done;
+        }
+        match blocked_reason(reply).map(str::trim) {
+            Some("") => Self::Blocked("no reason was given".into()),
+            Some(reason) => Self::Blocked(one_line(reason, REASON_UNITS)),
+            None => Self::Neither,
+        }
+    }
+
+    pub fn blocked(&self) -> Option<&str> {
+        if let Self::Blocked(reason) = self { Some(reason) } else { None }
+    }
+}
+
+/// The inside of a `<blocked>why</blocked>` that ends the reply. It may span lines.
+fn blocked_reason(reply: &str) -> Option<&str> {
+    let (before, tag) = reply.split_at(reply.to_ascii_lowercase().rfind("<blocked>")?);
+    let same_line = before.rsplit('\n').next()?;
+    // A sentence that ends in a code span, or a quotation, speaks of the tag without using it.
+    let is_code_span = same_line.matches('`').count() % 2 == 1 && !unmarked(same_line).is_empty();
+    if is_code_span || same_line.trim_start().starts_with('>') {
+        return None;
+    }
+    tagged(tag, "blocked")
 }
 
 fn last_line(reply: &str) -> Option<&str> {
@@ -51,6 +87,10 @@ mod tests {
     use super::*;
     use crate::engine::seeded;
 
+    fn is_given(reply: &str, promise: &str) -> bool {
+        Claim::read(reply, Some(DoneMark::Promise(promise))) == Claim::Done
+    }
+
     #[test]
     fn a_promise_is_the_tag_alone_on_the_last_line() {
         let cases = [
@@ -78,6 +118,7 @@ mod tests {
 
     #[test]
     fn a_signal_is_the_bare_phrase_alone_on_the_last_line() {
+        let is_signalled = |reply, signal| Claim::read(reply, Some(DoneMark::Signal(signal))) == Claim::Done;
         assert!(is_signalled("Finished.\n**ALL_DONE**\n", "ALL_DONE"));
         assert!(!is_signalled("I will not say ALL_DONE", "ALL_DONE"));
         assert!(!is_signalled("ALL_DONE\nbut not quite", "ALL_DONE"));
@@ -85,10 +126,20 @@ mod tests {
 
     #[test]
     fn blocked_ends_the_reply_and_may_span_lines() {
-        assert_eq!(blocked_reason("Tried.\n<blocked>need\na key</blocked>\n"), Some("need\na key"));
-        assert_eq!(blocked_reason("I could say <blocked>no</blocked>"), None);
-        assert_eq!(blocked_reason("<blocked>no</blocked>\nBut then it worked."), None);
-        assert_eq!(blocked_reason("```\n<blocked>no</blocked>"), None);
+        let cases = [
+            ("Tried.\n<blocked>need\na key</blocked>\n", Some("need a key")),
+            ("I cannot run `make`. **<blocked>no `cc`</blocked>**", Some("no `cc`")),
+            ("`<blocked>no</blocked>`", Some("no")),
+            ("I could say `<blocked>no</blocked>`", None),
+            ("I could say <blocked>no</blocked>, but will not", None),
+            ("> end with <blocked>why</blocked>", None),
+            ("It now parses <blocked>", None),
+            ("<blocked>no</blocked>\nBut then it worked.", None),
+            ("```\n<blocked>no</blocked>", None),
+        ];
+        for (reply, reason) in cases {
+            assert_eq!(Claim::read(reply, None).blocked(), reason, "{reply:?}");
+        }
     }
 
     proptest! {

@@ -2,6 +2,7 @@
 
 pub mod checks;
 pub mod claim;
+pub mod evidence;
 pub mod goal;
 pub mod limits;
 pub mod outcome;

@@ -4,13 +4,12 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+use super::evidence::Success;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Outcome {
-    /// shipkit ran the user's check, and it passed with the protected files unchanged.
-    Verified,
-    /// There is no check, so only the model's word stands behind it.
-    Claimed,
     /// The state file was deleted, which is neither success nor failure.
     Removed,
     Blocked,
@@ -20,16 +19,21 @@ pub enum Outcome {
     OverBudget,
     Failed,
     Cancelled,
+    #[serde(untagged)]
+    Success(Success),
 }
 
 impl Outcome {
-    /// The outcome of finished work, which depends only on whether a check stands behind it.
-    pub fn of_success(checked: bool) -> Self {
-        if checked { Self::Verified } else { Self::Claimed }
+    pub fn success(self) -> Option<Success> {
+        if let Self::Success(success) = self { Some(success) } else { None }
     }
 
     pub fn is_success(self) -> bool {
-        matches!(self, Self::Verified | Self::Claimed)
+        self.success().is_some()
+    }
+
+    pub fn is_verified(self) -> bool {
+        self.success().is_some_and(Success::is_verified)
     }
 
     pub fn because(self, reason: impl Into<String>) -> Ending {
@@ -37,18 +41,7 @@ impl Outcome {
     }
 
     pub fn word(self) -> &'static str {
-        match self {
-            Self::Verified => "verified",
-            Self::Claimed => "claimed",
-            Self::Removed => "removed",
-            Self::Blocked => "blocked",
-            Self::Stalled => "stalled",
-            Self::MaxIterationsReached => "max_iterations_reached",
-            Self::TimedOut => "timed_out",
-            Self::OverBudget => "over_budget",
-            Self::Failed => "failed",
-            Self::Cancelled => "cancelled",
-        }
+        self.success().map_or(self.into(), Success::word)
     }
 }
 

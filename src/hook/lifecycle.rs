@@ -17,7 +17,7 @@ pub fn started(session: &Session, event: &Event, reply: &mut Reply) -> Result<()
         return Ok(());
     }
     LockedLoops::with(session, Reach::Nearby, |locked| {
-        if let Some((_, session_loop)) = locked.own_loops().find(|(state, _)| state.is_active()) {
+        if let Some((_, session_loop)) = locked.own_loops().find(|(status, _)| status.is_active()) {
             reply.tell_model(feedback::reminder(session_loop));
         }
         Ok(())
@@ -31,10 +31,10 @@ pub fn ended(session: &Session, _: &Event, reply: &mut Reply) -> Result<()> {
         locked.pointer.answered.clear();
         let now = locked.now;
         for (_, session_loop) in
-            locked.own_loops().filter(|(_, session_loop)| session_loop.record.standing.ending().is_none())
+            locked.own_loops().filter(|(_, session_loop)| session_loop.record.state.ending().is_none())
         {
-            session_loop.binding().left = true;
-            if let Some(ending) = session_loop.record.standing.pending_ending() {
+            session_loop.binding().owner.left = true;
+            if let Some(ending) = session_loop.record.state.pending_ending() {
                 session_loop.end(ending.clone(), format::Event::Updated, now)?;
             } else {
                 session_loop.save(format::Event::Updated, now)?;
@@ -51,7 +51,7 @@ pub fn api_failed(session: &Session, event: &Event, reply: &mut Reply) -> Result
     let reason = one_line(&format!("the API failed ({kind}) {}", &*event.last_assistant_message), 240);
     LockedLoops::with(session, Reach::Nearby, |locked| {
         let now = locked.now;
-        for (_, session_loop) in locked.own_loops().filter(|(state, _)| state.is_active()) {
+        for (_, session_loop) in locked.own_loops().filter(|(status, _)| status.is_active()) {
             session_loop.record.count_time(now);
             pause(session_loop, &reason, now, reply)?;
         }

@@ -6,9 +6,8 @@ use anyhow::Result;
 use chrono::{DateTime, Utc};
 
 use super::reply::Reply;
+use super::selected::Selected;
 use super::session::Session;
-use crate::engine::outcome::Ending;
-use crate::journal::format::{Event, Kind, SessionBinding};
 use crate::journal::home::LoopId;
 use crate::session::control::Controls;
 use crate::session::pointer::Pointer;
@@ -16,9 +15,6 @@ use crate::session::scan::{self, Found, LoopStatus};
 use crate::session::session_loop::Loop;
 use crate::session::{notices, state_files};
 use crate::sys::files::Lock;
-
-/// A model that answers each ending with a new state file must not run for ever.
-const LONGEST_CHAIN: u32 = 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reach {
@@ -35,7 +31,7 @@ pub struct LockedLoops<'a> {
     pub pointer: Pointer,
     saved_pointer: Pointer,
     /// Ended loops that the user has been told of, which the pointer can forget.
-    told: Vec<LoopId>,
+    pub(super) told: Vec<LoopId>,
     _lock: Option<Lock>,
 }
 
@@ -67,7 +63,7 @@ impl<'a> LockedLoops<'a> {
         let was_listed = |id: &LoopId| self.saved_pointer.loops.iter().any(|(listed, _)| listed == id);
         let own = self.loops.iter().filter(|found| self.owns(found)).filter_map(Found::record);
         let own = own.filter(|record| {
-            record.standing.ending().is_none() || (was_listed(&record.id) && !self.told.contains(&record.id))
+            record.state.ending().is_none() || (was_listed(&record.id) && !self.told.contains(&record.id))
         });
         let own: Vec<_> = own.map(|record| (record.id.clone(), root.clone())).collect();
         self.pointer.loops.retain(|(_, other)| *other != root);
@@ -100,85 +96,23 @@ impl<'a> LockedLoops<'a> {
         found.is_owned_by(Some(&self.session.id))
     }
 
-    pub fn may_use(&self, index: usize) -> bool {
-        let found = &self.loops[index];
-        (found.owner().is_none() || self.owns(found))
-            && !found.record().is_some_and(|record| record.request.kind.is_runner())
-    }
-
-    pub fn state(&self, index: usize) -> LoopStatus {
-        self.loops[index].state(&self.session.project, Some(&self.session.id), self.now)
+    pub fn select(&mut self, index: usize) -> Selected<'_, 'a> {
+        Selected { locked: self, index }
     }
 
     /// The session's loops that have a record, each with its state.
     pub fn own_loops(&mut self) -> impl Iterator<Item = (LoopStatus, &mut Loop)> {
         let id = self.session.id.as_str();
         self.loops.iter_mut().filter(move |found| found.is_owned_by(Some(id))).filter_map(|found| match found {
-            Found::Recorded(session_loop) => Some((scan::state_of_loop(session_loop, true), &mut **session_loop)),
+            Found::Recorded(session_loop) => Some((scan::status_of_loop(session_loop, true), &mut **session_loop)),
             Found::Unrecorded(_) => None,
         })
-    }
-
-    /// The loop at `index`, giving it a record and this session as its owner if it has none.
-    pub fn adopt(&mut self, index: usize) -> &mut Loop {
-        let mut binding = SessionBinding::default();
-        if self.loops[index].record().is_none() {
-            let unpaused = self.own_loops().filter(|(state, _)| !matches!(state, LoopStatus::Paused(_)));
-            binding.chain_length =
-                unpaused.map(|(_, session_loop)| session_loop.binding().chain_length + 1).max().unwrap_or(0);
-            (binding.session, self.pointer.answered) = (Some(self.session.id.clone()), Vec::new());
-        }
-        scan::recorded(&mut self.loops, index, &self.session.project, binding, self.session.pid, self.now)
-    }
-
-    /// Pauses a loop that is one too many in a chain, and says whether it did.
-    pub fn break_chain(&mut self, index: usize, reply: &mut Reply) -> Result<bool> {
-        let now = self.now;
-        let session_loop = self.adopt(index);
-        let too_long = session_loop.binding().chain_length >= LONGEST_CHAIN;
-        if too_long {
-            session_loop.binding().chain_length = 0;
-            pause(
-                session_loop,
-                &format!("{LONGEST_CHAIN} loops have followed one another with no word from you"),
-                now,
-                reply,
-            )?;
-        }
-        Ok(too_long)
-    }
-
-    /// Tells the user how the loop at `index` ended, recording that first if need be.
-    pub fn end(&mut self, index: usize, ending: Ending, event: Event, reply: &mut Reply) -> Result<()> {
-        let now = self.now;
-        let session_loop = self.adopt(index);
-        if session_loop.record.standing.ending().is_none() {
-            session_loop.end(ending, event, now)?;
-        }
-        reply.tell_user(notices::halted(&session_loop.record));
-        let id = session_loop.record.id.clone();
-        self.told.push(id);
-        Ok(())
     }
 
     /// Notes that the user has been told of every ending so far.
     pub fn endings_were_told(&mut self) {
         let records = self.loops.iter().filter_map(Found::record);
-        self.told.extend(records.filter(|record| record.standing.ending().is_some()).map(|record| record.id.clone()));
-    }
-
-    /// Sets a loop going again after a pause, and records that.
-    pub fn wake(&mut self, index: usize) -> Result<()> {
-        let (session, now) = (self.session, self.now);
-        let session_loop = self.adopt(index);
-        session.set_going(session_loop);
-        session_loop.save(Event::Resumed, now)?;
-        session_loop.refresh_views();
-        Ok(())
-    }
-
-    pub fn is_own_standby(&self, index: usize) -> bool {
-        self.loops[index].record().is_some_and(|record| record.request.kind == Kind::Standby)
+        self.told.extend(records.filter(|record| record.state.ending().is_some()).map(|record| record.id.clone()));
     }
 }
 

@@ -7,6 +7,7 @@ mod post_tool_use;
 mod prompt;
 mod reconcile;
 mod reply;
+mod selected;
 mod session;
 mod slash;
 mod stop;

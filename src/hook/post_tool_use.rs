@@ -8,6 +8,7 @@ use super::event::Event;
 use super::locked_loops::{LockedLoops, Reach};
 use super::reconcile;
 use super::reply::Reply;
+use super::selected::Selected;
 use super::session::Session;
 use crate::session::notices::shown;
 use crate::session::scan::{Hold, LoopStatus};
@@ -29,16 +30,17 @@ pub fn handle(event: &Event, reply: &mut Reply) -> Result<()> {
             return Ok(());
         };
         let file = shown(&file.path, &session.project.root);
-        match locked.state(index) {
+        let mut selected = locked.select(index);
+        match selected.status() {
             LoopStatus::Broken(cause) => {
                 reply.tell_model(format!("shipkit cannot read {file}, so its loop will not run. Fix {cause}"));
             }
-            _ if !locked.may_use(index) => {
+            _ if !selected.may_use() => {
                 reply.tell_model(format!("{file} belongs to another session, so shipkit will not run it in this one."));
             }
             LoopStatus::Held(Hold::Tracked | Hold::Doubtful(_)) if &*event.tool_name != "Write" => {}
             LoopStatus::Pending | LoopStatus::Running | LoopStatus::Held(Hold::Tracked | Hold::Doubtful(_)) => {
-                bind(locked, index, reply)?;
+                bind(&mut selected, reply)?;
             }
             _ => {}
         }
@@ -46,14 +48,14 @@ pub fn handle(event: &Event, reply: &mut Reply) -> Result<()> {
     })
 }
 
-fn bind(locked: &mut LockedLoops, index: usize, reply: &mut Reply) -> Result<()> {
-    if locked.break_chain(index, reply)? {
+fn bind(selected: &mut Selected, reply: &mut Reply) -> Result<()> {
+    if selected.break_chain(reply)? {
         return Ok(());
     }
-    let (session, now) = (locked.session, locked.now);
-    let session_loop = locked.adopt(index);
-    if session_loop.binding().cursor.is_none() {
-        session.take(&mut session_loop.record.standing);
+    let (session, now) = (selected.locked.session, selected.locked.now);
+    let session_loop = selected.adopt();
+    if session_loop.binding().transcript.cursor.is_none() {
+        session.take(&mut session_loop.record.state);
         session_loop.save(crate::journal::format::Event::Updated, now)?;
     }
     session_loop.absorb_edits();

@@ -25,20 +25,20 @@ pub fn handle(session: &Session, event: &Event, reply: &mut Reply) -> Result<()>
         }
         locked.note_turn();
         let (now, mut unheard) = (locked.now, Reply::default());
-        for (state, session_loop) in locked.own_loops() {
-            match state {
+        for (status, session_loop) in locked.own_loops() {
+            match status {
                 LoopStatus::Running | LoopStatus::Waiting if !is_wake => {
                     pause(session_loop, INTERRUPTED, now, if is_own_command { &mut unheard } else { reply })?;
                 }
                 // Its next stop judges a step, which the model must first be told of.
-                LoopStatus::Ready if !is_own_command && session_loop.record.standing.plan.is_some() => {
+                LoopStatus::Ready if !is_own_command && session_loop.record.state.plan.is_some() => {
                     session.set_going(session_loop);
                     pick_up(session_loop, format::Event::Resumed, now)?;
                     reply.tell_model(reminder(session_loop));
                 }
                 LoopStatus::Parked if !is_own_command => {
                     session_loop.record.count_time(now);
-                    session_loop.record.standing.phase = Phase::Running;
+                    session_loop.record.state.phase = Phase::Running;
                     session_loop.save(format::Event::Updated, now)?;
                 }
                 _ => {}

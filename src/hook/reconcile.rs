@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::locked_loops::{LockedLoops, pause};
 use super::reply::Reply;
+use super::selected::Selected;
 use crate::engine::outcome::Outcome;
 use crate::journal::format::{Event, Phase};
 use crate::journal::home::LoopId;
@@ -23,9 +24,10 @@ pub fn hand_over_to_skill(locked: &mut LockedLoops) -> Result<()> {
     };
     let is_new = |file: &StateFile| file.name.family != Family::Standby && !preexisting_files.contains(&file.stamp());
     let successor = (0..locked.loops.len()).find(|&index| {
-        matches!(&locked.loops[index], Found::Unrecorded(file) if is_new(file))
-            && locked.may_use(index)
-            && locked.state(index) == LoopStatus::Pending
+        let other = locked.select(index);
+        matches!(other.get(), Found::Unrecorded(file) if is_new(file))
+            && other.may_use()
+            && other.status() == LoopStatus::Pending
     });
     let (successor, now) = (successor.map(|index| locked.loops.remove(index)), locked.now);
     let Some((_, session_loop)) = locked.own_loops().find(|(_, session_loop)| session_loop.record.id == id) else {
@@ -34,7 +36,7 @@ pub fn hand_over_to_skill(locked: &mut LockedLoops) -> Result<()> {
     let was_rewritten =
         session_loop.file.as_ref().is_some_and(|file| file.header().is_some() && file.loop_id().is_none());
     match successor {
-        Some(Found::Unrecorded(mut file)) if session_loop.record.standing.ending().is_some() => return file.disable(),
+        Some(Found::Unrecorded(mut file)) if session_loop.record.state.ending().is_some() => return file.disable(),
         Some(Found::Unrecorded(file)) => {
             session_loop.discard_file()?;
             session_loop.move_to(*file);
@@ -42,31 +44,31 @@ pub fn hand_over_to_skill(locked: &mut LockedLoops) -> Result<()> {
         _ if was_rewritten => {}
         _ => return Ok(()),
     }
-    session_loop.binding().preexisting_files = None;
+    session_loop.binding().file.preexisting_files = None;
     session_loop.keep_copy()?;
     session_loop.save(Event::Updated, now)
 }
 
 fn awaits_own_file(session_loop: &Loop) -> Option<(LoopId, Vec<Digest>)> {
-    let standing = &session_loop.record.standing;
-    let is_mid_turn = standing.phase.is_active() || standing.binding.stop_requested;
-    Some((
-        session_loop.record.id.clone(),
-        standing.binding.preexisting_files.clone().filter(|_| is_mid_turn && session_loop.iteration() <= 1)?,
-    ))
+    let state = &session_loop.record.state;
+    let is_mid_turn = state.phase.is_active() || state.binding.owner.stop_requested;
+    if !is_mid_turn || session_loop.iteration() > 1 {
+        return None;
+    }
+    Some((session_loop.record.id.clone(), state.binding.file.preexisting_files.clone()?))
 }
 
 /// A skill that writes its file anew each iteration must not undo a pause or a cancel that came in the middle of one.
 pub fn uphold_orders(locked: &mut LockedLoops) -> Result<()> {
     let mut cancelled = Vec::new();
-    for (state, session_loop) in locked.own_loops() {
-        let stop_requested = session_loop.binding().stop_requested;
-        match (state, session_loop.file.as_mut()) {
+    for (status, session_loop) in locked.own_loops() {
+        let stop_requested = session_loop.binding().owner.stop_requested;
+        match (status, session_loop.file.as_mut()) {
             (LoopStatus::Ended(ending), _) if ending.outcome == Outcome::Cancelled => {
-                cancelled.push(session_loop.path())
+                cancelled.push(session_loop.path());
             }
             (LoopStatus::Ready, Some(file)) if stop_requested && file.loop_id().is_none() => {
-                session_loop.write_file(false)?
+                session_loop.write_file(false)?;
             }
             _ => {}
         }
@@ -85,17 +87,18 @@ pub fn uphold_orders(locked: &mut LockedLoops) -> Result<()> {
 /// Records each ending, pause and resumption that came by way of a file or another terminal, and tells the user.
 pub fn own_loops(locked: &mut LockedLoops, reply: &mut Reply) -> Result<()> {
     for index in 0..locked.loops.len() {
-        if !locked.owns(&locked.loops[index]) || locked.loops[index].record().is_none() {
+        let now = locked.now;
+        let mut selected = locked.select(index);
+        if !selected.is_own_record() {
             continue;
         }
-        let (state, now) = (locked.state(index), locked.now);
-
-        let session_loop = locked.adopt(index);
-        let was_active = session_loop.record.standing.phase.is_active();
-        let was_asked_to_stop = std::mem::take(&mut session_loop.binding().stop_requested);
-        match state {
-            LoopStatus::Ended(ending) => locked.end(index, ending, Event::Updated, reply)?,
-            LoopStatus::Ready => locked.wake(index)?,
+        let status = selected.status();
+        let session_loop = selected.adopt();
+        let was_active = session_loop.record.state.phase.is_active();
+        let was_asked_to_stop = std::mem::take(&mut session_loop.binding().owner.stop_requested);
+        match status {
+            LoopStatus::Ended(ending) => selected.end(ending, Event::Updated, reply)?,
+            LoopStatus::Ready => selected.wake()?,
             LoopStatus::Paused(reason) if was_active => pause(session_loop, &reason, now, reply)?,
             LoopStatus::Paused(reason) if was_asked_to_stop => {
                 session_loop.save(Event::Updated, now)?;
@@ -103,7 +106,7 @@ pub fn own_loops(locked: &mut LockedLoops, reply: &mut Reply) -> Result<()> {
             }
             // Not a pause, which would let the next edit raise the cap; just a stop that was let through.
             LoopStatus::Broken(_) if was_active => {
-                session_loop.record.standing.phase = Phase::Parked;
+                session_loop.record.state.phase = Phase::Parked;
                 session_loop.save(Event::Updated, now)?;
             }
             _ => {}
@@ -118,7 +121,7 @@ pub fn replace_displaced_files(locked: &mut LockedLoops) -> Result<()> {
     let (taken, now): (Vec<_>, _) = (others.filter_map(|found| Some(found.file()?.path.clone())).collect(), locked.now);
     for (_, session_loop) in locked.own_loops() {
         if session_loop.file.is_none()
-            && session_loop.record.standing.phase.is_active()
+            && session_loop.record.state.phase.is_active()
             && taken.contains(&session_loop.path())
         {
             session_loop.restore_file(now)?;
@@ -130,18 +133,18 @@ pub fn replace_displaced_files(locked: &mut LockedLoops) -> Result<()> {
 }
 
 pub fn name_broken_files(locked: &LockedLoops, reply: &mut Reply) {
-    for (index, found) in locked.loops.iter().enumerate() {
-        if let Some(StateFile { path, content: Err(cause), .. }) = found.file().filter(|_| locked.may_use(index)) {
+    for found in locked.loops.iter().filter(|found| found.may_run_in(&locked.session.id)) {
+        if let Some(StateFile { path, content: Err(cause), .. }) = found.file() {
             reply.tell_user(notices::broken(&notices::shown(path, &locked.session.project.root), cause));
         }
     }
 }
 
 /// Tells the user, once, of a file that waits for `resume`.
-pub fn mention(locked: &LockedLoops, index: usize, hold: &Hold, reply: &mut Reply) {
-    let (found, project) = (&locked.loops[index], &locked.session.project);
-    let Some(file) = found.file().filter(|_| locked.may_use(index) || *hold == Hold::Orphaned) else { return };
-    if project.mention(hold.subject(file)) {
+pub fn mention(selected: &Selected, hold: &Hold, reply: &mut Reply) {
+    let (found, project) = (selected.get(), &selected.locked.session.project);
+    let Some(file) = found.file() else { return };
+    if (selected.may_use() || *hold == Hold::Orphaned) && project.mention(hold.subject(file)) {
         reply.tell_user(notices::held(found.name(), &notices::shown(&file.path, &project.root), hold));
     }
 }

@@ -59,7 +59,8 @@ impl Reply {
 
     /// A fault never keeps the model working.
     pub fn fail(&mut self, error: &anyhow::Error) {
-        (self.action, self.messages) = (Action::Nothing, Vec::new());
+        self.action = Action::Nothing;
+        self.messages = Vec::new();
         self.tell_user(format!("{error:#}. The loop does not go on; `shipkit doctor` may help."));
     }
 

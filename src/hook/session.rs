@@ -5,16 +5,17 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::event::Event;
-use crate::check::tree;
+use crate::check::{Changes, Verifier};
+use crate::journal::format::Owner;
 use crate::journal::format::{Kind, LoopState, Phase};
 use crate::journal::home::Project;
+use crate::journal::record::Record;
 use crate::journal::transcript_cursor::Cursor;
 use crate::session::pointer::Pointer;
 use crate::session::session_loop::Loop;
 use crate::session::state_files::{self, FOLDER};
 use crate::session::transcript::Transcript;
 use crate::sys::git;
-use crate::text::digest::Digest;
 
 pub struct Session {
     pub id: String,
@@ -61,26 +62,38 @@ impl Session {
         })
     }
 
-    /// The tree being edited, for a loop that is judged by it. A tree that cannot be read counts as changed.
-    pub fn fingerprint(&self, kind: &Kind) -> Option<Digest> {
-        kind.watches_tree().then(|| tree::fingerprint_without(&self.place, kind.plan_file()).ok()).flatten()
+    /// Watches the tree being edited, for a loop that is judged by it.
+    pub fn changes(&self, kind: &Kind) -> Changes {
+        if kind.watches_tree() {
+            Changes::watching(&self.place, kind.plan_file().map(Into::into))
+        } else {
+            Changes::default()
+        }
+    }
+
+    /// `None` for a loop that needs none, and so starts no process.
+    pub fn verifier(&self, record: &Record) -> Result<Option<Verifier>> {
+        let kind = &record.request.kind;
+        kind.verified_goal()
+            .map(|goal| Verifier::open(goal, &self.place, self.changes(kind), record.folder()))
+            .transpose()
     }
 
     /// Takes up a loop after a pause, with the numbers that its file now has.
     pub fn set_going(&self, session_loop: &mut Loop) {
         session_loop.absorb_edits();
-        self.take(&mut session_loop.record.standing);
-        session_loop.record.standing.phase = Phase::Running;
+        self.take(&mut session_loop.record.state);
+        session_loop.record.state.phase = Phase::Running;
     }
 
     /// Makes a loop this session's, to be watched from this point in the transcript on.
-    pub fn take(&self, standing: &mut LoopState) {
-        standing.pid = self.pid;
-        let binding = &mut standing.binding;
-        (binding.session, binding.left, binding.stop_requested, binding.parked_stops) =
-            (Some(self.id.clone()), false, false, 0);
-        binding.cursor = Some(Cursor { offset: self.transcript.length(), streak: 0 });
-        binding.meter = standing.limits.tokens.map(|_| self.transcript.start_meter());
+    pub fn take(&self, state: &mut LoopState) {
+        state.pid = self.pid;
+        let binding = &mut state.binding;
+        binding.owner = Owner { session: Some(self.id.clone()), ..Owner::default() };
+        binding.counts.parked_stops = 0;
+        binding.transcript.cursor = Some(Cursor { offset: self.transcript.length(), streak: 0 });
+        binding.transcript.meter = state.limits.tokens.map(|_| self.transcript.start_meter());
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::env::consts::{ARCH, EXE_SUFFIX, OS};
 
+use semver::Version;
+
 use crate::text::digest::sha256_hex;
 
 pub const CHECKSUMS: &str = "checksums.txt";
@@ -13,15 +15,8 @@ pub fn asset_name() -> String {
 
 /// `None` if `tag` is not a plain version such as `v1.2.3`.
 pub fn is_newer(tag: &str, current: &str) -> Option<bool> {
-    let numbers = |text: &str| -> Option<[u64; 3]> {
-        text.split('.').map(|part| part.parse().ok()).collect::<Option<Vec<_>>>()?.try_into().ok()
-    };
-    let offered = numbers(tag.strip_prefix('v').unwrap_or(tag))?;
-    // A pre-release comes before the release of the same numbers.
-    Some(match current.split_once('-') {
-        Some((coming, _)) => offered >= numbers(coming)?,
-        None => offered > numbers(current)?,
-    })
+    let offered = Version::parse(tag.strip_prefix('v').unwrap_or(tag)).ok().filter(|offered| offered.pre.is_empty())?;
+    Some(offered > Version::parse(current).ok()?)
 }
 
 /// Checks `binary` against its line in what `sha256sum` printed.

@@ -59,7 +59,7 @@ pub fn before_run(auto_update: bool) {
 
 /// The repository that the release workflow named at build time. Only a debug build can be told another, by its tests.
 fn source() -> Option<Gh> {
-    let for_tests = std::env::var("SHIPKIT_RELEASE_REPOSITORY").ok().filter(|_| cfg!(debug_assertions));
+    let for_tests = if cfg!(debug_assertions) { std::env::var("SHIPKIT_RELEASE_REPOSITORY").ok() } else { None };
     let url = for_tests.as_deref().or(option_env!("SHIPKIT_RELEASE_REPOSITORY"))?;
     Some(Gh::new(Repository::from_url(url)?, Path::new(".")))
 }

@@ -25,8 +25,9 @@ pub struct Request {
     pub limits: Limits,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Kind {
     /// A state file that someone else wrote.
     File,
@@ -65,7 +66,13 @@ impl Kind {
 
     /// Whether its iterations are judged by what they change in the tree.
     pub fn watches_tree(&self) -> bool {
-        matches!(self, Self::Plan(..)) || self.goal().is_some_and(|goal| goal.stall_limit > 0)
+        matches!(self, Self::Plan(..))
+            || self.goal().is_some_and(|goal| goal.stall_limit > 0 || goal.finish.checks().is_some())
+    }
+
+    /// The goal, if there is anything for a verifier to look at.
+    pub fn verified_goal(&self) -> Option<&Goal> {
+        self.goal().filter(|goal| goal.protects || self.watches_tree())
     }
 
     /// A plan that lies among the project's own files. Ticking it is not work.
@@ -75,20 +82,6 @@ impl Kind {
 
     pub fn is_runner(&self) -> bool {
         matches!(self, Self::Tasks | Self::Run)
-    }
-
-    pub fn word(&self) -> &'static str {
-        match self {
-            Self::File => "file",
-            Self::Skill(_) => "skill",
-            Self::Loop(_) => "loop",
-            Self::Relentless(_) => "relentless",
-            Self::Standby => "standby",
-            Self::Plan(..) => "plan",
-            Self::Refused => "refused",
-            Self::Tasks => "tasks",
-            Self::Run => "run",
-        }
     }
 }
 
@@ -112,42 +105,76 @@ pub struct LoopState {
     pub plan: Option<Box<Progress>>,
 }
 
-/// A loop's place in a Claude Code session. A runner's is empty.
+/// A loop's place in a Claude Code session. A runner's is empty. It is stored as one flat object.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct SessionBinding {
-    /// The state file's name.
-    pub file: String,
+    #[serde(flatten)]
+    pub file: FileLocation,
+    #[serde(flatten)]
+    pub owner: Owner,
+    #[serde(flatten)]
+    pub transcript: TranscriptPosition,
+    #[serde(flatten)]
+    pub counts: Counts,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct FileLocation {
+    #[serde(rename = "file")]
+    pub name: String,
     /// The folder that holds its `.shipkit/`, if that is in another work tree than the project.
     #[serde(skip_serializing_if = "is_default")]
     pub tree: Option<OsString>,
+    /// While the skill may still write a state file of its own: the files that were there before it started.
+    #[serde(rename = "bystanders", skip_serializing_if = "is_default")]
+    pub preexisting_files: Option<Vec<Digest>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Owner {
     /// `None` until a session takes the loop.
     pub session: Option<String>,
     /// That session has ended.
     #[serde(skip_serializing_if = "is_default")]
     pub left: bool,
+    /// It was paused or cancelled from outside in the middle of a turn, and that turn has yet to stop.
+    #[serde(rename = "halting", skip_serializing_if = "is_default")]
+    pub stop_requested: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TranscriptPosition {
     #[serde(skip_serializing_if = "is_default")]
     pub cursor: Option<Cursor>,
     /// Kept only under a token limit.
     #[serde(skip_serializing_if = "is_default")]
     pub meter: Option<Meter>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Counts {
     #[serde(skip_serializing_if = "is_default")]
     pub stall: Stall,
     /// Stops in a row that were let through for a background subagent.
     #[serde(skip_serializing_if = "is_default")]
     pub parked_stops: u32,
-    /// While the skill may still write a state file of its own: the files that were there before it started.
-    #[serde(rename = "bystanders", skip_serializing_if = "is_default")]
-    pub preexisting_files: Option<Vec<Digest>>,
     /// How far edits of the state file have moved the count, without any iteration being run.
     #[serde(rename = "rounds_skipped", skip_serializing_if = "is_default")]
     pub iterations_skipped: i64,
     /// How many loops led to this one with no person in between.
     #[serde(rename = "ancestors", skip_serializing_if = "is_default")]
     pub chain_length: u32,
-    /// It was paused or cancelled from outside in the middle of a turn, and that turn has yet to stop.
-    #[serde(rename = "halting", skip_serializing_if = "is_default")]
-    pub stop_requested: bool,
+}
+
+impl SessionBinding {
+    pub fn owned_by(session: Option<&str>) -> Self {
+        Self { owner: Owner { session: session.map(Into::into), ..Owner::default() }, ..Self::default() }
+    }
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -169,7 +196,7 @@ impl LoopState {
     }
 
     pub fn iterations_run(&self) -> u32 {
-        u32::try_from(i64::from(self.spent.iterations) - self.binding.iterations_skipped)
+        u32::try_from(i64::from(self.spent.iterations) - self.binding.counts.iterations_skipped)
             .unwrap_or(self.spent.iterations)
     }
 
@@ -213,7 +240,7 @@ pub enum Event {
     Message(String),
     Paused,
     Resumed,
-    /// Only the standing changed.
+    /// Only the state changed.
     Updated,
 }
 

@@ -6,6 +6,8 @@ use anyhow::Result;
 use fs_err as fs;
 
 use crate::sys::files::{self, Lock, Survive};
+use crate::text::one_line;
+use crate::text::units::counted;
 
 pub struct Inbox {
     folder: PathBuf,
@@ -31,6 +33,17 @@ impl Inbox {
 
     pub fn is_empty(&self) -> bool {
         files::names_in(&self.folder).unwrap_or_default().is_empty()
+    }
+
+    /// What a loop's ending says of the messages that never reached the model.
+    pub fn undelivered(&self) -> Option<String> {
+        let messages = self.waiting().ok().filter(|messages| !messages.is_empty())?;
+        let quoted: Vec<_> = messages.iter().map(|message| format!("\"{}\"", one_line(&message.text, 200))).collect();
+        Some(format!(
+            "Not delivered: {}. You sent: {}",
+            counted(messages.len(), "message"),
+            one_line(&quoted.join(", "), 600)
+        ))
     }
 
     /// Oldest first. Each stays queued until [`Message::delivered`] is called, so a crash loses none.

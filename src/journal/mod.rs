@@ -1,8 +1,9 @@
-//! Everything that shipkit keeps on disk.
+//! The record of each loop, kept outside any project.
 
 pub mod format;
 pub mod home;
 pub mod inbox;
+pub mod projects;
 pub mod record;
 pub mod run_record;
 pub mod transcript_cursor;

@@ -30,7 +30,8 @@ struct Header<R> {
 pub struct Entry {
     pub at: DateTime<Utc>,
     pub event: Event,
-    pub standing: LoopState,
+    #[serde(rename = "standing")]
+    pub state: LoopState,
 }
 
 #[derive(Clone, Debug)]
@@ -39,7 +40,7 @@ pub struct Record {
     pub request: Request,
     pub started_at: DateTime<Utc>,
     /// Where the loop stands. Changes are saved by the next [`Self::append`].
-    pub standing: LoopState,
+    pub state: LoopState,
     pub updated_at: DateTime<Utc>,
     project: Project,
     folder: PathBuf,
@@ -50,13 +51,13 @@ pub struct Record {
 
 impl Record {
     /// A record that exists on disk only once [`Self::create`] is called.
-    pub fn new(project: &Project, id: LoopId, request: Request, standing: LoopState, now: DateTime<Utc>) -> Self {
+    pub fn new(project: &Project, id: LoopId, request: Request, state: LoopState, now: DateTime<Utc>) -> Self {
         let (project, folder) = (project.clone(), project.loop_folder(&id));
         Self {
             id,
             request,
             started_at: now,
-            standing,
+            state,
             updated_at: now,
             project,
             folder,
@@ -72,8 +73,8 @@ impl Record {
         lines.push(b'\n');
         self.write_entry(&mut lines, Event::Started)?;
         files::replace(&self.folder.join(FILE_NAME), &lines, files::Survive::Crash)?;
-        self.project.mark_started(&self.id, self.standing.binding.session.as_deref())?;
-        self.standing.ending().map_or(Ok(()), |_| self.project.mark_ended(&self.id))
+        self.project.mark_started(&self.id, self.state.binding.owner.session.as_deref())?;
+        self.state.ending().map_or(Ok(()), |_| self.project.mark_ended(&self.id))
     }
 
     /// `None` if there is no such record.
@@ -88,8 +89,8 @@ impl Record {
             id: id.clone(),
             request: header.request,
             started_at: header.started_at,
-            saved_as_ended: last.standing.ending().is_some(),
-            standing: last.standing,
+            saved_as_ended: last.state.ending().is_some(),
+            state: last.state,
             updated_at: last.at,
             project: project.clone(),
             folder,
@@ -109,27 +110,28 @@ impl Record {
 
     /// Adds the time since the last entry to what the loop has spent.
     pub fn count_time(&mut self, now: DateTime<Utc>) {
-        self.standing.spent.time += (now - self.updated_at).to_std().unwrap_or_default();
+        self.state.spent.time += (now - self.updated_at).to_std().unwrap_or_default();
         self.updated_at = now;
     }
 
     pub fn append(&mut self, event: Event, now: DateTime<Utc>) -> Result<()> {
         self.updated_at = now;
-        let ended = matches!(self.standing.phase, Phase::Ended(_));
+        let ended = matches!(self.state.phase, Phase::Ended(_));
         if !ended && (self.saved_as_ended || event == Event::Resumed) {
-            self.project.mark_started(&self.id, self.standing.binding.session.as_deref())?;
+            self.project.mark_started(&self.id, self.state.binding.owner.session.as_deref())?;
         }
         let mut line = if self.torn { vec![b'\n'] } else { Vec::new() };
         self.write_entry(&mut line, event)?;
         self.torn = true;
         fs::OpenOptions::new().append(true).open(self.folder.join(FILE_NAME))?.write_all(&line)?;
-        (self.torn, self.saved_as_ended) = (false, ended);
+        self.torn = false;
+        self.saved_as_ended = ended;
         if ended { self.project.mark_ended(&self.id) } else { Ok(()) }
     }
 
     /// Every entry that is whole, oldest first.
     pub fn entries(&self) -> Result<Vec<Entry>> {
-        let bytes = fs::read(self.folder.join(FILE_NAME))?;
+        let bytes = files::if_present(fs::read(self.folder.join(FILE_NAME)))?.unwrap_or_default();
         Ok(bytes.split(|&byte| byte == b'\n').skip(1).filter_map(|line| serde_json::from_slice(line).ok()).collect())
     }
 
@@ -144,7 +146,7 @@ impl Record {
     }
 
     fn write_entry(&self, into: &mut Vec<u8>, event: Event) -> Result<()> {
-        serde_json::to_writer(&mut *into, &Entry { at: self.updated_at, event, standing: self.standing.clone() })?;
+        serde_json::to_writer(&mut *into, &Entry { at: self.updated_at, event, state: self.state.clone() })?;
         into.push(b'\n');
         Ok(())
     }

@@ -28,8 +28,8 @@ pub struct RunRecord {
 impl RunRecord {
     pub fn begin(project_root: &Path, request: Request) -> Result<Self> {
         let (project, now) = (Project::at(project_root)?, Utc::now());
-        let standing = LoopState::running(request.limits, Some(std::process::id()));
-        let record = Record::new(&project, LoopId::fresh(now), request, standing, now);
+        let state = LoopState::running(request.limits, Some(std::process::id()));
+        let record = Record::new(&project, LoopId::fresh(now), request, state, now);
         crate::sys::files::create_private_folder(record.folder())?;
         let alive = Lock::wait(&alive_lock(&record))?;
         record.create()?;
@@ -42,29 +42,29 @@ impl RunRecord {
     }
 
     pub fn limits(&self) -> &Limits {
-        &self.record.standing.limits
+        &self.record.state.limits
     }
 
     pub fn spent(&self) -> Spent {
-        Spent { time: self.started.elapsed(), ..self.record.standing.spent }
+        Spent { time: self.started.elapsed(), ..self.record.state.spent }
     }
 
     pub fn add_cost(&mut self, dollars: f64) {
-        self.record.standing.spent.dollars += dollars;
+        self.record.state.spent.dollars += dollars;
     }
 
     /// Counts toward `Limits::iterations`. An iteration that does not count can still be recorded.
     pub fn count_iteration(&mut self) {
-        self.record.standing.spent.iterations += 1;
+        self.record.state.spent.iterations += 1;
     }
 
     pub fn note_check(&mut self, mark: Option<CheckMark>) {
-        self.record.standing.last_check = mark;
+        self.record.state.last_check = mark;
     }
 
     /// Says what the run is doing now, for `shipkit status`.
     pub fn doing(&mut self, activity: impl Into<String>) -> Result<()> {
-        self.record.standing.activity = Some(activity.into());
+        self.record.state.activity = Some(activity.into());
         self.save(Event::Updated)
     }
 
@@ -73,8 +73,8 @@ impl RunRecord {
     }
 
     pub fn end(mut self, ending: Ending) -> Result<()> {
-        self.record.standing.phase = Phase::Ended(ending);
-        self.record.standing.activity = None;
+        self.record.state.phase = Phase::Ended(ending);
+        self.record.state.activity = None;
         self.save(Event::Updated)
     }
 
@@ -88,7 +88,7 @@ impl RunRecord {
     }
 
     fn save(&mut self, event: Event) -> Result<()> {
-        self.record.standing.spent = self.spent();
+        self.record.state.spent = self.spent();
         self.record.append(event, Utc::now())
     }
 }

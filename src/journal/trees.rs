@@ -2,8 +2,9 @@
 //!
 //! ```text
 //! trees/.lock                     held while a folder is entered or deleted
-//!       DIGEST/lock               held by the run that works there
+//!       DIGEST/lock               held by the runner that works there
 //!              unfinished.json
+//!              check-output.json
 //! ```
 
 use std::path::{Path, PathBuf};
@@ -16,6 +17,7 @@ use crate::sys::files::{self, Lock};
 use crate::text::digest::Digest;
 
 const LOCK: &str = "lock";
+pub const CHECK_OUTPUT: &str = "check-output.json";
 
 pub fn records_of(folder: &Path) -> Result<PathBuf> {
     Ok(trees()?.join(Digest::of(folder.as_os_str().as_encoded_bytes()).to_string()))

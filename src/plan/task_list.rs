@@ -47,7 +47,8 @@ pub fn parse(source: &str) -> Result<Vec<Task>, String> {
             Block::Heading { level, text } if *level > GROUP_LEVEL && in_group => section = document.text(text).into(),
             Block::Heading { level, text } => {
                 group = Group { name: document.text(text).into(), place: tasks.len() };
-                (section, in_group) = (String::new(), *level == GROUP_LEVEL);
+                section = String::new();
+                in_group = *level == GROUP_LEVEL;
             }
             Block::Item(item) if item.depth == 0 => {
                 let text = document.whole_text(item);

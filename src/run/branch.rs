@@ -10,9 +10,9 @@ use super::needs_person;
 use super::own_files::uncommitted;
 use super::preflight::{Hosting, in_turn};
 use super::prompts::INTERRUPTED;
-use super::unfinished::Unfinished;
+use super::unfinished::{self, Unfinished};
 use crate::check::tree::fingerprint;
-use crate::runner::calls::Halt;
+use crate::runner::Halt;
 use crate::sys::terminal::{WARY, say, warn};
 
 #[derive(PartialEq, Eq)]
@@ -30,12 +30,17 @@ impl Checkout<'_> {
             let branch = self.current()?.branch.clone();
             caller.screen.tell(format!("Picking up the unfinished work on {branch}"));
             self.tree.switch(&branch)?;
+            caller.runner.verifier.changes.inherit_work();
             match &self.current()?.protected {
-                (guards, files) if *guards == self.settings.guards => caller.protected = files.clone(),
+                (guards, files) if *guards == self.settings.spec.guards() => {
+                    caller.runner.verifier.protected = files.clone();
+                }
                 _ => self.protect(caller)?,
             }
         }
-        if let Some(hosting) = self.hosting.filter(|_| inherited || self.proposed.is_some()) {
+        if let Some(hosting) = self.hosting
+            && (inherited || self.proposed.is_some())
+        {
             self.catch_up_with_people(caller, hosting, inherited)?;
         }
         if self.work.is_none() {
@@ -67,7 +72,7 @@ impl Checkout<'_> {
         let ignored = tree.ignored()?.iter().map(|path| path.to_string_lossy().trim_end_matches('/').into()).collect();
         let work =
             Unfinished { goal: self.settings.goal.clone(), branch, base, start, ignored, ..Unfinished::default() };
-        self.claim.save(&work)?;
+        unfinished::save(self.lock, &work)?;
         if self.hosting.is_some() {
             tree.switch_to_new(&work.branch, &work.start)?;
             caller.screen.tell(format!("Branch {}, from {}", work.branch, work.base));
@@ -144,15 +149,13 @@ impl Checkout<'_> {
 
     pub fn forget(&mut self) -> Result<()> {
         self.proposed = None;
-        self.work.take().map_or(Ok(()), |work| self.claim.forget(&work.branch))
+        self.work.take().map_or(Ok(()), |work| unfinished::forget(self.lock, &work.branch))
     }
 
     /// Leaves the tree where the user had it, unless that would disturb unfinished work, and says what is left.
     pub fn close(&mut self) -> Result<()> {
-        let Some(Unfinished { branch, start, left_as, .. }) = self.work.clone().filter(|_| !self.inherited) else {
-            return Ok(());
-        };
-        if self.tree.branch()?.as_ref() != Some(&branch) {
+        let Some(Unfinished { branch, start, left_as, .. }) = self.work.clone() else { return Ok(()) };
+        if self.inherited || self.tree.branch()?.as_ref() != Some(&branch) {
             return Ok(());
         }
         if !self.uncommitted_work()?.is_empty() {

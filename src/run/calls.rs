@@ -12,12 +12,11 @@ use super::prompts::Brief;
 use super::screen::Screen;
 use super::settings::{DECISION_LOG, DEFAULT_NOTES_FILE, Settings};
 use super::{Setback, Stop, needs_person};
-use crate::check::protected::ProtectedFiles;
-use crate::engine::checks::{Checked, Failure};
-use crate::engine::claim::blocked_reason;
+use crate::engine::claim::Claim;
+use crate::engine::evidence::{Evidence, Fault, Problem};
 use crate::journal::format::Iteration;
-use crate::runner::calls::{Halt, Job, Live, Runner};
 use crate::runner::claude::Denial;
+use crate::runner::{Halt, Job, Live, Runner};
 use crate::sys::terminal::{PLAIN, WARY};
 use crate::text::one_line;
 
@@ -33,7 +32,6 @@ pub struct Caller<'a> {
     pub iteration: Iteration,
     /// What the next working call must be told.
     pub news: Vec<String>,
-    pub protected: ProtectedFiles,
     principles: Option<Principles>,
     decision_log: PathBuf,
     messages: String,
@@ -41,20 +39,15 @@ pub struct Caller<'a> {
 
 pub struct Answer {
     pub text: String,
+    pub claim: Claim,
     pub denials: Vec<Denial>,
 }
 
 impl<'a> Caller<'a> {
-    pub fn new(
-        settings: &'a Settings,
-        principles: Option<Principles>,
-        protected: ProtectedFiles,
-        start: &Path,
-        runner: Runner,
-    ) -> Self {
+    pub fn new(settings: &'a Settings, principles: Option<Principles>, start: &Path, runner: Runner) -> Self {
         let (screen, iteration, news, messages) = Default::default();
         let decision_log = start.join(DECISION_LOG);
-        Self { settings, runner, screen, iteration, news, protected, principles, decision_log, messages }
+        Self { settings, runner, screen, iteration, news, principles, decision_log, messages }
     }
 
     pub fn next_iteration(&mut self) {
@@ -73,7 +66,7 @@ impl<'a> Caller<'a> {
 
     pub fn work(&mut self) -> Result<Answer, Stop> {
         self.announce("Working")?;
-        let read = |path: &Path| read_notes(&self.runner.folder.join(path));
+        let read = |path: &Path| read_notes(&self.runner.folder().join(path));
         let notes = match read(&self.settings.notes_path())? {
             // A worktree's own notes start from the shared ones.
             None if self.settings.notes_file.is_none() => read(DEFAULT_NOTES_FILE.as_ref())?,
@@ -94,44 +87,37 @@ impl<'a> Caller<'a> {
         self.call(&self.brief().fix(failures, last_attempt), true)
     }
 
-    pub fn check(&mut self) -> Result<Option<Failure>, Stop> {
-        let (checks, log) = (self.settings.checks.as_ref(), self.runner.record.folder().join("check.log"));
-        if checks.is_some() {
+    /// Work that a guard objects to is a setback, whether or not it would be committed.
+    pub fn verify(&mut self) -> Result<Evidence, Stop> {
+        if self.settings.spec.checks.is_some() {
             self.announce("Checking")?;
         }
-        let evidence = self.runner.check(checks, &self.protected, &log, &mut show(self.screen))?;
-        if !evidence.tampered.is_empty() {
-            let cause = format!("protected files were changed: {}", one_line(&evidence.tampered.join(", "), 500));
-            let feedback = format!("Nothing was accepted, since {cause}. Put them back as they were.");
-            return Err(Stop::Setback(Setback { cause, feedback }));
+        let log = self.runner.record.folder().join("check.log");
+        let evidence = self.runner.verify(&log, &mut show(self.screen))?;
+        match evidence.fault() {
+            Some(fault @ Fault::Guard(_)) => return Err(Stop::Setback(fault.into())),
+            Some(Fault::Check(problem)) => self.screen.say(WARY, problem.explanation),
+            None if evidence.mark().is_some() => self.screen.tell("The check passed"),
+            None => {}
         }
-        if let Some(Checked::Failed(failure)) = evidence.checked {
-            self.screen.say(WARY, failure.explanation());
-            return Ok(Some(failure));
-        }
-        if checks.is_some() {
-            self.screen.tell("The check passed");
-        }
-        Ok(None)
+        Ok(evidence)
     }
 
-    /// Has a conflict of principles decided, and logs decisions. Says whether the log was written to.
-    pub fn note_decisions(&mut self, account: &str) -> Result<bool, Halt> {
+    /// Has a conflict of principles decided, and logs decisions.
+    pub fn note_decisions(&mut self, account: &str) -> Result<(), Halt> {
         let mut decisions: Vec<_> = Decision::in_reply(account).map(|decision| (decision, false)).into_iter().collect();
         // With no money left for this, the work that was paid for is still delivered.
         if self.principles.is_some() && reports_conflict(account) && self.runner.may_spend().is_ok() {
             decisions.extend(self.convene_council(account)?.map(|decision| (decision, true)));
         }
-        let Some(principles) = self.principles.as_ref().filter(|_| self.settings.log_decisions) else {
-            return Ok(false);
-        };
+        let (Some(principles), true) = (&self.principles, self.settings.log_decisions) else { return Ok(()) };
         for (decision, council) in &decisions {
             let entry = decision.log_entry(Utc::now(), self.screen.0, principles.preset, *council);
             if let Err(error) = log_decision(&self.decision_log, &entry) {
                 self.screen.say(WARY, format!("The decision was not logged: {error:#}"));
             }
         }
-        Ok(!decisions.is_empty())
+        Ok(())
     }
 
     fn convene_council(&mut self, account: &str) -> Result<Option<Decision>, Halt> {
@@ -160,10 +146,11 @@ impl<'a> Caller<'a> {
             let feedback = format!("The last call failed ({cause}). What it changed is still in the tree.");
             Stop::Setback(Setback { cause, feedback })
         })?;
-        match blocked_reason(&text) {
-            Some(reason) => Err(needs_person(format!("the model needs a person: {}", one_line(reason, 500))).into()),
-            None => Ok(Answer { text, denials: worked.denials }),
+        let claim = self.settings.completion.claim_in(&text);
+        if let Some(reason) = claim.blocked() {
+            return Err(needs_person(format!("the model needs a person: {reason}")).into());
         }
+        Ok(Answer { text, claim, denials: worked.denials })
     }
 
     fn brief(&self) -> Brief<'_> {
@@ -175,11 +162,13 @@ impl<'a> Caller<'a> {
     }
 }
 
-impl From<Failure> for Setback {
-    fn from(failure: Failure) -> Self {
-        let feedback =
-            format!("{}\nSo nothing was committed; the changes are still in the tree.", failure.explanation());
-        Self { cause: format!("the check {}", failure.headline()), feedback }
+impl From<Fault> for Setback {
+    fn from(fault: Fault) -> Self {
+        let Problem { headline, explanation } = fault.into_problem();
+        Self {
+            cause: headline,
+            feedback: format!("{explanation}\nSo nothing was accepted; the changes are still in the tree."),
+        }
     }
 }
 

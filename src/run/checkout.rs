@@ -10,13 +10,14 @@ use super::commit_message::Message;
 use super::own_files::{OwnFiles, uncommitted, was_ignored, work_to_pick_up};
 use super::preflight::{Hosting, Preflight};
 use super::settings::Settings;
-use super::unfinished::{Claim, Unfinished, unfinished_in};
+use super::unfinished::{self, Unfinished, unfinished_in};
 use super::{Setback, Stop, needs_person};
 use crate::check::excerpt::Excerpt;
 use crate::check::protected::ProtectedFiles;
 use crate::check::tree::fingerprint;
-use crate::runner::calls::Halt;
+use crate::engine::evidence::Evidence;
 use crate::runner::git::{Refusal, Tree};
+use crate::runner::{Halt, TreeLock};
 use crate::sys::terminal::WARY;
 use crate::text::one_line;
 
@@ -24,7 +25,7 @@ pub struct Checkout<'a> {
     pub settings: &'a Settings,
     pub tree: &'a Tree,
     pub hosting: Option<&'a Hosting>,
-    pub claim: &'a Claim,
+    pub lock: &'a TreeLock,
     pub own_files: OwnFiles,
     /// What is under way. It is saved before each step that a crash must not repeat.
     pub work: Option<Unfinished>,
@@ -43,7 +44,7 @@ impl<'a> Checkout<'a> {
         preflight: &'a Preflight,
         tree: &'a Tree,
         folder: &Path,
-        claim: &'a Claim,
+        lock: &'a TreeLock,
     ) -> Result<Self> {
         let (own_files, hosting) = (OwnFiles::of(settings, tree, folder), preflight.hosting.as_ref());
         let work = work_to_pick_up(settings, preflight, tree, &own_files)?;
@@ -61,7 +62,7 @@ impl<'a> Checkout<'a> {
         }
         for earlier in unfinished_in(&tree.root)? {
             if tree.tip(&earlier.branch)?.is_none() {
-                claim.forget(&earlier.branch)?;
+                unfinished::forget(lock, &earlier.branch)?;
             }
         }
         let inherited = work.is_some();
@@ -69,7 +70,7 @@ impl<'a> Checkout<'a> {
             settings,
             tree,
             hosting,
-            claim,
+            lock,
             own_files,
             work,
             inherited,
@@ -85,14 +86,15 @@ impl<'a> Checkout<'a> {
 
     pub fn update(&mut self, change: impl FnOnce(&mut Unfinished)) -> Result<()> {
         self.work.as_mut().map(change);
-        self.claim.save(self.current()?)
+        unfinished::save(self.lock, self.current()?)
     }
 
-    /// Takes the protected files as they are now. For when what is in the tree comes from the base or from people.
+    /// Makes the tree as it is the starting point. For when what is in it comes from the base or from people.
     pub fn protect(&mut self, caller: &mut Caller<'_>) -> Result<()> {
-        let guards = self.settings.guards.clone();
-        caller.protected = ProtectedFiles::take(&caller.runner.folder, &guards)?;
-        self.update(|work| work.protected = (guards, caller.protected.clone()))
+        let (guards, verifier) = (self.settings.spec.guards(), &mut caller.runner.verifier);
+        verifier.protected = ProtectedFiles::take(&verifier.root, &guards)?;
+        verifier.changes.skip_outside_changes();
+        self.update(|work| work.protected = (guards, verifier.protected.clone()))
     }
 
     /// The commit after which everything is still to be reviewed and checked.
@@ -133,10 +135,10 @@ impl<'a> Checkout<'a> {
         Ok(self.update(|work| work.left_as = None)?)
     }
 
-    /// Gives the commit's subject.
-    pub fn check_and_commit(&mut self, caller: &mut Caller<'_>, reply: &str) -> Result<String, Stop> {
-        if let Some(failure) = caller.check()? {
-            return Err(Stop::Setback(failure.into()));
+    /// Commits the work unless `evidence` speaks against it, and gives the commit's subject.
+    pub fn commit(&mut self, caller: &mut Caller<'_>, reply: &str, evidence: &Evidence) -> Result<String, Stop> {
+        if let Some(fault) = evidence.fault() {
+            return Err(Stop::Setback(fault.into()));
         }
         self.require_own_branch()?;
         let (tree, work) = (self.tree, self.current()?);
@@ -146,8 +148,7 @@ impl<'a> Checkout<'a> {
                 needs_person(format!("{leak} was ignored, but is now committed on {branch}; take it out")).into()
             );
         }
-        let mut left_out = tree.changes()?;
-        left_out.retain(|path| self.own_files.is_left_out(path, &work.ignored));
+        let left_out = self.own_files.left_out_of(tree.changes()?, &work.ignored);
         if let Some(path) = left_out.iter().find(|path| was_ignored(path, &work.ignored)) {
             caller.screen.say(WARY, format!("Leaving out what was ignored before, such as {}", path.display()));
         }
@@ -159,6 +160,7 @@ impl<'a> Checkout<'a> {
         }
         let (head, subject) = (tree.head()?, message.subject.clone());
         caller.screen.tell(format!("Committed {head:.7}: {subject}"));
+        caller.runner.verifier.changes.skip_outside_changes();
         let left_as = Some(fingerprint(&tree.root)?);
         self.update(|work| (work.passed, work.message, work.left_as) = (Some(head), message, left_as))?;
         Ok(subject)

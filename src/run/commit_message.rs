@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::claim::is_signalled;
+use crate::engine::claim::{Claim, DoneMark};
 use crate::text::{head, one_line, printable};
 
 const SUBJECT_UNITS: usize = 72;
@@ -20,7 +20,8 @@ impl Message {
     /// The subject is the labelled line, else the first. A reply with no words gets `fallback`.
     pub fn from_reply(reply: &str, signal: &str, fallback: &str) -> Self {
         let text = defused(&printable(head(reply, BODY_UNITS)));
-        let mut lines: Vec<_> = text.lines().filter(|line| !is_signalled(line, signal)).collect();
+        let mut lines: Vec<_> =
+            text.lines().filter(|line| Claim::read(line, Some(DoneMark::Signal(signal))) != Claim::Done).collect();
         let labelled = lines.iter().position(|line| labelled(line).is_some_and(has_words));
         let Some(index) = labelled.or_else(|| lines.iter().position(|line| has_words(line))) else {
             return Self { subject: one_line(&defused(fallback), SUBJECT_UNITS), body: String::new() };

@@ -9,9 +9,10 @@ use super::github::ci_logs::describe;
 use super::github::merge_gate::{Pull, PullState, conflict, names};
 use super::github::wait_for_ci::{Watch, Watched};
 use super::preflight::{Hosting, in_turn};
+use super::unfinished;
 use super::{Setback, Stop, needs_person};
 use crate::engine::outcome::Outcome;
-use crate::runner::calls::{Halt, denial_advice};
+use crate::runner::{Halt, denial_advice};
 use crate::sys::terminal::{GOOD, WARY};
 use crate::text::units::counted;
 
@@ -105,7 +106,7 @@ impl Checkout<'_> {
         }
         let passed = Some(tree.head()?);
         self.update(|work| (work.branch, work.start, work.passed) = (new, start, passed))?;
-        self.claim.forget(&old)?;
+        unfinished::forget(self.lock, &old)?;
         self.protect(caller)?;
         in_turn(tree, || tree.delete_branch(&old, &before))?;
         Ok(())
@@ -158,13 +159,14 @@ impl Checkout<'_> {
     fn try_fix(&mut self, caller: &mut Caller<'_>, failures: &str, last_attempt: &[String]) -> Result<(), Stop> {
         self.hand_to_model()?;
         let answer = caller.fix(failures, last_attempt)?;
+        let evidence = caller.verify()?;
         if !self.has_changes()? {
             let setback =
                 || Stop::Setback(Setback { cause: "nothing changed".into(), feedback: "It changed nothing.".into() });
             return Err(denial_advice(&answer.denials, "").map_or_else(setback, |advice| needs_person(advice).into()));
         }
         let title = self.current()?.message.clone();
-        self.check_and_commit(caller, &answer.text)?;
+        self.commit(caller, &answer.text, &evidence)?;
         Ok(self.update(|work| work.message = title)?)
     }
 }

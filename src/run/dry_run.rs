@@ -51,12 +51,12 @@ fn steps(settings: &Settings, forwarded: &Forwarded, preflight: &Preflight) -> V
         .extend(preflight.hosting.as_ref().map(|at| format!("branch from {} as {}…", at.base, settings.branch_prefix)));
     steps.push(format!("run claude {}", words.join(" ")).trim_end().into());
     steps.extend(settings.review.as_ref().map(|_| "run the reviewer".into()));
-    steps.extend(settings.checks.iter().flat_map(|checks| &checks.commands).map(|check| format!("check `{check}`")));
+    steps.extend(settings.spec.commands().iter().map(|check| format!("check `{check}`")));
     steps.push(if settings.commits() { "commit the changes" } else { "leave the changes uncommitted" }.into());
     if let Some(hosting) = &preflight.hosting {
         steps.push(format!("push, open a pull request on {} and wait for its checks", hosting.remote.repository));
         steps.push(match hosting.rules.strategy {
-            Some(strategy) => format!("merge it by {}", strategy.word()),
+            Some(strategy) => format!("merge it by {strategy}"),
             None => "leave merging to you".into(),
         });
     }

@@ -4,12 +4,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, Parser};
 
 use super::github::repository::is_plain_name;
 use super::settings::{Completion, DEFAULT_NOTES_FILE, Delivery, PullRules, Settings, Strategy, Waits, Worktree};
-use crate::engine::claim::is_signalled;
+use crate::engine::claim::{Claim, DoneMark};
 use crate::engine::limits::Limits;
 use crate::engine::stall::DEFAULT_STALL_LIMIT;
 use crate::runner::flags::{Supervision, words};
@@ -91,7 +90,7 @@ pub struct Flags {
     #[arg(long, value_name = "TEXT", default_value = "claude-loop/", help_heading = DELIVERY)]
     git_branch_prefix: String,
     /// How pull requests are merged
-    #[arg(long, value_name = "HOW", default_value = "squash", value_parser = strategy(), help_heading = DELIVERY)]
+    #[arg(long, value_name = "HOW", default_value = "squash", value_enum, help_heading = DELIVERY)]
     merge_strategy: Strategy,
     /// Leave merging to a person; later iterations add to the same pull request
     #[arg(long, help_heading = DELIVERY)]
@@ -156,9 +155,8 @@ impl Flags {
             branch_prefix: self.git_branch_prefix,
             completion: Completion { signal: self.completion_signal, threshold: self.completion_threshold },
             stall_limit: self.stall,
-            checks: self.supervision.checks(),
+            spec: self.supervision.spec(),
             call_timeout: self.supervision.call_timeout(),
-            guards: self.supervision.protect,
             review: self.review_prompt,
             notes_file: self.notes_file,
             worktree: self.worktree.map(|name| Worktree { name, base_folder, cleanup }),
@@ -199,7 +197,8 @@ impl Flags {
 }
 
 fn signal(text: &str) -> Result<String, &'static str> {
-    let possible = is_signalled(text, text) && !is_signalled("*", text);
+    let is_signal = |reply| Claim::read(reply, Some(DoneMark::Signal(text))) == Claim::Done;
+    let possible = is_signal(text) && !is_signal("*");
     if possible { Ok(text.trim().into()) } else { Err("it must be one line of text") }
 }
 
@@ -210,9 +209,4 @@ fn plain_name(text: &str) -> Result<String, &'static str> {
 /// Unlike a limit, a wait may be nothing.
 fn wait(text: &str) -> Result<Duration, String> {
     if matches!(text, "0" | "0s") { Ok(Duration::ZERO) } else { parse_duration(text) }
-}
-
-fn strategy() -> impl TypedValueParser<Value = Strategy> {
-    PossibleValuesParser::new(Strategy::ALL.map(Strategy::word))
-        .try_map(|word| Strategy::ALL.into_iter().find(|strategy| strategy.word() == word).ok_or("unknown"))
 }

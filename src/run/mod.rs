@@ -31,19 +31,17 @@ use anyhow::Result;
 use self::calls::Caller;
 use self::checkout::Checkout;
 pub use self::dry_run::dry_run;
-use self::iteration::{Keeping, Run};
+use self::iteration::Run;
 use self::preflight::Preflight;
-use self::screen::closing;
+use self::screen::totals;
 use self::settings::Settings;
-use self::unfinished::Claim;
 use self::worktree::Worktree;
-use crate::check::protected::ProtectedFiles;
+use crate::check::{Changes, Verifier};
 use crate::engine::outcome::{Ending, Outcome};
 use crate::journal::format::{Kind, Request};
-use crate::journal::run_record::RunRecord;
-use crate::runner::calls::{Agent, Halt, Runner};
 use crate::runner::cancel;
 use crate::runner::claude::{Forwarded, Timeouts};
+use crate::runner::{Agent, Halt, Runner, TreeLock};
 use crate::sys::terminal::{say, warn};
 
 /// Why an iteration did not get to its end.
@@ -99,30 +97,30 @@ fn run_loop(settings: &Settings, forwarded: Forwarded, folder: &Path) -> Result<
         Some(worktree) => (Some(&worktree.tree), &worktree.folder),
         None => (preflight.tree.as_ref(), &preflight.folder),
     };
-    let tree = tree.filter(|_| settings.commits());
-    let claim = Claim::take(tree.map_or(folder, |tree| &tree.root))?;
-    let keeping = match tree {
-        Some(tree) => Keeping::Commits(Box::new(in_time(settings, || {
-            Checkout::open(settings, &preflight, tree, folder, &claim)
-        })?)),
-        None => Keeping::uncommitted(folder)?,
+    let lock = TreeLock::take(folder)?;
+    let checkout = match tree {
+        Some(tree) if settings.commits() => {
+            Some(in_time(settings, || Checkout::open(settings, &preflight, tree, folder, &lock))?)
+        }
+        _ => None,
     };
-    let protected = ProtectedFiles::take(folder, &settings.guards)?;
+    let not_work = own_files::private_files(settings).into_iter().chain([settings.notes_path()]);
+    let verifier = Verifier::start(settings.spec.clone(), folder, Changes::watching(folder, not_work))?;
 
     let name = settings.worktree.as_ref().map_or_else(|| "run".into(), |worktree| format!("run-{}", worktree.name));
     let request = Request { name, kind: Kind::Run, task: settings.goal.clone(), limits: settings.limits };
     let timeouts = Timeouts { total: settings.call_timeout, ..Timeouts::default() };
     let agent = Agent { model: None, forwarded, timeouts };
-    let runner = Runner::new(RunRecord::begin(&preflight.folder, request)?, folder, agent);
-    let mut run = Run::new(Caller::new(settings, principles, protected, &preflight.folder, runner), keeping);
+    let runner = Runner::start(&lock, &preflight.folder, request, agent, verifier)?;
+    let mut run = Run::new(Caller::new(settings, principles, &preflight.folder, runner), checkout);
 
     let halt = run.until_halted();
-    let (record, merged) = run.close();
-    if let Some(Err(error)) = worktree.as_ref().map(|worktree| worktree.leave(settings, record.folder())) {
+    let (runner, merged) = run.close();
+    if let Some(Err(error)) = worktree.as_ref().map(|worktree| worktree.leave(settings, runner.record.folder())) {
         warn(format!("The worktree stays: {error:#}"));
     }
-    say(closing(&halt.ending(), &record.spent(), merged));
-    record.end(halt.ending())?;
+    let totals = totals(&runner.record.spent(), merged);
+    runner.finish(&halt.ending(), &[totals])?;
     Ok(match halt.ending().outcome {
         // The user set the limits as the way to end, so reaching one is no error.
         Outcome::MaxIterationsReached | Outcome::TimedOut | Outcome::OverBudget => ExitCode::SUCCESS,

@@ -8,12 +8,19 @@ use anyhow::{Result, bail};
 use super::preflight::Preflight;
 use super::settings::{DECISION_LOG, Settings};
 use super::unfinished::{Unfinished, unfinished_in};
-use crate::check::tree::fingerprint;
+use crate::check::CheckOutput;
+use crate::check::tree::{fingerprint, is_own};
+use crate::runner;
 use crate::runner::git::Tree;
 use crate::text::one_line;
 
+/// A check may update these after the model has changed a manifest, and the commit would be broken without them.
+const LOCK_FILES: [&str; 8] =
+    ["Cargo.lock", "package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "uv.lock", "poetry.lock", "go.sum"];
+
 /// The loop's own files, as the tree names them. A change to one is neither the user's work nor progress.
 pub struct OwnFiles {
+    top: PathBuf,
     /// Committed along with other changes.
     notes: Option<PathBuf>,
     /// Never committed.
@@ -22,21 +29,38 @@ pub struct OwnFiles {
 
 impl OwnFiles {
     pub fn of(settings: &Settings, tree: &Tree, folder: &Path) -> Self {
-        let name = |path: &Path| tree.name_of(&folder.join(path));
-        let log = Path::new(DECISION_LOG);
-        let private = [&settings.principles_file, log, &log.with_added_extension("old")];
-        Self { notes: name(&settings.notes_path()), private: private.into_iter().filter_map(name).collect() }
+        let name = |path: PathBuf| tree.name_of(&folder.join(path));
+        let private = private_files(settings).into_iter().filter_map(name).collect();
+        Self { top: tree.root.clone(), notes: name(settings.notes_path()), private }
     }
 
-    pub fn is_left_out(&self, path: &Path, ignored: &BTreeSet<String>) -> bool {
-        self.private.iter().any(|own| own == path) || was_ignored(path, ignored)
+    /// Those of `paths` that no commit may hold.
+    pub fn left_out_of(&self, mut paths: Vec<PathBuf>, ignored: &BTreeSet<String>) -> Vec<PathBuf> {
+        let output = CheckOutput::load(&self.top);
+        let is_lock_file = |path: &Path| LOCK_FILES.iter().any(|name| path.ends_with(name));
+        paths.retain(|path| self.is_private(path, ignored) || (output.holds(path) && !is_lock_file(path)));
+        paths
     }
 
     /// Those of `paths` that are work.
     pub fn work_among(&self, mut paths: Vec<PathBuf>, ignored: &BTreeSet<String>) -> Vec<PathBuf> {
-        paths.retain(|path| self.notes.as_ref() != Some(path) && !self.is_left_out(path, ignored));
+        let output = CheckOutput::load(&self.top);
+        paths
+            .retain(|path| self.notes.as_ref() != Some(path) && !self.is_private(path, ignored) && !output.holds(path));
         paths
     }
+
+    fn is_private(&self, path: &Path, ignored: &BTreeSet<String>) -> bool {
+        self.private.iter().any(|own| path.starts_with(own)) || path.iter().any(is_own) || was_ignored(path, ignored)
+    }
+}
+
+/// Absolute, or from the run's folder.
+pub fn private_files(settings: &Settings) -> Vec<PathBuf> {
+    let log = Path::new(DECISION_LOG);
+    let mut files = runner::own_files();
+    files.extend([settings.principles_file.clone(), log.into(), log.with_added_extension("old")]);
+    files
 }
 
 pub fn was_ignored(path: &Path, ignored: &BTreeSet<String>) -> bool {

@@ -6,7 +6,6 @@ use super::commit_message::SUBJECT_LABEL;
 use super::principles::Principles;
 use super::principles::decision::CONFLICT_MARK;
 use super::settings::{Delivery, Settings};
-use crate::check::guard::Guard;
 use crate::text::{abridged, head, tail};
 
 const NOTES_UNITS: usize = 24_000;
@@ -84,13 +83,7 @@ impl Brief<'_> {
             Delivery::Uncommitted => "Do not commit or push.",
             _ => "The loop commits your changes, so do not commit, push, switch branches or open a pull request.",
         };
-        let checks = self.settings.checks.as_ref().map(|checks| checks.commands.join("` and `"));
-        let checks = checks.map(|checks| format!(" Afterwards `{checks}` must pass.")).unwrap_or_default();
-        let protected = self.settings.guards.iter().filter_map(|guard| match guard {
-            Guard::Glob(pattern) => Some(format!(" Change no existing file that matches `{pattern}`.")),
-            _ => None,
-        });
-        [git.into(), checks].into_iter().chain(protected).collect()
+        format!("{git} {}", self.settings.spec.instructions()).trim_end().into()
     }
 
     fn with(&self, sections: &[(&str, &str)]) -> String {

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::calls::Caller;
-use super::github::gh::is_lasting;
-use crate::runner::calls::Halt;
+use crate::runner::Halt;
 use crate::runner::cancel;
+use crate::runner::git::remote_error::ErrorKind;
 use crate::sys::terminal::WARY;
 use crate::text::one_line;
 use crate::text::units::format_duration;
@@ -43,7 +43,7 @@ impl Caller<'_> {
     pub fn retrying<T>(&self, mut request: impl FnMut() -> Result<T>) -> Result<T, Halt> {
         for retry in 0..NETWORK_RETRIES {
             let error = match self.attempt(&mut request)? {
-                Err(error) if !is_lasting(&error) => one_line(&format!("{error:#}"), 300),
+                Err(error) if ErrorKind::of(&error) == ErrorKind::Outage => one_line(&format!("{error:#}"), 300),
                 answer => return Ok(answer?),
             };
             let pause = Duration::from_secs(1 << retry);

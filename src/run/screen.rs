@@ -3,8 +3,7 @@
 use anstyle::Style;
 
 use crate::engine::limits::Spent;
-use crate::engine::outcome::Ending;
-use crate::sys::terminal::{BOLD, DIM, PLAIN, Styled, say, style_of};
+use crate::sys::terminal::{BOLD, DIM, Styled, say};
 use crate::text::one_line;
 use crate::text::units::{counted, format_dollars, format_duration};
 
@@ -33,11 +32,8 @@ impl Screen {
     }
 }
 
-pub fn closing(ending: &Ending, spent: &Spent, merged: u32) -> Styled {
-    let mut text =
-        Styled::new(style_of(ending.outcome), ending.outcome.word()).and(PLAIN, format!(": {}", ending.reason));
+pub fn totals(spent: &Spent, merged: u32) -> String {
     let merged = if merged == 0 { String::new() } else { format!(", {} merged", counted(merged, "pull request")) };
     let (iterations, time) = (counted(spent.iterations, "iteration"), format_duration(spent.time));
-    text.push_line(format!("{iterations}{merged}, {time}, {}", format_dollars(spent.dollars)));
-    text
+    format!("{iterations}{merged}, {time}, {}", format_dollars(spent.dollars))
 }

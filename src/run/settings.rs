@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::check::guard::Guard;
-use crate::engine::checks::Checks;
+use crate::check::Spec;
+use crate::engine::claim::{Claim, DoneMark};
 use crate::engine::limits::Limits;
 
 pub const DEFAULT_NOTES_FILE: &str = "SHARED_TASK_NOTES.md";
@@ -18,8 +18,7 @@ pub struct Settings {
     pub branch_prefix: String,
     pub completion: Completion,
     pub stall_limit: u32,
-    pub checks: Option<Checks>,
-    pub guards: Vec<Guard>,
+    pub spec: Spec,
     pub review: Option<String>,
     /// `None` for the default, which depends on the worktree.
     pub notes_file: Option<PathBuf>,
@@ -48,7 +47,8 @@ pub struct PullRules {
     pub waits: Waits,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Strategy {
     Squash,
     Merge,
@@ -84,15 +84,10 @@ impl Worktree {
     }
 }
 
-impl Strategy {
-    pub const ALL: [Self; 3] = [Self::Squash, Self::Merge, Self::Rebase];
-
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Squash => "squash",
-            Self::Merge => "merge",
-            Self::Rebase => "rebase",
-        }
+impl Completion {
+    /// What `reply` says about the goal.
+    pub fn claim_in(&self, reply: &str) -> Claim {
+        Claim::read(reply, Some(DoneMark::Signal(&self.signal)))
     }
 }
 

@@ -1,17 +1,18 @@
 //! The branches that runs in one work tree have begun and not finished, so that the next run can pick one up.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::commit_message::Message;
 use crate::check::guard::Guard;
 use crate::check::protected::ProtectedFiles;
 use crate::journal::trees::{self, records_of};
-use crate::sys::files::{self, Lock, Survive};
+use crate::runner::TreeLock;
+use crate::sys::files::{self, Survive};
 use crate::text::digest::Digest;
 
 const VERSION: u32 = 1;
@@ -49,35 +50,20 @@ struct Stored<T> {
     branches: T,
 }
 
-/// The right to work in a folder, which one run has at a time.
-pub struct Claim {
-    folder: PathBuf,
-    _lock: Lock,
+pub fn save(lock: &TreeLock, work: &Unfinished) -> Result<()> {
+    replace(lock, &work.branch, Some(work))
 }
 
-impl Claim {
-    pub fn take(folder: &Path) -> Result<Self> {
-        let Some(lock) = trees::try_lock(folder)? else {
-            bail!("another `shipkit run` is working in {}; give this one a --worktree of its own", folder.display());
-        };
-        Ok(Self { folder: folder.into(), _lock: lock })
-    }
+pub fn forget(lock: &TreeLock, branch: &str) -> Result<()> {
+    replace(lock, branch, None)
+}
 
-    pub fn save(&self, work: &Unfinished) -> Result<()> {
-        self.replace(&work.branch, Some(work))
-    }
-
-    pub fn forget(&self, branch: &str) -> Result<()> {
-        self.replace(branch, None)
-    }
-
-    fn replace(&self, branch: &str, work: Option<&Unfinished>) -> Result<()> {
-        let all = unfinished_in(&self.folder)?;
-        let branches: Vec<_> = all.iter().filter(|other| other.branch != branch).chain(work).collect();
-        let folder = self.folder.to_str().map(String::from);
-        let bytes = serde_json::to_vec(&Stored { version: VERSION, folder, branches })?;
-        files::replace(&records_of(&self.folder)?.join(FILE_NAME), &bytes, Survive::PowerLoss)
-    }
+fn replace(lock: &TreeLock, branch: &str, work: Option<&Unfinished>) -> Result<()> {
+    let all = unfinished_in(&lock.top)?;
+    let branches: Vec<_> = all.iter().filter(|other| other.branch != branch).chain(work).collect();
+    let folder = lock.top.to_str().map(String::from);
+    let bytes = serde_json::to_vec(&Stored { version: VERSION, folder, branches })?;
+    files::replace(&records_of(&lock.top)?.join(FILE_NAME), &bytes, Survive::PowerLoss)
 }
 
 /// Oldest first.
@@ -89,14 +75,15 @@ pub fn unfinished_in(folder: &Path) -> Result<Vec<Unfinished>> {
 pub fn sweep() -> Result<()> {
     trees::sweep(|records| {
         let path = records.join(FILE_NAME);
-        let is_old = || {
+        let is_recent = |path: &Path| {
             let written = path.metadata().and_then(|file| file.modified());
-            written.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > KEPT_WITHOUT_TREE))
+            written.is_ok_and(|time| time.elapsed().unwrap_or_default() < KEPT_WITHOUT_TREE)
         };
         match read(&path) {
+            _ if is_recent(&records.join(trees::CHECK_OUTPUT)) => true,
             Ok(None) => false,
             Ok(Some(Stored { branches, folder, .. })) => {
-                !(branches.is_empty() || (folder.is_some_and(|folder| !Path::new(&folder).exists()) && is_old()))
+                !branches.is_empty() && (folder.is_none_or(|folder| Path::new(&folder).exists()) || is_recent(&path))
             }
             // It may be a newer shipkit's.
             Err(_) => true,

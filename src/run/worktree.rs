@@ -7,6 +7,7 @@ use fs_err as fs;
 
 use super::preflight::{Preflight, in_turn};
 use super::settings::{Delivery, Settings};
+use crate::check::CheckOutput;
 use crate::runner::git::Tree;
 use crate::sys::files::if_present;
 use crate::sys::git::common_folder;
@@ -56,7 +57,10 @@ impl Worktree {
         }
         let (place, notes) = (self.tree.root.display(), self.folder.join(settings.notes_path()));
         let (changes, notes_name) = (self.tree.changes()?, self.tree.name_of(&notes));
-        if changes.iter().any(|path| Some(path) != notes_name.as_ref()) || !self.tree.head_is_kept()? {
+        let output = CheckOutput::load(&self.tree.root);
+        if changes.iter().any(|path| Some(path) != notes_name.as_ref() && !output.holds(path))
+            || !self.tree.head_is_kept()?
+        {
             bail!("{place} holds work that is saved nowhere else");
         }
         if let Some(file) = self.found_ignored.iter().find(|file| self.tree.root.join(file).exists()) {
@@ -67,9 +71,7 @@ impl Worktree {
             fs::copy(&notes, &kept)?;
             say(format!("The last notes are in {}", kept.display()));
         }
-        if let Some(notes) = changes.first() {
-            self.tree.discard(notes)?;
-        }
+        changes.iter().try_for_each(|path| self.tree.discard(path))?;
         let branch = self.tree.branch()?;
         in_turn(&self.main, || self.main.remove_worktree(&self.path))?;
         say(format!(

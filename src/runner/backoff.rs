@@ -41,7 +41,9 @@ impl Outage {
         let backoff = FIRST_PAUSE.saturating_mul(2_u32.saturating_pow(self.fruitless)).min(LONGEST_PAUSE);
         let reset = until.and_then(|until| (until - now).to_std().ok()).filter(|&left| left <= LATEST_RESET);
         let pause = reset.map_or(backoff, |left| backoff.max(left + MARGIN));
-        (self.pauses, self.fruitless, self.waited) = (self.pauses + 1, self.fruitless + 1, self.waited + pause);
+        self.pauses += 1;
+        self.fruitless += 1;
+        self.waited += pause;
         Ok(pause)
     }
 }

@@ -1,7 +1,7 @@
-//! What both runners do around a call of claude or of a check: limits, waiting, cancelling, messages and cost.
+//! What both runners do around a call of claude: limits, waiting, messages and cost.
 
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use chrono::Utc;
@@ -10,21 +10,15 @@ use serde_json::Value;
 
 use super::backoff::Outage;
 use super::claude::{Activity, Call, Denial, End, Forwarded, Permissions, Purpose, Reply, Session, Timeouts};
-pub use super::denials::denial_advice;
-pub use super::halt::Halt;
-use crate::check::protected::ProtectedFiles;
-use crate::check::{command, verifier};
-use crate::engine::checks::{Checked, Checks};
-use crate::engine::goal::Evidence;
-use crate::engine::limits::{Limits, Spent};
+use super::{Halt, Runner};
+use crate::engine::limits::Spent;
 use crate::engine::outcome::Outcome;
-use crate::journal::run_record::{RUNNER_VARIABLE, RunRecord};
-use crate::sys::signals;
+use crate::journal::inbox::Message;
+use crate::journal::run_record::RUNNER_VARIABLE;
 use crate::text::abridged;
 use crate::text::units::format_duration;
 
 const QUESTION_TIMEOUT: Duration = Duration::from_mins(2);
-const TICK: Duration = Duration::from_millis(50);
 const NOTES_UNITS: usize = 2_000;
 const GO_ON: &str = "Your last turn was cut short through no fault of yours. Your edits so far are in place. \
     Go on with the same instructions, and end as they ask.";
@@ -88,41 +82,7 @@ pub enum Live<'a> {
 
 pub type Show<'a> = &'a mut dyn FnMut(Live<'_>);
 
-pub struct Runner {
-    pub record: RunRecord,
-    /// Where claude and the checks run.
-    pub folder: PathBuf,
-    agent: Agent,
-    permissions: Permissions,
-}
-
 impl Runner {
-    /// From now on Ctrl-C no longer ends the process, but comes back as [`Halt::Interrupted`].
-    pub fn new(record: RunRecord, folder: &Path, agent: Agent) -> Self {
-        signals::catch();
-        let chosen = agent.forwarded.chooses_permissions();
-        let permissions = if chosen { Permissions::UsersChoice } else { Permissions::Auto };
-        Self { record, folder: folder.into(), agent, permissions }
-    }
-
-    /// Halts after Ctrl-C, `shipkit cancel` or the time limit. Cheap enough for every tick.
-    pub fn check_halt(&self) -> Result<(), Halt> {
-        if signals::interrupted() {
-            return Err(Halt::Interrupted);
-        }
-        if self.record.is_cancelled() {
-            return Err(Outcome::Cancelled.because("`shipkit cancel` was run").into());
-        }
-        let time_only = Limits { time: self.record.limits().time, ..Limits::default() };
-        time_only.budget_reached(&self.record.spent()).map_or(Ok(()), |ending| Err(ending.into()))
-    }
-
-    /// Like [`Self::check_halt`], and also halts if no money is left for another call.
-    pub fn may_spend(&self) -> Result<(), Halt> {
-        self.check_halt()?;
-        self.record.limits().budget_reached(&self.record.spent()).map_or(Ok(()), |ending| Err(ending.into()))
-    }
-
     /// Has the agent do `job`. Outages, usage limits and a permission mode that does not work are dealt with here.
     pub fn work(&mut self, job: Job<'_>, show: Show<'_>) -> Result<Worked, Halt> {
         let waiting = if job.takes_messages { self.record.inbox().waiting()? } else { Vec::new() };
@@ -136,6 +96,7 @@ impl Runner {
             let hindered = self.fall_back(&reply, show);
             let said = match &reply.end {
                 End::Stopped => return Err(self.check_halt().err().unwrap_or(Halt::Interrupted)),
+                End::StoppedByHook(cause) => return Err(Outcome::Blocked.because(cause).into()),
                 End::OverBudget => return Err(self.over_budget()),
                 End::Unavailable { cause, until } => {
                     let pause = outage.pause(cause, *until, reply.session.is_some(), Utc::now())?;
@@ -144,7 +105,8 @@ impl Runner {
                 }
                 End::SessionLost if from.is_some() => {
                     show(Live::Notice("claude no longer has the earlier session; going on in a fresh one"));
-                    (prompt, from) = (&whole, None);
+                    prompt = &whole;
+                    from = None;
                     None
                 }
                 _ if hindered => None,
@@ -154,14 +116,15 @@ impl Runner {
                 End::Finished => Some(Ok(reply.text)),
             };
             if let Some(said) = said {
-                for message in waiting.into_iter().filter(|_| reply.session.is_some()) {
-                    message.delivered()?;
+                if reply.session.is_some() {
+                    waiting.into_iter().try_for_each(Message::delivered)?;
                 }
                 let messages = if reply.session.is_some() { messages } else { String::new() };
                 return Ok(Worked { said, session: reply.session, denials: reply.denials, messages });
             }
             if reply.session.is_some() {
-                (prompt, from) = (if hindered { GO_ON_PERMITTED } else { GO_ON }, reply.session);
+                prompt = if hindered { GO_ON_PERMITTED } else { GO_ON };
+                from = reply.session;
             }
         }
     }
@@ -189,46 +152,6 @@ impl Runner {
         self.record.add_cost(reply.dollars);
         self.check_halt()?;
         Ok(reply.structured.and_then(|answer| serde_json::from_value(answer).ok()))
-    }
-
-    /// Looks at the protected files, and runs any checks if those are intact. A check that cannot start halts the run.
-    pub fn check(
-        &mut self,
-        checks: Option<&Checks>,
-        protected: &ProtectedFiles,
-        log: &Path,
-        show: Show<'_>,
-    ) -> Result<Evidence, Halt> {
-        let evidence = verifier::gather(protected, &self.folder, |is_intact| {
-            checks.filter(|_| is_intact).map(|checks| self.run_checks(checks, log, show)).transpose()
-        })?;
-        self.record.note_check(evidence.mark());
-        evidence.cannot_start().map_or(Ok(evidence), |ending| Err(ending.into()))
-    }
-
-    fn run_checks(&self, checks: &Checks, log: &Path, show: Show<'_>) -> Result<Checked, Halt> {
-        self.check_halt()?;
-        let checked = command::run(checks, &self.folder, log, &mut || {
-            show(Live::Tick(self.record.spent()));
-            self.check_halt().is_ok()
-        })?;
-        if checked == Checked::Interrupted {
-            Err(self.check_halt().err().unwrap_or(Halt::Interrupted))
-        } else {
-            Ok(checked)
-        }
-    }
-
-    /// Sleeps, unless the run is halted first. `tick` is told the time left.
-    pub fn sleep(&self, length: Duration, tick: &mut dyn FnMut(Duration)) -> Result<(), Halt> {
-        // By the wall clock, which also runs while the machine is suspended.
-        let end = Utc::now() + length;
-        loop {
-            self.check_halt()?;
-            let Ok(left) = (end - Utc::now()).to_std() else { return Ok(()) };
-            tick(left);
-            std::thread::sleep(left.min(TICK));
-        }
     }
 
     fn wait_out(&mut self, cause: &str, pause: Duration, show: Show<'_>) -> Result<(), Halt> {
@@ -270,7 +193,7 @@ impl Runner {
             prompt,
             purpose,
             model: self.agent.model.as_deref(),
-            folder: &self.folder,
+            folder: self.folder(),
             log,
             timeouts: self.agent.timeouts,
             dollars: self.record.limits().dollars_left(&self.record.spent()),

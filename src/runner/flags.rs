@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use super::claude::Timeouts;
+use crate::check::Spec;
 use crate::check::guard::Guard;
-use crate::engine::checks::{Checks, DEFAULT_TIMEOUT};
+use crate::engine::checks::DEFAULT_TIMEOUT;
 use crate::text::units::{format_duration, parse_duration};
 
 #[derive(clap::Args)]
@@ -16,16 +17,16 @@ pub struct Supervision {
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     check_timeout: Option<Duration>,
     /// Files that must stay as they are, as in .gitignore (repeatable)
-    #[arg(long, value_name = "GLOB", value_parser = Guard::glob)]
-    pub protect: Vec<Guard>,
+    #[arg(long, value_name = "GLOB", value_parser = pattern)]
+    protect: Vec<String>,
     #[arg(help = with_default("How long each call of claude may take", Timeouts::default().total))]
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     timeout: Option<Duration>,
 }
 
 impl Supervision {
-    pub fn checks(&self) -> Option<Checks> {
-        Checks::new(self.check.clone(), self.check_timeout.unwrap_or(DEFAULT_TIMEOUT))
+    pub fn spec(&self) -> Spec {
+        Spec::new(self.check.clone(), self.check_timeout, self.protect.clone())
     }
 
     pub fn call_timeout(&self) -> Duration {
@@ -40,4 +41,8 @@ pub fn with_default(help: &str, default: Duration) -> String {
 /// An unset shell variable must not become an empty prompt, or a check that always passes.
 pub fn words(text: &str) -> Result<String, &'static str> {
     if text.trim().is_empty() { Err("it is empty") } else { Ok(text.into()) }
+}
+
+fn pattern(text: &str) -> Result<String, String> {
+    Guard::glob(text).map(|_| text.into())
 }

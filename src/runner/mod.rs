@@ -1,10 +1,124 @@
-//! The two loops that drive `claude -p` themselves.
+//! What `shipkit tasks` and `shipkit run` share: how they start, call claude, verify and finish.
 
 mod backoff;
-pub mod calls;
+mod calls;
 pub mod cancel;
 pub mod claude;
 mod denials;
 pub mod flags;
 pub mod git;
 mod halt;
+mod tree_lock;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+use chrono::Utc;
+
+pub use self::calls::{Agent, Job, Live, Show, Worked, iteration_notes};
+use self::claude::Permissions;
+pub use self::denials::denial_advice;
+pub use self::halt::Halt;
+pub use self::tree_lock::{TreeLock, top_of};
+use crate::check::Verifier;
+use crate::engine::evidence::Evidence;
+use crate::engine::limits::Limits;
+use crate::engine::outcome::{Ending, Outcome};
+use crate::journal::format::Request;
+use crate::journal::run_record::RunRecord;
+use crate::sys::signals;
+use crate::sys::terminal::{PLAIN, Styled, note, say, style_of};
+
+const TICK: Duration = Duration::from_millis(50);
+
+pub struct Runner {
+    pub record: RunRecord,
+    pub verifier: Verifier,
+    agent: Agent,
+    permissions: Permissions,
+}
+
+impl Runner {
+    /// Records the run under `project`. From now on Ctrl-C does not end the process, but comes back as a [`Halt`].
+    pub fn start(lock: &TreeLock, project: &Path, request: Request, agent: Agent, verifier: Verifier) -> Result<Self> {
+        for notice in lock.sessions_at_work().iter().chain(&verifier.notices()) {
+            note(notice);
+        }
+        let record = RunRecord::begin(project, request)?;
+        signals::catch();
+        let permissions =
+            if agent.forwarded.chooses_permissions() { Permissions::UsersChoice } else { Permissions::Auto };
+        Ok(Self { record, verifier, agent, permissions })
+    }
+
+    /// Records the ending, and reports it with the loop's own `details`.
+    pub fn finish(self, ending: &Ending, details: &[String]) -> Result<()> {
+        let inbox = self.record.inbox();
+        // Recorded first, so that no message can arrive after the inbox is read.
+        let recorded = self.record.end(ending.clone());
+        say(Styled::new(style_of(ending.outcome), ending.outcome.word()).and(PLAIN, format!(": {}", ending.reason)));
+        details.iter().chain(&inbox.undelivered()).for_each(say);
+        recorded
+    }
+
+    /// Where claude and the checks run.
+    pub fn folder(&self) -> &Path {
+        &self.verifier.root
+    }
+
+    /// A check that cannot start halts the run.
+    pub fn verify(&mut self, log: &Path, show: Show<'_>) -> Result<Evidence, Halt> {
+        if self.verifier.spec.checks.is_some() {
+            self.check_halt()?;
+        }
+        let record = &self.record;
+        let evidence = self.verifier.verify(log, &mut || {
+            show(Live::Tick(record.spent()));
+            check_halt(record).is_ok()
+        })?;
+        let Some(evidence) = evidence else { return Err(self.check_halt().err().unwrap_or(Halt::Interrupted)) };
+        self.record.note_check(evidence.mark());
+        evidence.cannot_start().map_or(Ok(evidence), |ending| Err(ending.into()))
+    }
+
+    /// Halts after Ctrl-C, `shipkit cancel` or the time limit. Cheap enough for every tick.
+    pub fn check_halt(&self) -> Result<(), Halt> {
+        check_halt(&self.record)
+    }
+
+    /// Like [`Self::check_halt`], and also halts if no money is left for another call.
+    pub fn may_spend(&self) -> Result<(), Halt> {
+        self.check_halt()?;
+        self.record.limits().budget_reached(&self.record.spent()).map_or(Ok(()), |ending| Err(ending.into()))
+    }
+
+    /// Sleeps, unless the run is halted first. `tick` is told the time left.
+    pub fn sleep(&self, length: Duration, tick: &mut dyn FnMut(Duration)) -> Result<(), Halt> {
+        // By the wall clock, which also runs while the machine is suspended.
+        let end = Utc::now() + length;
+        loop {
+            self.check_halt()?;
+            let Ok(left) = (end - Utc::now()).to_std() else { return Ok(()) };
+            tick(left);
+            std::thread::sleep(left.min(TICK));
+        }
+    }
+}
+
+fn check_halt(record: &RunRecord) -> Result<(), Halt> {
+    if signals::interrupted() {
+        return Err(Halt::Interrupted);
+    }
+    if record.is_cancelled() {
+        return Err(Outcome::Cancelled.because("`shipkit cancel` was run").into());
+    }
+    let time_only = Limits { time: record.limits().time, ..Limits::default() };
+    time_only.budget_reached(&record.spent()).map_or(Ok(()), |ending| Err(ending.into()))
+}
+
+/// shipkit's records, and a file such as `nohup.out` that takes its output. They may lie in the tree, and are not work.
+pub fn own_files() -> Vec<PathBuf> {
+    let paths = [crate::journal::home::home().unwrap_or_default(), "/dev/stdout".into(), "/dev/stderr".into()];
+    paths.iter().filter_map(|path| path.canonicalize().ok()).collect()
+}

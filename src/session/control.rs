@@ -7,11 +7,13 @@ use super::notices;
 use super::scan::{self, Found, LoopStatus};
 use super::session_loop::Loop;
 use super::state_file::short_session;
+use super::state_files;
 use super::state_files::StateFile;
 use crate::engine::outcome::Outcome;
 use crate::journal::format::{Event, SessionBinding};
 use crate::journal::home::Project;
 use crate::journal::inbox::Inbox;
+use crate::journal::projects::Projects;
 use crate::journal::run_record;
 use crate::text::{one_line, units};
 
@@ -45,20 +47,19 @@ pub struct Controls<'a> {
 }
 
 impl Controls<'_> {
-    pub fn state(&self, index: usize) -> LoopStatus {
-        self.loops[index].state(self.project, self.session, self.now)
+    pub fn status(&self, index: usize) -> LoopStatus {
+        self.loops[index].status(self.project, self.session, self.now)
     }
 
     pub fn recorded(&mut self, index: usize) -> &mut Loop {
-        let binding =
-            SessionBinding { session: self.loops[index].owner().map(Into::into), ..SessionBinding::default() };
+        let binding = SessionBinding::owned_by(self.loops[index].owner());
         scan::recorded(self.loops, index, self.project, binding, None, self.now)
     }
 
     /// The one loop that `name` and `fits` leave, if any. A session's own come before others'.
     pub fn choose(&self, name: Option<&str>, fits: impl Fn(&Found, &LoopStatus) -> bool) -> Result<Option<usize>> {
         let named = (0..self.loops.len()).filter(|&index| name.is_none_or(|name| self.loops[index].answers_to(name)));
-        let mut candidates: Vec<_> = named.filter(|&index| fits(&self.loops[index], &self.state(index))).collect();
+        let mut candidates: Vec<_> = named.filter(|&index| fits(&self.loops[index], &self.status(index))).collect();
         if candidates.iter().any(|&index| self.loops[index].is_owned_by(self.session)) {
             candidates.retain(|&index| self.loops[index].is_owned_by(self.session));
         }
@@ -86,10 +87,14 @@ impl Controls<'_> {
             .ok_or_else(|| anyhow::anyhow!("there is no loop{named} to {action}; `shipkit status` shows the live ones"))
     }
 
+    pub fn has_live_loop(&self, name: Option<&str>) -> bool {
+        !matches!(self.choose(name, |_, status| !matches!(status, LoopStatus::Ended(_))), Ok(None))
+    }
+
     pub fn order(&mut self, order: Order, name: Option<&str>) -> Result<String> {
-        let is_live = |_: &Found, state: &LoopStatus| !matches!(state, LoopStatus::Ended(_));
-        let can_pause = |_: &Found, state: &LoopStatus| {
-            state.is_active() || matches!(state, LoopStatus::Ready | LoopStatus::Pending)
+        let is_live = |_: &Found, status: &LoopStatus| !matches!(status, LoopStatus::Ended(_));
+        let can_pause = |_: &Found, status: &LoopStatus| {
+            status.is_active() || matches!(status, LoopStatus::Ready | LoopStatus::Pending)
         };
         let index = match order {
             Order::Pause if self.choose(name, can_pause)?.is_some() => self.require(name, "pause", can_pause)?,
@@ -99,11 +104,14 @@ impl Controls<'_> {
     }
 
     pub fn carry_out(&mut self, order: Order, index: usize) -> Result<String> {
-        let (state, now) = (self.state(index), self.now);
+        let (status, now) = (self.status(index), self.now);
         let is_from_outside = !self.loops[index].is_owned_by(self.session);
         // In the loop's own Bash tool this may be the model, and a recorded pause would let it raise its cap by an edit.
         let only_disables = self.loops[index].record().is_none() || self.loops[index].is_owned_by(self.bash_tool_of);
-        if let Some(file) = self.loops[index].file_mut().filter(|_| order == Order::Pause && only_disables) {
+        if order == Order::Pause
+            && only_disables
+            && let Some(file) = self.loops[index].file_mut()
+        {
             file.disable()?;
             return Ok(format!("{} is paused. To go on: /shipkit:resume", file.name.loop_name()));
         }
@@ -117,11 +125,11 @@ impl Controls<'_> {
             run_record::ask_to_cancel(&session_loop.record)?;
             return Ok(format!("{name} was asked to stop, and will end cancelled."));
         }
-        if state.is_active() {
+        if status.is_active() {
             session_loop.record.count_time(now);
-            session_loop.binding().stop_requested = is_from_outside;
+            session_loop.binding().owner.stop_requested = is_from_outside;
         }
-        match (order, state) {
+        match (order, status) {
             (Order::Pause, LoopStatus::Paused(reason)) => Ok(notices::paused(&session_loop.record, &reason)),
             (Order::Pause, _) => {
                 session_loop.pause("you paused it", now)?;
@@ -130,7 +138,7 @@ impl Controls<'_> {
             (Order::Cancel, _) => {
                 let ending = session_loop
                     .record
-                    .standing
+                    .state
                     .ending()
                     .cloned()
                     .unwrap_or(Outcome::Cancelled.because("you cancelled it"));
@@ -151,12 +159,12 @@ impl Controls<'_> {
             "the message is longer than the limit of {MAX_MESSAGE_UNITS} characters; put it in a file and send the path"
         );
         let can_receive =
-            |found: &Found, state: &LoopStatus| found.record().is_some() && !matches!(state, LoopStatus::Ended(_));
-        let index = match self.choose(name, |_, state| state.is_active())? {
+            |found: &Found, status: &LoopStatus| found.record().is_some() && !matches!(status, LoopStatus::Ended(_));
+        let index = match self.choose(name, |_, status| status.is_active())? {
             Some(index) => index,
             None => self.require(name, "send to", can_receive)?,
         };
-        let when = match self.state(index) {
+        let when = match self.status(index) {
             LoopStatus::Waiting => "It wakes now.",
             LoopStatus::Running => "It arrives in the next iteration.",
             LoopStatus::Parked => "It arrives when the session next stops; /shipkit:resume there brings that about.",
@@ -166,4 +174,48 @@ impl Controls<'_> {
         Inbox::of(record.folder()).send(text)?;
         Ok(format!("Sent to {}. {when}", record.request.name))
     }
+}
+
+/// Does `action` under the lock of the project that has the loop which `name` means.
+pub fn from_outside(
+    projects: &Projects,
+    name: Option<&str>,
+    bash_tool_of: Option<&str>,
+    action: impl FnOnce(&mut Controls) -> Result<String>,
+) -> Result<String> {
+    let project = project_with(projects, name)?;
+    // Taking the lock makes the project's folder, which would then pass for a project in `Project::around`.
+    let is_known = project.folder().exists() || !state_files::names(&project.root).is_empty();
+    let _lock = is_known.then(|| state_files::lock(project));
+    let mut loops = scan::of_project(project, &[])?;
+    action(&mut Controls { project, loops: &mut loops, session: None, bash_tool_of, now: Utc::now() })
+}
+
+/// The nearest project with a live loop that answers to `name`, or else the one where such a loop ended last.
+fn project_with<'a>(projects: &'a Projects, name: Option<&str>) -> Result<&'a Project> {
+    let is_named = |found: &Found| name.is_none_or(|name| found.answers_to(name));
+    for group in projects.by_distance() {
+        let mut live = Vec::new();
+        for project in group {
+            let loops = scan::of_project(project, &[])?.into_iter().filter(is_named);
+            let loops = loops.filter(|found| !matches!(found.status(project, None, Utc::now()), LoopStatus::Ended(_)));
+            live.extend(loops.map(|found| (project, found)));
+        }
+        let Some((first, _)) = live.first() else { continue };
+        if live.iter().all(|(project, _)| project.root == first.root) {
+            return Ok(first);
+        }
+        let describe = |(project, found): &(&Project, Found)| {
+            let id = found.record().map(|record| format!(" ({})", record.id)).unwrap_or_default();
+            format!("{}{id} in {}", found.name(), project.root.display())
+        };
+        bail!(
+            "there is more than one loop; name one of these: {}",
+            live.iter().map(describe).collect::<Vec<_>>().join(", ")
+        );
+    }
+    Ok(scan::across(projects)?
+        .into_iter()
+        .find(|(_, found)| is_named(found))
+        .map_or(projects.nearest(), |(project, _)| project))
 }

@@ -2,11 +2,12 @@
 
 use super::notices::{progress, shown};
 use super::plan::PlanLoop;
-use super::plan::text::{instruction, reflection};
+use super::plan::text::reflection;
 use super::session_loop::Loop;
 use super::state_file::Body;
-use crate::engine::checks::Checked;
-use crate::engine::goal::{Evidence, Finish};
+use crate::check::Spec;
+use crate::engine::evidence::Evidence;
+use crate::engine::goal::Finish;
 use crate::journal::format::Kind;
 use crate::plan::machine::Ledger;
 use crate::text::{abridged, head, one_line, units};
@@ -14,8 +15,9 @@ use crate::text::{abridged, head, one_line, units};
 /// Claude Code moves context of over 10,000 UTF-16 units into a file, and shows the model only its start.
 const MAX_UNITS: usize = 8_000;
 const ENTRY_UNITS: usize = 1_600;
-const TAMPERED_SHOWN: usize = 20;
 
+const STANDING_BY: &str =
+    "shipkit standby is on. Say in one line that you are standing by, and end your reply. Messages will follow.";
 pub const LAST_CHANCE: &str = "Nothing has changed lately; one more such iteration ends the loop. Try another way.";
 
 /// Text in parts. Some are cut, evenly and as little as possible, to make the whole fit.
@@ -51,33 +53,19 @@ impl Feedback {
     }
 
     /// What is still wrong.
-    pub fn evidence(mut self, evidence: &Evidence) -> Self {
-        if !evidence.tampered.is_empty() {
-            let listed = one_line(&evidence.tampered[..evidence.tampered.len().min(TAMPERED_SHOWN)].join(", "), 1_000);
-            let more = evidence.tampered.len().saturating_sub(TAMPERED_SHOWN);
-            let more = if more == 0 { String::new() } else { format!(" and {more} more") };
-            self = self.line(format!(
-                "Not done until these protected files are as they were: {listed}{more}\nPut new tests in new files."
-            ));
-        }
-        match &evidence.checked {
-            Some(Checked::Failed(failure)) => {
-                self.quote(&failure.explanation(), MAX_UNITS, &failure.log.display().to_string())
-            }
-            Some(Checked::CannotStart { cause, .. }) => {
-                self.line(format!("The check cannot start: {}", one_line(cause, 300)))
-            }
-            Some(Checked::Passed) if evidence.tampered.is_empty() => self.line("The check passes."),
-            _ => self,
+    pub fn evidence(self, evidence: &Evidence) -> Self {
+        match evidence.fault() {
+            Some(fault) => self.quote(&fault.into_problem().explanation, MAX_UNITS, "the full log"),
+            None if evidence.mark().is_some() => self.line("The check passes."),
+            None => self,
         }
     }
 
     /// For a plan loop, how the last iteration went and what to do in this one.
     pub fn plan_step(self, active: &Loop, ledger: &Ledger) -> Self {
         let Some(plan) = PlanLoop::of(&active.record) else { return self };
-        let iterations_left =
-            active.record.standing.limits.iterations.map(|cap| cap.saturating_sub(active.iteration()));
-        self.line(instruction((plan.progress, ledger, plan.options), plan.files().tree, iterations_left))
+        let iterations_left = active.record.state.limits.iterations.map(|cap| cap.saturating_sub(active.iteration()));
+        self.line(plan.report(ledger).instruction(plan.files().tree, iterations_left))
     }
 
     /// All that a model needs which has not seen the loop before.
@@ -115,23 +103,24 @@ impl Feedback {
         }
         let tag = |promise: &str| format!("<promise>{}</promise> alone on the last line", one_line(promise, 500));
         let own_file =
-            active.record.standing.binding.preexisting_files.is_none() && matches!(kind, Kind::File | Kind::Skill(_));
+            active.record.state.binding.file.preexisting_files.is_none() && matches!(kind, Kind::File | Kind::Skill(_));
         let written = active.document().and_then(|document| document.header().promise.as_deref());
         let finish = match (kind.goal().map(|goal| &goal.finish), written) {
             (None, _) if *kind == Kind::Standby => {
                 return self.line("End your reply when done; the session then waits for the next message.");
             }
             // A model that is offered a bare DONE at every step gives it after the first.
-            _ if let Kind::Plan(goal, options) = kind => {
-                let check = if goal.finish.checks().is_some() { " and the check passes" } else { "" };
-                goal.finish.promise().filter(|_| options.offers_promise).map_or_else(String::new, |promise| {
+            _ if let Kind::Plan(goal, options) = kind => match goal.finish.promise() {
+                Some(promise) if options.offers_promise => {
+                    let check = if goal.finish.checks().is_some() { " and the check passes" } else { "" };
                     format!(
                         "Only if the whole task is done{check}, so that the open steps are not needed, end your reply \
                          with {}. That ends the loop, so never give it for one step.",
                         tag(promise)
                     )
-                })
-            }
+                }
+                _ => String::new(),
+            },
             (Some(Finish::Checks(_)), _) => {
                 "shipkit runs the check when you end your reply; the loop is done once it passes.".into()
             }
@@ -176,20 +165,18 @@ fn gap(source: &str) -> String {
 }
 
 /// What the model is told when a loop starts.
-pub fn opening(active: &Loop) -> String {
-    let request = &active.record.request;
-    let checks = request.kind.checks();
-    let check = checks.map_or_else(String::new, |checks| format!("The check: {}", checks.listed()));
-    let protects = request.kind.goal().is_some_and(|goal| goal.protects);
-    let feedback = match &request.kind {
-        Kind::Standby => return "shipkit standby is on. Say in one line that you are standing by, and end your reply. Messages will follow.".into(),
-        Kind::Skill(_) => Feedback::on(active).line("The --loop flags are shipkit's, not the skill's: do one pass as if they were absent."),
+pub fn opening(active: &Loop, spec: &Spec) -> String {
+    let feedback = match &active.record.request.kind {
+        Kind::Standby => return STANDING_BY.into(),
+        Kind::Skill(_) => Feedback::on(active)
+            .line("The --loop flags are shipkit's, not the skill's: do one pass as if they were absent."),
         _ => Feedback::briefing(active),
     };
     feedback
-        .line(check)
-        .line(if protects { "Some files are protected, such as existing tests and the check's configuration; changing one fails the iteration." } else { "" })
-        .line("End each reply with a short note of what you did and what remains; it is fed back in the next iteration.")
+        .line(one_line(&spec.instructions(), 2_000))
+        .line(
+            "End each reply with a short note of what you did and what remains; it is fed back in the next iteration.",
+        )
         .how_to_finish(active)
         .finish()
 }
@@ -198,12 +185,12 @@ pub fn opening(active: &Loop) -> String {
 pub fn reminder(active: &Loop) -> String {
     let messages = active.record.unanswered_messages().unwrap_or_default();
     let unanswered = messages.iter().map(String::as_str);
-    match active.record.standing.pending_ending().zip(PlanLoop::of(&active.record)) {
+    match active.record.state.pending_ending().zip(PlanLoop::of(&active.record)) {
         Some((ending, plan)) => reflection(ending, plan.files().tree, active.record.updated_at.date_naive()),
         None if active.record.request.kind != Kind::Standby => {
             Feedback::briefing(active).messages(unanswered).how_to_finish(active).finish()
         }
-        None if messages.is_empty() => opening(active),
+        None if messages.is_empty() => STANDING_BY.into(),
         None => Feedback::on(active).messages(unanswered).how_to_finish(active).finish(),
     }
 }

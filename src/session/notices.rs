@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use super::plan::PlanLoop;
-use super::plan::text::final_report;
 use super::scan::Hold;
 use crate::engine::limits::Limits;
 use crate::engine::outcome::{Ending, Outcome};
@@ -20,7 +19,7 @@ pub fn shown(path: &Path, root: &Path) -> String {
 
 /// How a loop ended, or else why it is paused.
 pub fn halted(record: &Record) -> String {
-    match &record.standing.phase {
+    match &record.state.phase {
         Phase::Ended(ending) => ended(record, ending),
         Phase::Paused(reason) => paused(record, reason),
         Phase::Running | Phase::Parked | Phase::Waiting => format!("{} goes on.", record.request.name),
@@ -29,11 +28,8 @@ pub fn halted(record: &Record) -> String {
 
 fn ended(record: &Record, ending @ Ending { outcome, reason }: &Ending) -> String {
     let report = PlanLoop::of(record).and_then(|plan| {
-        let (standing, ledger) = (&record.standing, plan.files().read_ledger().ok()?);
-        Some(format!(
-            "\n{}",
-            final_report(ending, (&standing.spent, &standing.limits), (plan.progress, &ledger, plan.options))
-        ))
+        let ledger = plan.files().read_ledger().ok()?;
+        Some(format!("\n{}", plan.report(&ledger).final_report(ending, &record.state.spent, &record.state.limits)))
     });
     let was_cut_short = matches!(
         outcome,
@@ -46,9 +42,8 @@ fn ended(record: &Record, ending @ Ending { outcome, reason }: &Ending) -> Strin
             String::new()
         }
     });
-    let iterations = counted(record.standing.iterations_run(), "iteration");
-    let unread = Inbox::of(record.folder()).waiting().map_or(0, |messages| messages.len());
-    let unread = if unread == 0 { String::new() } else { format!(" Not delivered: {}.", counted(unread, "message")) };
+    let iterations = counted(record.state.iterations_run(), "iteration");
+    let unread = Inbox::of(record.folder()).undelivered().map(|notice| format!(" {notice}")).unwrap_or_default();
     format!(
         "{} ended {outcome} after {iterations}: {}.{unread}{report}",
         record.request.name,
@@ -62,7 +57,7 @@ pub fn paused(record: &Record, reason: &str) -> String {
 
 /// `2/5`.
 pub fn progress(record: &Record) -> String {
-    out_of(record.standing.spent.iterations, record.standing.limits.iterations, "/")
+    out_of(record.state.spent.iterations, record.state.limits.iterations, "/")
 }
 
 pub fn broken(file: &str, cause: &str) -> String {
@@ -108,20 +103,5 @@ pub fn terms(request: &Request, limits: &Limits) -> String {
         limits.tokens.map(|tokens| counted(tokens, "token")),
         stall_limit.map(|stall_limit| format!("{} without progress", counted(stall_limit, "iteration"))),
     ];
-    let commands = request.kind.checks().into_iter().flat_map(|checks| &checks.commands);
-    let caution = commands
-        .filter_map(|command| filter_at_end(command))
-        .map(|filter| format!(" Take care: a check that ends in `| {filter}` passes whenever {filter} does."));
-    format!(
-        "{done}Limits: {}.{}",
-        bounds.into_iter().flatten().collect::<Vec<_>>().join(", "),
-        caution.collect::<String>()
-    )
-}
-
-/// The last stage of a pipeline, if it is one that hides the result of those before it.
-fn filter_at_end(command: &str) -> Option<&str> {
-    let (_, last) =
-        command.rsplit_once('|').filter(|(before, last)| !before.ends_with('|') && !last.contains([';', '&']))?;
-    last.split_whitespace().next().filter(|program| matches!(*program, "tail" | "head" | "tee" | "cat"))
+    format!("{done}Limits: {}.", bounds.into_iter().flatten().collect::<Vec<_>>().join(", "))
 }

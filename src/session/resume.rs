@@ -18,13 +18,9 @@ use crate::plan::machine::{self, Changes, Ledger};
 impl Controls<'_> {
     /// A live loop that waits, or else the newest one that has ended, among those that `fits`.
     pub fn choose_to_resume(&mut self, name: Option<&str>, fits: impl Fn(&Found) -> bool) -> Result<usize> {
-        let can_resume = |found: &Found| {
-            fits(found)
-                && found
-                    .record()
-                    .is_none_or(|record| !record.request.kind.is_runner() && record.request.kind != Kind::Refused)
-        };
-        let waits = |found: &Found, state: &LoopStatus| match state {
+        let is_refusal = |found: &Found| found.record().is_some_and(|record| record.request.kind == Kind::Refused);
+        let can_resume = |found: &Found| fits(found) && !found.is_runner() && !is_refusal(found);
+        let waits = |found: &Found, status: &LoopStatus| match status {
             LoopStatus::Ended(_) => false,
             LoopStatus::Running | LoopStatus::Parked | LoopStatus::Waiting => {
                 can_resume(found) && found.is_owned_by(self.session)
@@ -35,8 +31,9 @@ impl Controls<'_> {
             return Ok(index);
         }
         let all = scan::everything(self.project)?;
-        let is_runner = |found: &Found| found.record().is_some_and(|record| record.request.kind.is_runner());
-        if let Some(name) = name.filter(|name| all.iter().find(|found| found.answers_to(name)).is_some_and(is_runner)) {
+        if let Some(name) =
+            name.filter(|name| all.iter().find(|found| found.answers_to(name)).is_some_and(Found::is_runner))
+        {
             bail!("{name} is a runner; to go on, run the same `shipkit tasks` or `shipkit run` command again");
         }
         let mut all = all.into_iter();
@@ -58,17 +55,17 @@ impl Controls<'_> {
         asked: &Limits,
         binding: impl FnOnce(&mut Record) -> Result<()>,
     ) -> Result<&mut Loop> {
-        let (state, now, name) = (self.state(index), self.now, self.loops[index].name().to_owned());
+        let (status, now, name) = (self.status(index), self.now, self.loops[index].name().to_owned());
         let record = self.loops[index].record();
-        let ending = record.and_then(|record| record.standing.ending().or(record.standing.pending_ending()));
-        if let Some(plan) = record.filter(|record| record.standing.plan.is_some()) {
+        let ending = record.and_then(|record| record.state.ending().or(record.state.pending_ending()));
+        if let Some(plan) = record.filter(|record| record.state.plan.is_some()) {
             let newest = scan::newest_plan(self.project)?;
             ensure!(
                 newest.as_ref().and_then(Found::record).is_some_and(|newest| newest.id == plan.id),
                 "a later plan has taken the place of this one's; start a new loop with --plan"
             );
         }
-        match (&state, ending) {
+        match (&status, ending) {
             (_, Some(ending)) if ending.outcome.is_success() => {
                 bail!("{name} ended {}, so there is nothing to resume", ending.outcome)
             }
@@ -77,11 +74,11 @@ impl Controls<'_> {
                 bail!("{name} cannot be resumed: {}. {}", notices::why_held(hold), notices::fix_for(&name, hold))
             }
             _ => ensure!(
-                !state.is_active() || self.loops[index].is_owned_by(self.session),
+                !status.is_active() || self.loops[index].is_owned_by(self.session),
                 "{name} is still running; pause it first"
             ),
         }
-        let has_ended = ending.is_some() || matches!(state, LoopStatus::Ended(_));
+        let has_ended = ending.is_some() || matches!(status, LoopStatus::Ended(_));
         let session_loop = self.recorded(index);
         session_loop.absorb_edits();
 
@@ -93,15 +90,15 @@ impl Controls<'_> {
             session_loop.iteration().saturating_sub(1)
         };
 
-        let standing = &mut session_loop.record.standing;
-        let spent = Spent { iterations: finished, ..standing.spent };
-        standing.limits = standing.limits.renewed(asked, &session_loop.record.request.limits, &spent);
-        if let Some(reached) = standing.limits.reached(&spent) {
+        let state = &mut session_loop.record.state;
+        let spent = Spent { iterations: finished, ..state.spent };
+        state.limits = state.limits.renewed(asked, &session_loop.record.request.limits, &spent);
+        if let Some(reached) = state.limits.reached(&spent) {
             bail!("{name} cannot go on, since {}; give a higher limit", reached.reason);
         }
-        standing.spent.iterations = finished + u32::from(!is_standby);
-        standing.binding.stall = Stall::default();
-        standing.phase = Phase::Running;
+        state.spent.iterations = finished + u32::from(!is_standby);
+        state.binding.counts.stall = Stall::default();
+        state.phase = Phase::Running;
         binding(&mut session_loop.record)?;
         if session_loop.file.is_none() {
             session_loop.restore_file(now)?;
@@ -114,16 +111,18 @@ impl Controls<'_> {
     /// From the shell no model can be set working, so the loop goes on at its session's next turn, or the first one's.
     pub fn enable(&mut self, name: Option<&str>, asked: &Limits) -> Result<String> {
         let index = self.choose_to_resume(name, |_| true)?;
-        let session_loop = self.resume(index, asked, |Record { standing, .. }| {
-            if standing.binding.left || !standing.pid.is_some_and(crate::sys::platform::is_alive) {
-                (standing.binding.session, standing.pid) = (None, None);
+        let session_loop = self.resume(index, asked, |Record { state, .. }| {
+            if state.binding.owner.left || !state.pid.is_some_and(crate::sys::platform::is_alive) {
+                state.binding.owner.session = None;
+                state.pid = None;
             }
-            (standing.binding.left, standing.binding.stop_requested) = (false, false);
-            standing.phase = Phase::Paused("it was resumed from the shell".into());
+            state.binding.owner.left = false;
+            state.binding.owner.stop_requested = false;
+            state.phase = Phase::Paused("it was resumed from the shell".into());
             Ok(())
         })?;
         let session =
-            if session_loop.binding().session.is_some() { "its session" } else { "any session in this project" };
+            if session_loop.binding().owner.session.is_some() { "its session" } else { "any session in this project" };
         Ok(format!(
             "{} is enabled at iteration {}. It goes on with the next prompt in {session}.",
             session_loop.record.request.name,
@@ -148,6 +147,7 @@ fn pick_up_plan(record: &mut Record) -> Result<Option<(Changes, Ledger)>> {
     let Some(plan) = PlanLoop::of(record) else { return Ok(None) };
     let (mut progress, mut ledger) = (plan.progress.clone(), plan.files().read_ledger()?);
     let changes = machine::resume(&mut progress, &mut ledger, plan.options, plan.files().read_plan());
-    (record.standing.activity, record.standing.plan) = (Some(activity(&progress.turn)), Some(progress.into()));
+    record.state.activity = Some(activity(&progress.turn));
+    record.state.plan = Some(progress.into());
     Ok(Some((changes, ledger)))
 }

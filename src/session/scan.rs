@@ -11,6 +11,7 @@ use super::state_files::{self, StateFile};
 use crate::engine::outcome::{Ending, Outcome};
 use crate::journal::format::{Phase, SessionBinding};
 use crate::journal::home::{LoopId, Project};
+use crate::journal::projects::Projects;
 use crate::journal::record::Record;
 use crate::journal::run_record;
 use crate::sys::{git, platform};
@@ -75,11 +76,24 @@ pub fn everything(project: &Project) -> Result<Vec<Found>> {
     Ok(found)
 }
 
+/// Like [`everything`], with the loops of the nearer projects first.
+pub fn across(projects: &Projects) -> Result<Vec<(&Project, Found)>> {
+    let mut all = Vec::new();
+    for group in projects.by_distance() {
+        let start = all.len();
+        for project in group {
+            all.extend(everything(project)?.into_iter().map(|found| (project, found)));
+        }
+        all[start..].sort_by_key(|(_, found)| std::cmp::Reverse(found.record().map(|record| record.updated_at)));
+    }
+    Ok(all)
+}
+
 /// The plan loop that the project's plan belongs to.
 pub fn newest_plan(project: &Project) -> Result<Option<Found>> {
     let plans = everything(project)?
         .into_iter()
-        .filter(|found| found.record().is_some_and(|record| record.standing.plan.is_some()));
+        .filter(|found| found.record().is_some_and(|record| record.state.plan.is_some()));
     Ok(plans.max_by_key(|found| found.record().map(|record| record.started_at)))
 }
 
@@ -95,7 +109,7 @@ pub fn join(project: &Project, mut files: Vec<StateFile>, ids: &[LoopId]) -> Vec
     let by_both =
         |session_loop: &Loop, file: &StateFile| file.path == session_loop.path() && is_named_by(session_loop, file);
     let by_path = |session_loop: &Loop, file: &StateFile| {
-        file.path == session_loop.path() && session_loop.record.standing.ending().is_none()
+        file.path == session_loop.path() && session_loop.record.state.ending().is_none()
     };
     let by_id =
         |session_loop: &Loop, file: &StateFile| is_named_by(session_loop, file) && !session_loop.path().exists();
@@ -111,9 +125,9 @@ pub fn join(project: &Project, mut files: Vec<StateFile>, ids: &[LoopId]) -> Vec
     }
     for session_loop in loops
         .iter_mut()
-        .filter(|session_loop| session_loop.file.is_none() && session_loop.record.standing.binding.tree.is_some())
+        .filter(|session_loop| session_loop.file.is_none() && session_loop.record.state.binding.file.tree.is_some())
     {
-        let name = super::state_file::FileName::parse(&session_loop.record.standing.binding.file);
+        let name = super::state_file::FileName::parse(&session_loop.record.state.binding.file.name);
         session_loop.file =
             name.and_then(|name| StateFile::read(session_loop.path(), name)).filter(|file| by_path(session_loop, file));
     }
@@ -126,8 +140,8 @@ pub fn join(project: &Project, mut files: Vec<StateFile>, ids: &[LoopId]) -> Vec
 
 /// A skill's own file that is written again after its loop has ended is a new loop, whatever id it carries.
 fn is_named_by(session_loop: &Loop, file: &StateFile) -> bool {
-    let Record { id, standing, updated_at, .. } = &session_loop.record;
-    let is_reused = id.is_adopted() && standing.ending().is_some() && file.modified > *updated_at;
+    let Record { id, state, updated_at, .. } = &session_loop.record;
+    let is_reused = id.is_adopted() && state.ending().is_some() && file.modified > *updated_at;
     file.loop_id().as_ref() == Some(id) && !is_reused
 }
 
@@ -168,7 +182,7 @@ impl Found {
     /// The journal's word holds where there is one, since the model can edit the file.
     pub fn owner(&self) -> Option<&str> {
         match self {
-            Self::Recorded(session_loop) => session_loop.record.standing.binding.session.as_deref(),
+            Self::Recorded(session_loop) => session_loop.record.state.binding.owner.session.as_deref(),
             Self::Unrecorded(file) => file.owner(),
         }
     }
@@ -177,27 +191,35 @@ impl Found {
         self.owner().zip(session).is_some_and(|(owner, session)| owner == session || owner == short_session(session))
     }
 
+    pub fn may_run_in(&self, session: &str) -> bool {
+        (self.owner().is_none() || self.is_owned_by(Some(session))) && !self.is_runner()
+    }
+
+    pub fn is_runner(&self) -> bool {
+        self.record().is_some_and(|record| record.request.kind.is_runner())
+    }
+
     /// As `session` sees it. Starts git only for a file with no owner that has not been mentioned.
-    pub fn state(&self, project: &Project, session: Option<&str>, now: DateTime<Utc>) -> LoopStatus {
+    pub fn status(&self, project: &Project, session: Option<&str>, now: DateTime<Utc>) -> LoopStatus {
         match self {
-            Self::Recorded(session_loop) => state_of_loop(session_loop, self.is_owned_by(session)),
-            Self::Unrecorded(file) => state_of_file(file, project, now),
+            Self::Recorded(session_loop) => status_of_loop(session_loop, self.is_owned_by(session)),
+            Self::Unrecorded(file) => status_of_file(file, project, now),
         }
     }
 }
 
-pub fn state_of_loop(session_loop: &Loop, is_own: bool) -> LoopStatus {
-    let standing = &session_loop.record.standing;
-    match (apparent_state(session_loop, is_own), standing.pending_ending()) {
-        (state, Some(ending)) if !state.is_active() && standing.ending().is_none() => LoopStatus::Ended(ending.clone()),
-        (state, _) => state,
+pub fn status_of_loop(session_loop: &Loop, is_own: bool) -> LoopStatus {
+    let state = &session_loop.record.state;
+    match (apparent_status(session_loop, is_own), state.pending_ending()) {
+        (status, Some(ending)) if !status.is_active() && state.ending().is_none() => LoopStatus::Ended(ending.clone()),
+        (status, _) => status,
     }
 }
 
-fn apparent_state(session_loop: &Loop, is_own: bool) -> LoopStatus {
-    let standing = &session_loop.record.standing;
-    let is_gone = || standing.binding.left || standing.pid.is_some_and(|pid| !platform::is_alive(pid));
-    match (&standing.phase, &session_loop.file) {
+fn apparent_status(session_loop: &Loop, is_own: bool) -> LoopStatus {
+    let state = &session_loop.record.state;
+    let is_gone = || state.binding.owner.left || state.pid.is_some_and(|pid| !platform::is_alive(pid));
+    match (&state.phase, &session_loop.file) {
         (Phase::Ended(_), Some(_)) => LoopStatus::Held(Hold::Leftover),
         (Phase::Ended(ending), None) => LoopStatus::Ended(ending.clone()),
         _ if session_loop.record.request.kind.is_runner() && run_record::is_alive(&session_loop.record) => {
@@ -213,7 +235,7 @@ fn apparent_state(session_loop: &Loop, is_own: bool) -> LoopStatus {
         (Phase::Paused(reason), Some(file)) if !is_enabled(file) => LoopStatus::Paused(reason.clone()),
         (_, Some(file)) if !is_enabled(file) => LoopStatus::Paused(DISABLED.into()),
         (Phase::Paused(_), _) if is_own => LoopStatus::Ready,
-        _ if standing.binding.left || (!is_own && is_gone()) => LoopStatus::Held(Hold::Orphaned),
+        _ if state.binding.owner.left || (!is_own && is_gone()) => LoopStatus::Held(Hold::Orphaned),
         (Phase::Paused(_), _) => LoopStatus::Ready,
         (Phase::Running, _) => LoopStatus::Running,
         (Phase::Parked, _) => LoopStatus::Parked,
@@ -227,7 +249,7 @@ fn is_enabled(file: &StateFile) -> bool {
     file.header().is_some_and(|header| header.enabled)
 }
 
-fn state_of_file(file: &StateFile, project: &Project, now: DateTime<Utc>) -> LoopStatus {
+fn status_of_file(file: &StateFile, project: &Project, now: DateTime<Utc>) -> LoopStatus {
     let header = match &file.content {
         Err(cause) => return LoopStatus::Broken(cause.clone()),
         Ok(document) if !document.header().enabled => return LoopStatus::Paused(DISABLED.into()),

@@ -8,8 +8,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
 use fs_err as fs;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 use super::plan::PlanLoop;
 use super::state_file::{Document, Family, FileName, Header, MAX_FILE_MEGABYTES};
@@ -24,7 +22,6 @@ use crate::text::abridged;
 
 /// The state file as it was when taken up, and then as it was at the ending, beside the journal.
 const KEPT_FILE: &str = "state.md";
-pub const PROTECTED_FILES: &str = "protected.json";
 const ADOPTED_TASK_UNITS: usize = 1_000;
 
 #[derive(Debug)]
@@ -54,10 +51,9 @@ impl Loop {
             file.content.as_ref().map(|document| abridged(&document.body("").task(), ADOPTED_TASK_UNITS, " … ").into());
         let request =
             Request { name: file.name.loop_name().into(), kind: Kind::File, task: task.unwrap_or_default(), limits };
-        let mut standing = LoopState { binding, ..LoopState::running(limits, pid) };
-        standing.spent.iterations = header.iteration;
-        let mut adopted =
-            Self::new(Record::new(project, LoopId::fresh_for_adoption(now), request, standing, now), None);
+        let mut state = LoopState { binding, ..LoopState::running(limits, pid) };
+        state.spent.iterations = header.iteration;
+        let mut adopted = Self::new(Record::new(project, LoopId::fresh_for_adoption(now), request, state, now), None);
         adopted.move_to(file);
         adopted.journalled = adopted.record.create().is_ok();
         adopted.journalled &= adopted.keep_copy().is_ok();
@@ -65,11 +61,11 @@ impl Loop {
     }
 
     pub fn binding(&mut self) -> &mut SessionBinding {
-        &mut self.record.standing.binding
+        &mut self.record.state.binding
     }
 
     pub fn iteration(&self) -> u32 {
-        self.record.standing.spent.iterations
+        self.record.state.spent.iterations
     }
 
     pub fn document(&self) -> Option<&Document> {
@@ -84,14 +80,15 @@ impl Loop {
 
     /// Where the journal expects the state file.
     pub fn path(&self) -> PathBuf {
-        let binding = &self.record.standing.binding;
-        binding.tree.as_ref().map_or(self.record.root(), Path::new).join(FOLDER).join(&binding.file)
+        let binding = &self.record.state.binding;
+        binding.file.tree.as_ref().map_or(self.record.root(), Path::new).join(FOLDER).join(&binding.file.name)
     }
 
     /// Makes `file` the loop's state file.
     pub fn move_to(&mut self, file: StateFile) {
         let root = file.path.ancestors().nth(2).filter(|root| *root != self.record.root());
-        (self.binding().file, self.binding().tree) = (file.name.full.clone(), root.map(Into::into));
+        self.binding().file.name.clone_from(&file.name.full);
+        self.binding().file.tree = root.map(Into::into);
         self.file = Some(file);
     }
 
@@ -100,13 +97,15 @@ impl Loop {
         let Some(&Header { iteration, max_iterations, .. }) = self.file.as_ref().and_then(StateFile::header) else {
             return;
         };
-        let LoopState { phase, limits, spent, binding, .. } = &mut self.record.standing;
+        let LoopState { phase, limits, spent, binding, .. } = &mut self.record.state;
         let paused = matches!(phase, Phase::Paused(_));
         let iteration = if paused { iteration } else { spent.iterations.max(iteration) };
-        binding.iterations_skipped +=
+        binding.counts.iterations_skipped +=
             i64::from(iteration) - i64::from(std::mem::replace(&mut spent.iterations, iteration));
-        limits.iterations =
-            Some(limits.iterations.filter(|_| !paused).map_or(max_iterations, |cap| cap.min(max_iterations)));
+        limits.iterations = match limits.iterations {
+            Some(cap) if !paused => Some(cap.min(max_iterations)),
+            _ => Some(max_iterations),
+        };
     }
 
     /// The notes of the iteration under way, adding `fallback` as its entry if it has none and shipkit started the loop.
@@ -135,14 +134,14 @@ impl Loop {
     }
 
     fn write_file_if(&mut self, enabled: bool, always: bool) -> Result<()> {
-        let (standing, id) = (&self.record.standing, self.journalled.then(|| self.record.id.to_string()));
+        let (state, id) = (&self.record.state, self.journalled.then(|| self.record.id.to_string()));
         self.file.as_mut().context("its state file is gone")?.edit(|document| {
             let old = document.header().clone();
             let wanted = Header {
                 enabled,
-                iteration: standing.spent.iterations,
-                max_iterations: standing.limits.iterations.unwrap_or(old.max_iterations),
-                session_id: standing.binding.session.clone(),
+                iteration: state.spent.iterations,
+                max_iterations: state.limits.iterations.unwrap_or(old.max_iterations),
+                session_id: state.binding.owner.session.clone(),
                 loop_id: id.or(old.loop_id),
                 promise: old.promise,
             };
@@ -161,14 +160,14 @@ impl Loop {
     }
 
     pub fn pause(&mut self, reason: &str, now: DateTime<Utc>) -> Result<()> {
-        if let Some(ending) = self.record.standing.pending_ending() {
+        if let Some(ending) = self.record.state.pending_ending() {
             return self.end(ending.clone(), Event::Updated, now);
         }
         if self.file.as_ref().and_then(StateFile::header).is_some_and(|header| header.enabled) {
             self.absorb_edits();
             self.write_file(false)?;
         }
-        self.record.standing.phase = Phase::Paused(reason.into());
+        self.record.state.phase = Phase::Paused(reason.into());
         self.save(Event::Paused, now)?;
         self.refresh_views();
         Ok(())
@@ -176,14 +175,14 @@ impl Loop {
 
     /// The journal is the truth, so a view that cannot be written holds up no pause and no ending.
     pub fn refresh_views(&self) {
-        let _ = PlanLoop::of(&self.record).map(|plan| plan.rebuild_views());
+        let _ = PlanLoop::of(&self.record).map(|plan| plan.write_views(&plan.files().read_ledger()?));
     }
 
     /// Records the ending and deletes the state file, after keeping a copy of it.
     pub fn end(&mut self, ending: Ending, event: Event, now: DateTime<Utc>) -> Result<()> {
         self.keep_copy()?;
-        self.record.standing.phase = Phase::Ended(self.record.standing.pending_ending().cloned().unwrap_or(ending));
-        self.record.standing.activity = None;
+        self.record.state.phase = Phase::Ended(self.record.state.pending_ending().cloned().unwrap_or(ending));
+        self.record.state.activity = None;
         self.save(event, now)?;
         self.refresh_views();
         self.discard_file()
@@ -192,7 +191,8 @@ impl Loop {
     /// Copies the state file into the record, from where `resume` can bring it back.
     pub fn keep_copy(&self) -> Result<()> {
         let kept = self.record.folder().join(KEPT_FILE);
-        match self.file.as_ref().filter(|_| self.journalled) {
+        match &self.file {
+            _ if !self.journalled => Ok(()),
             Some(StateFile { content: Ok(document), .. }) => files::replace(&kept, document.bytes(), Survive::Crash),
             Some(file) if file.path.is_file() => Ok(fs::copy(&file.path, kept).map(drop)?),
             _ => Ok(()),
@@ -208,7 +208,7 @@ impl Loop {
 
     /// Gives a loop without a state file a new one, with its notes. It is saved by the next [`Self::rewrite_file`].
     pub fn restore_file(&mut self, now: DateTime<Utc>) -> Result<()> {
-        let Record { request, standing, .. } = &self.record;
+        let Record { request, state, .. } = &self.record;
         let kept = files::if_present(fs::read(self.record.folder().join(KEPT_FILE)))?;
         let mut document = kept.and_then(|bytes| Document::parse(bytes).ok()).map_or_else(|| compose(request), Ok)?;
         let newest = document.body(&request.task).entries().next().and_then(|entry| entry.iteration);
@@ -219,23 +219,12 @@ impl Loop {
                 document.add_entry(iteration.number, &iteration.notes, &request.task);
             }
         }
-        let family = FileName::parse(&standing.binding.file).map_or(Family::Loop, |name| name.family);
-        let [_, other] = family.file_names(&request.name, standing.binding.session.as_deref().unwrap_or_default());
-        let file = StateFile::reserve(self.record.root(), &[standing.binding.file.clone(), other], document, now)?;
+        let family = FileName::parse(&state.binding.file.name).map_or(Family::Loop, |name| name.family);
+        let [_, other] = family.file_names(&request.name, state.binding.owner.session.as_deref().unwrap_or_default());
+        let file = StateFile::reserve(self.record.root(), &[state.binding.file.name.clone(), other], document, now)?;
         self.move_to(file);
         Ok(())
     }
-}
-
-/// Keeps a value beside the journal that is too large for its lines.
-pub fn keep(record: &Record, name: &str, value: &impl Serialize) -> Result<()> {
-    files::create_private_folder(record.folder())?;
-    files::replace(&record.folder().join(name), &serde_json::to_vec(value)?, Survive::Crash)
-}
-
-pub fn kept<T: DeserializeOwned>(record: &Record, name: &str) -> Result<T> {
-    let path = record.folder().join(name);
-    serde_json::from_slice(&fs::read(&path)?).with_context(|| format!("{} cannot be read", path.display()))
 }
 
 /// A new state file for `request`.

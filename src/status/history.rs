@@ -5,8 +5,9 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 
 use super::summary::Summary;
+use crate::engine::outcome::Outcome;
 use crate::journal::format::{Event, Iteration, Kind, Phase};
-use crate::journal::home::Project;
+use crate::journal::projects::Projects;
 use crate::journal::record::Entry;
 use crate::session::scan::{self, Found};
 use crate::sys::terminal::{BOLD, DIM, PLAIN, Styled, table};
@@ -14,9 +15,12 @@ use crate::text::one_line;
 use crate::text::units::counted;
 
 /// Newest first.
-pub fn ended(project: &Project, now: DateTime<Utc>) -> Result<Vec<Summary>> {
-    let summaries = scan::everything(project)?.into_iter().map(|found| Summary::of(&found, project, now));
-    Ok(summaries.filter(|summary| summary.outcome.is_some()).collect())
+pub fn ended(projects: &Projects, now: DateTime<Utc>) -> Result<Vec<Summary>> {
+    let summary = |(project, found)| Summary::of(&found, project, now).seen_from(projects.nearest(), project);
+    let mut ended: Vec<_> =
+        scan::across(projects)?.into_iter().map(summary).filter(|it| it.outcome.is_some()).collect();
+    ended.sort_by_key(|summary| std::cmp::Reverse(summary.updated_at));
+    Ok(ended)
 }
 
 /// At most `most` of them.
@@ -25,7 +29,8 @@ pub fn list(ended: &[Summary], most: usize) -> Styled {
         vec![
             summary.updated_at.format("%Y-%m-%d %H:%M").to_string().into(),
             Styled::new(BOLD, one_line(&summary.name, 48)),
-            Styled::new(summary.style, summary.outcome.map_or("", |outcome| outcome.word())),
+            one_line(&summary.elsewhere, 60).into(),
+            Styled::new(summary.style, summary.outcome.map_or("", Outcome::word)),
             summary.progress().into(),
             summary.time().into(),
             summary.spending().into(),
@@ -37,7 +42,8 @@ pub fn list(ended: &[Summary], most: usize) -> Styled {
     if rows.is_empty() {
         return "No loop has ended in this project.".into();
     }
-    let mut text = table(&["ENDED (UTC)", "LOOP", "OUTCOME", "ITERATIONS", "TIME", "SPENT", "PULLS", "TASK"], &rows);
+    let mut text =
+        table(&["ENDED (UTC)", "LOOP", "FOLDER", "OUTCOME", "ITERATIONS", "TIME", "SPENT", "PULLS", "TASK"], &rows);
     if ended.len() > most {
         text.push_line(Styled::new(
             DIM,
@@ -61,12 +67,12 @@ pub struct Story {
 
 impl Story {
     /// The newest loop that answers to `name`, live or ended. A refused command counts only if there is no other.
-    pub fn of(project: &Project, name: &str, now: DateTime<Utc>) -> Result<Self> {
-        let loops = scan::everything(project)?;
-        let is_refusal = |found: &&Found| found.record().is_some_and(|record| record.request.kind == Kind::Refused);
-        let found = loops.iter().filter(|found| found.answers_to(name)).min_by_key(is_refusal);
-        let (found, record) = found
-            .and_then(|found| Some((found, found.record()?)))
+    pub fn of(projects: &Projects, name: &str, now: DateTime<Utc>) -> Result<Self> {
+        let loops = scan::across(projects)?;
+        let is_refusal = |found: &Found| found.record().is_some_and(|record| record.request.kind == Kind::Refused);
+        let named = loops.iter().filter(|(_, found)| found.answers_to(name)).min_by_key(|(_, found)| is_refusal(found));
+        let (project, found, record) = named
+            .and_then(|(project, found)| Some((project, found, found.record()?)))
             .with_context(|| format!("this project has had no loop named `{name}`; `shipkit history` lists them"))?;
         let entries = record.entries()?;
         let iteration =
@@ -81,7 +87,7 @@ impl Story {
 
     pub fn text(&self) -> Styled {
         let summary = &self.summary;
-        let state = summary.outcome.map_or(summary.state, |outcome| outcome.word());
+        let state = summary.outcome.map_or(summary.state, Outcome::word);
         let spent = [counted(summary.iterations, "iteration"), summary.time(), summary.spending()];
         let spent = spent.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", ");
         let mut text = Styled::new(BOLD, &summary.name)
@@ -100,7 +106,7 @@ impl Story {
         summary.steps.iter().for_each(|steps| text.push_line(steps.clone()));
         for entry in &self.entries {
             let at = Styled::new(DIM, entry.at.format("\n%H:%M:%S  ").to_string());
-            match (&entry.event, &entry.standing.phase) {
+            match (&entry.event, &entry.state.phase) {
                 (Event::Iteration(iteration), _) => {
                     let about =
                         [iteration.summary.as_str(), iteration.pull_request.as_deref().unwrap_or_default()].join("  ");

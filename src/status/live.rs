@@ -5,8 +5,8 @@ use chrono::{DateTime, Utc};
 
 use super::summary::Summary;
 use crate::engine::checks::CheckMark;
-use crate::journal::home::Project;
-use crate::session::scan::{self, Found};
+use crate::journal::projects::Projects;
+use crate::session::scan;
 use crate::session::state_file::short_session;
 use crate::sys::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, Styled, table};
 use crate::text::one_line;
@@ -22,22 +22,31 @@ pub struct Status {
 
 impl Status {
     /// With a `session`, only that session's loops count.
-    pub fn read(project: &Project, session: Option<&str>, now: DateTime<Utc>) -> Result<Self> {
-        let counts = |found: &Found| session.is_none() || found.is_owned_by(session);
-        let latest_id = project.latest_id(session)?;
-        let found = scan::of_project(project, latest_id.as_slice())?;
-        let summaries = found.iter().filter(|found| counts(found)).map(|found| Summary::of(found, project, now));
-        let latest =
-            found.iter().find(|found| found.record().is_some_and(|record| Some(&record.id) == latest_id.as_ref()));
-        Ok(Self {
-            live: summaries.filter(|summary| summary.outcome.is_none()).collect(),
-            latest: latest.filter(|found| counts(found)).map(|found| Summary::of(found, project, now)),
-        })
+    pub fn read(projects: &Projects, session: Option<&str>, now: DateTime<Utc>) -> Result<Self> {
+        let mut status = Self { live: Vec::new(), latest: None };
+        for group in projects.by_distance() {
+            let mut latest = Vec::new();
+            for project in group {
+                let latest_id = project.latest_id(session)?;
+                let loops = scan::of_project(project, latest_id.as_slice())?;
+                for found in loops.iter().filter(|found| session.is_none() || found.is_owned_by(session)) {
+                    let summary = Summary::of(found, project, now).seen_from(projects.nearest(), project);
+                    if summary.id.is_some() && summary.id == latest_id {
+                        latest.push(summary.clone());
+                    }
+                    if summary.outcome.is_none() {
+                        status.live.push(summary);
+                    }
+                }
+            }
+            status.latest = status.latest.or(latest.into_iter().max_by_key(|summary| summary.updated_at));
+        }
+        Ok(status)
     }
 
     pub fn table(&self) -> Styled {
         let rows: Vec<_> = self.live.iter().map(row).collect();
-        let headings = ["LOOP", "STATE", "ITERATION", "TIME", "CHECK", "SPENT", "PULLS", "OWNER", "NOTE"];
+        let headings = ["LOOP", "FOLDER", "STATE", "ITERATION", "TIME", "CHECK", "SPENT", "PULLS", "OWNER", "NOTE"];
         let mut text = if rows.is_empty() { "No live loops in this project.".into() } else { table(&headings, &rows) };
         for steps in self.live.iter().filter_map(|summary| summary.steps.clone()) {
             text.push_line(steps);
@@ -74,6 +83,7 @@ fn row(summary: &Summary) -> Vec<Styled> {
     let note = summary.reason.as_deref().map_or_else(|| one_line(&summary.task, 40), |reason| one_line(reason, 160));
     vec![
         Styled::new(BOLD, one_line(&summary.name, 48)),
+        one_line(&summary.elsewhere, 60).into(),
         Styled::new(summary.style, summary.state),
         bar(summary),
         summary.time().into(),

@@ -19,7 +19,7 @@ use crate::sys::terminal::{BAD, GOOD, PLAIN, Styled, WARY, style_of};
 use crate::text::abridged;
 use crate::text::units::{format_dollars, format_duration, out_of};
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Summary {
     pub name: String,
     pub id: Option<LoopId>,
@@ -49,17 +49,23 @@ pub struct Summary {
     pub steps: Option<Styled>,
     #[serde(skip)]
     pub style: Style,
+    /// The loop's project, if the command was typed in another.
+    #[serde(skip)]
+    pub elsewhere: String,
 }
 
 impl Summary {
     pub fn of(found: &Found, project: &Project, now: DateTime<Utc>) -> Self {
-        let (state, record, file) = (found.state(project, None, now), found.record(), found.file());
-        let standing = record.map(|record| &record.standing);
+        let (state, record, file) = (found.status(project, None, now), found.record(), found.file());
+        let loop_state = record.map(|record| &record.state);
         // The file has the last word on a loop that is not running, as it will when the loop goes on.
-        let header = file.and_then(|file| file.header()).filter(|_| !state.is_active());
-        let iteration =
-            header.map(|header| header.iteration).or(standing.map(|standing| standing.spent.iterations)).unwrap_or(0);
-        let unsaved = record.filter(|_| state.is_active()).and_then(|record| (now - record.updated_at).to_std().ok());
+        let header = if state.is_active() { None } else { file.and_then(|file| file.header()) };
+        let iteration = header
+            .map(|header| header.iteration)
+            .or(loop_state.map(|loop_state| loop_state.spent.iterations))
+            .unwrap_or(0);
+        let unsaved =
+            if state.is_active() { record.and_then(|record| (now - record.updated_at).to_std().ok()) } else { None };
         let task = match (record, file.map(|file| &file.content)) {
             (Some(record), _) => record.request.task.as_str().into(),
             (None, Some(Ok(document))) => document.body("").task(),
@@ -69,33 +75,36 @@ impl Summary {
         Self {
             name: found.name().into(),
             id: record.map(|record| record.id.clone()),
-            kind: record.map_or("file", |record| record.request.kind.word()),
+            kind: record.map_or("file", |record| (&record.request.kind).into()),
             state: word,
             outcome: if let LoopStatus::Ended(ending) = &state { Some(ending.outcome) } else { None },
-            reason: reason.or_else(|| standing?.activity.clone()),
-            iteration: iteration,
-            iterations: standing.map_or(0, LoopState::iterations_run),
-            max_iterations: header.map(|header| header.max_iterations).or_else(|| standing?.limits.iterations),
-            elapsed_seconds: standing
-                .map_or(0, |standing| (standing.spent.time + unsaved.unwrap_or_default()).as_secs()),
-            tokens: standing.and_then(|standing| standing.limits.tokens.map(|_| standing.spent.tokens)),
-            cost_usd: record
-                .filter(|record| record.request.kind.is_runner())
-                .map(|record| record.standing.spent.dollars),
-            last_check: standing.and_then(|standing| standing.last_check),
+            reason: reason.or_else(|| loop_state?.activity.clone()),
+            iteration,
+            iterations: loop_state.map_or(0, LoopState::iterations_run),
+            max_iterations: header.map(|header| header.max_iterations).or_else(|| loop_state?.limits.iterations),
+            elapsed_seconds: loop_state
+                .map_or(0, |loop_state| (loop_state.spent.time + unsaved.unwrap_or_default()).as_secs()),
+            tokens: loop_state.and_then(|loop_state| loop_state.limits.tokens.map(|_| loop_state.spent.tokens)),
+            cost_usd: record.filter(|record| record.request.kind.is_runner()).map(|record| record.state.spent.dollars),
+            last_check: loop_state.and_then(|loop_state| loop_state.last_check),
             pull_requests: record.map(pull_requests).unwrap_or_default(),
             session_id: found.owner().map(Into::into),
-            pid: standing.and_then(|standing| standing.pid),
+            pid: loop_state.and_then(|loop_state| loop_state.pid),
             file: file.map(|file| shown(&file.path, &project.root)),
             task: abridged(&task, 2_000, " … ").into(),
             started_at: record.map(|record| record.started_at),
             updated_at: record.map(|record| record.updated_at).or(file.map(|file| file.modified)).unwrap_or(now),
             steps: record.and_then(PlanLoop::of).and_then(|plan| {
-                let turn = Some(&plan.progress.turn).filter(|_| !matches!(state, LoopStatus::Ended(_)));
+                let turn = if matches!(state, LoopStatus::Ended(_)) { None } else { Some(&plan.progress.turn) };
                 Some(steps_view(&plan.files().read_ledger().ok()?, turn))
             }),
             style,
+            elsewhere: String::new(),
         }
+    }
+
+    pub fn seen_from(self, here: &Project, own: &Project) -> Self {
+        Self { elsewhere: shown(&own.root, &here.root), ..self }
     }
 
     /// `2/5`.

@@ -41,6 +41,10 @@ pub fn parse_versioned<T: DeserializeOwned>(json: &[u8], version: u32) -> Result
     }
 }
 
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    serde_json::from_slice(&fs::read(path)?).with_context(|| format!("{} cannot be read", path.display()))
+}
+
 /// Turns "not found" into `None`, and leaves other errors as they are.
 pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {

@@ -1,7 +1,5 @@
 //! Keeps a table within the terminal, which would break a longer row in the middle of a word.
 
-use std::io::IsTerminal;
-
 use unicode_width::UnicodeWidthStr;
 
 use super::terminal::{self, Styled};
@@ -11,8 +9,7 @@ const LEAST_ROOM: usize = 24;
 
 /// `None` if the output goes to a pipe or a file, where no row is too long.
 pub fn screen_width() -> Option<usize> {
-    let (width, _) = terminal_size::terminal_size().filter(|_| std::io::stdout().is_terminal())?;
-    Some(width.0.into())
+    terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0.into())
 }
 
 /// Shortens the last column to fit `width`, and leaves out as many of the `dispensable` ones as that takes.

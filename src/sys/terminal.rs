@@ -18,7 +18,7 @@ pub const BAD: Style = AnsiColor::Red.on_default();
 
 pub fn style_of(outcome: Outcome) -> Style {
     match outcome {
-        Outcome::Verified | Outcome::Claimed => GOOD,
+        Outcome::Success(_) => GOOD,
         Outcome::Removed | Outcome::Cancelled => PLAIN,
         Outcome::Failed => BAD,
         _ => WARY,
@@ -127,6 +127,10 @@ pub fn usage(error: &clap::Error) -> ExitCode {
 /// Like [`say`], on stderr.
 pub fn warn(text: impl Into<Styled>) {
     let _ = writeln!(anstream::stderr().lock(), "{}", text.into().0);
+}
+
+pub fn note(text: &str) {
+    warn(Styled::new(WARY, "note: ").and(PLAIN, text));
 }
 
 /// Prints JSON, which escapes C0 controls by itself; the rest are escaped here so that no value changes.

@@ -10,17 +10,15 @@ use super::prompt::{self, Before, Triage};
 use super::rollback::Start;
 use super::screen::Screen;
 use super::state::{Mark, Progress, Status};
-use super::title::title;
-use super::verdict::{self, AttemptResult, Denied, MOST_ATTEMPTS, Observed, PROMISE};
+use super::summary::title;
+use super::verdict::{self, AttemptResult, Denied, MOST_ATTEMPTS};
 use super::{Run, summary};
-use crate::engine::checks::Checked;
-use crate::engine::claim;
-use crate::engine::goal::Evidence;
+use crate::engine::evidence::Problem;
 use crate::engine::outcome::Outcome;
 use crate::journal::format::Iteration;
 use crate::plan::task_list::same_work;
-use crate::runner::calls::{Halt, Job, Live, Worked, denial_advice, iteration_notes};
 use crate::runner::claude::{Log, Session};
+use crate::runner::{Halt, Job, Live, Worked, denial_advice, iteration_notes};
 use crate::sys::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, Styled};
 use crate::text::units::format_dollars;
 use crate::text::{head, one_line, tail};
@@ -28,16 +26,14 @@ use crate::text::{head, one_line, tail};
 const TRIAGE_MODEL: &str = "haiku";
 const HINT_UNITS: usize = 4_000;
 
-struct Failure {
-    headline: String,
-    /// All that a model is told.
-    explanation: String,
+enum Judged {
+    Completed { outcome: Outcome, no_change: bool },
+    Failed(Problem),
+    Blocked(Problem),
 }
 
-impl Failure {
-    fn plain(cause: &str) -> Self {
-        Self { headline: one_line(cause, 400), explanation: head(cause, HINT_UNITS).into() }
-    }
+fn problem(cause: &str) -> Problem {
+    Problem { headline: one_line(cause, 400), explanation: head(cause, HINT_UNITS).into() }
 }
 
 /// What an attempt has to do before it can be judged.
@@ -59,11 +55,12 @@ impl Run {
             let resumed = self.state.tasks[index].unfinished;
             let step = self.begin(index)?;
             let judged = self.charged(index, |run| run.work_and_judge(index, step, denied_before));
-            let (worked, failure) = judged.inspect_err(|_| self.pause(index, resumed))?;
+            let (worked, judged) = judged.inspect_err(|_| self.pause(index, resumed))?;
             denied_before = !worked.denials.is_empty();
-            match failure {
-                None => self.complete(index, &worked)?,
-                Some(failure) => self.fail(index, &worked, &failure)?,
+            self.state.tasks[index].outcome = matches!(judged, Judged::Blocked(_)).then_some(Outcome::Blocked);
+            match judged {
+                Judged::Completed { outcome, no_change } => self.complete(index, &worked, outcome, no_change)?,
+                Judged::Failed(problem) | Judged::Blocked(problem) => self.fail(index, &worked, &problem)?,
             }
         }
         Ok(())
@@ -76,7 +73,7 @@ impl Run {
         let finished = answered.as_ref().and_then(|worked| worked.session.clone());
         let (count, task) = (self.state.tasks.len(), &self.state.tasks[index]);
         let before = Before { rolls_back: self.rollback.vcs().is_some(), finished: finished.is_some() };
-        let prompt = prompt::for_attempt(&self.file.tasks[index], task, self.checks.as_ref(), before);
+        let prompt = prompt::for_attempt(&self.file.tasks[index], task, &self.runner.verifier.spec, before);
         let (from, task) = (finished.or_else(|| self.session_before(index)), &mut self.state.tasks[index]);
         let (name, number) = (title(&task.group, &task.task, 100), format!("[{}/{count}]", index + 1));
         let attempt = format!("attempt {} of {MOST_ATTEMPTS}", task.attempts + 1);
@@ -90,12 +87,23 @@ impl Run {
             task.before_leftovers.extend(task.open.take());
             self.screen.notice(&summary::leftovers(task));
         }
-        let answered = answered.filter(|_| begun.start == Start::TakenUp);
+        let changes = &mut self.runner.verifier.changes;
+        if task.attempts == 0 {
+            changes.start_over();
+        } else {
+            changes.skip_outside_changes();
+        }
+        if task.unfinished {
+            changes.inherit_work();
+        }
+        let answered = if begun.start == Start::TakenUp { answered } else { None };
         if answered.is_none() {
             task.mark = Some(Mark { log_bytes, cost_usd: task.cost_usd });
         }
-        (task.status, task.unfinished, task.open) = (Status::Running, true, begun.open);
-        self.save(index)?;
+        task.status = Status::Running;
+        task.unfinished = true;
+        task.open = begun.open;
+        self.save()?;
         self.runner.record.doing(format!("{number} {name}"))?;
         Ok(answered.map_or(Step::Ask { prompt, from }, Step::Answered))
     }
@@ -105,73 +113,88 @@ impl Run {
         Session::new(earlier.session_id.as_ref()?, earlier.session_total_usd)
     }
 
-    fn work_and_judge(&mut self, index: usize, step: Step, again: bool) -> Result<(Worked, Option<Failure>), Halt> {
-        let worked = match step {
+    fn work_and_judge(&mut self, index: usize, step: Step, again: bool) -> Result<(Worked, Judged), Halt> {
+        let mut worked = match step {
             Step::Answered(worked) => worked,
-            Step::Ask { prompt, from } => {
-                let job = Job { prompt: &prompt, from: from.as_ref(), log: &self.log(index), takes_messages: true };
-                self.runner.work(job, &mut |live| show(&mut self.screen, live))?
+            Step::Ask { prompt, from } => self.ask(index, &prompt, from.as_ref())?,
+        };
+        // With no session there is no conversation to go on with.
+        let mut was_nudged = worked.session.is_none();
+        let judged = loop {
+            let reply = match &worked.said {
+                Ok(reply) => reply,
+                Err(error) => break Judged::Failed(problem(error)),
+            };
+            let advice = denial_advice(&worked.denials, "-- ");
+            let denied =
+                advice.as_ref().map(|_| Denied { tree_changed: self.runner.verifier.changes.any_since_start(), again });
+            let last_words = format!("the model ended with: {}", one_line(tail(reply, 300), 300));
+            match verdict::judge(verdict::claim_in(reply), denied, was_nudged) {
+                AttemptResult::Promised => break self.verify(index)?,
+                AttemptResult::Blocked(reason) => {
+                    break Judged::Blocked(problem(&format!("the model is blocked: {reason}")));
+                }
+                AttemptResult::Unfinished => {
+                    break Judged::Failed(problem(&format!("no promise was given; {last_words}")));
+                }
+                AttemptResult::Stuck => {
+                    self.screen.line(Styled::new(DIM, format!("  {last_words}")));
+                    return Err(Outcome::Blocked.because(advice.unwrap_or_default()).into());
+                }
+                AttemptResult::Nudge => {
+                    let mut next = self.ask(index, &prompt::nudge(), worked.session.as_ref())?;
+                    next.denials.splice(..0, worked.denials);
+                    worked = next;
+                    was_nudged = true;
+                }
             }
         };
-        let task = &mut self.state.tasks[index];
-        task.messages.push_str(&worked.messages);
-
-        let advice = denial_advice(&worked.denials, "-- ");
-        let tree_changed = advice.as_ref().map(|_| self.rollback.changed(task.open.as_ref())).transpose()?;
-        let denied = tree_changed.map(|tree_changed| Denied { tree_changed, again });
-        let said = worked.said.as_deref().map_err(String::as_str);
-        let failure = match verdict::judge(Observed { said, denied, has_check: self.checks.is_some() }) {
-            AttemptResult::Stuck => {
-                let last_words = last_words(said.unwrap_or(""));
-                self.screen.line(Styled::new(DIM, format!("  the model ended with: {last_words}")));
-                return Err(Outcome::Blocked.because(advice.unwrap_or_default()).into());
-            }
-            AttemptResult::Failed(cause) => Some(Failure::plain(&cause)),
-            AttemptResult::Plausible => self.verify(index)?,
-        };
-        if let Some(advice) = advice {
+        if let Some(advice) = denial_advice(&worked.denials, "-- ") {
             self.screen.notice(&advice);
         }
-        Ok((worked, failure))
+        Ok((worked, judged))
     }
 
-    fn verify(&mut self, index: usize) -> Result<Option<Failure>, Halt> {
+    fn ask(&mut self, index: usize, prompt: &str, from: Option<&Session>) -> Result<Worked, Halt> {
+        let job = Job { prompt, from, log: &self.log(index), takes_messages: true };
+        let worked = self.runner.work(job, &mut |live| show(&mut self.screen, live))?;
+        self.state.tasks[index].messages.push_str(&worked.messages);
+        Ok(worked)
+    }
+
+    fn verify(&mut self, index: usize) -> Result<Judged, Halt> {
         let log = self.runner.record.folder().join(format!("check-{:03}.log", index + 1));
         self.screen.doing("checking", "");
-        let show = &mut |live: Live<'_>| show(&mut self.screen, live);
-        let Evidence { checked, tampered, .. } =
-            self.runner.check(self.checks.as_ref(), &self.protected, &log, show)?;
-        Ok(match checked {
-            _ if !tampered.is_empty() => {
-                Some(Failure::plain(&format!("protected files must stay as they were: {}", tampered.join(", "))))
-            }
-            Some(Checked::Failed(failure)) => {
-                Some(Failure { headline: failure.headline(), explanation: failure.explanation() })
-            }
-            _ => None,
+        let evidence = self.runner.verify(&log, &mut |live| show(&mut self.screen, live))?;
+        Ok(match evidence.judge_done("the model says it is done") {
+            Ok(ending) => Judged::Completed { outcome: ending.outcome, no_change: evidence.is_unchanged() },
+            Err(fault) => Judged::Failed(fault.into_problem()),
         })
     }
 
-    fn complete(&mut self, index: usize, worked: &Worked) -> Result<()> {
+    fn complete(&mut self, index: usize, worked: &Worked, outcome: Outcome, no_change: bool) -> Result<()> {
         // The work is done even if it cannot be recorded as a change, and must not be done twice.
         let kept = self.rollback.keep();
-        let outcome = Outcome::of_success(self.checks.is_some());
         let task = self.conclude(index, Status::Completed);
-        (task.outcome, task.completed_at, task.error, task.hint) = (Some(outcome), Some(Utc::now()), None, None);
+        task.outcome = Some(outcome);
+        task.completed_at = Some(Utc::now());
+        task.error = None;
+        task.hint = None;
         task.session_id = worked.session.as_ref().map(|session| session.id().into());
         task.session_total_usd = worked.session.as_ref().map_or(0.0, Session::total_dollars);
-        let unpromised = worked.said.as_deref().ok().filter(|said| !claim::is_given(said, PROMISE));
-        task.doubt = unpromised.filter(|_| outcome == Outcome::Claimed).map(last_words);
+        task.no_change = no_change;
+        task.doubt = None;
         task.change = kept.as_ref().ok().cloned().flatten();
         let change = task.change.as_ref().map(|change| format!(", {}", summary::name_of(change))).unwrap_or_default();
-        let detail = format!(" ({outcome}), {}{change}", format_dollars(task.cost_usd));
-        self.save(index)?;
+        let grade = summary::grade(task);
+        let detail = format!(" ({grade}), {}{change}", format_dollars(task.cost_usd));
+        self.save()?;
         self.screen.line(Styled::new(GOOD, "  completed").and(DIM, detail));
-        self.record(index, worked, &format!("completed ({outcome})"))?;
+        self.record(index, worked, &format!("completed ({grade})"))?;
         kept.map(drop)
     }
 
-    fn fail(&mut self, index: usize, worked: &Worked, failure: &Failure) -> Result<(), Halt> {
+    fn fail(&mut self, index: usize, worked: &Worked, failure: &Problem) -> Result<(), Halt> {
         self.screen.line(Styled::new(BAD, "  failed").and(PLAIN, format!(": {}", failure.headline)));
         // People add to the list while it runs, and that is no part of the attempt.
         let edited_list = self.file.newer().filter(|newer| !same_work(&newer.tasks, &self.file.tasks));
@@ -185,8 +208,9 @@ impl Run {
         let task = self.conclude(index, if last { Status::Failed } else { Status::Pending });
         let question = Triage::question(task, &failure.explanation, worked.said.as_deref().unwrap_or(""));
         task.rolled_back.extend(taken_out);
-        (task.error, task.hint) = (Some(failure.headline.clone()), Some(failure.explanation.clone()));
-        self.save(index)?;
+        task.error = Some(failure.headline.clone());
+        task.hint = Some(failure.explanation.clone());
+        self.save()?;
         self.record(index, worked, &format!("failed: {}", failure.explanation))?;
         if last { Ok(()) } else { self.triage(index, &question) }
     }
@@ -210,7 +234,7 @@ impl Run {
                 task.hint = Some(head(hint, HINT_UNITS).into());
             }
         }
-        self.save(index)?;
+        self.save()?;
         answer.map(drop)
     }
 
@@ -218,18 +242,24 @@ impl Run {
     fn pause(&mut self, index: usize, resumed: bool) {
         let task = &mut self.state.tasks[index];
         task.status = Status::Pending;
-        task.unfinished = resumed || self.rollback.changed(task.open.as_ref()).unwrap_or(true);
+        task.unfinished = resumed
+            || self.runner.verifier.changes.any_since_start()
+            || self.rollback.has_edits(task.open.as_ref()).unwrap_or(true);
         let paused = self.rollback.pause().map(|left_at| {
-            task.open = task.open.take().filter(|_| task.unfinished).map(|open| open.left(left_at));
+            let open = task.open.take().map(|open| open.left(left_at));
+            task.open = if task.unfinished { open } else { None };
         });
-        if let Err(error) = self.save(index).and(paused) {
+        if let Err(error) = self.save().and(paused) {
             self.screen.notice(&format!("{error:#}"));
         }
     }
 
     fn conclude(&mut self, index: usize, status: Status) -> &mut Progress {
         let task = &mut self.state.tasks[index];
-        (task.status, task.attempts, task.unfinished, task.open) = (status, task.attempts + 1, false, None);
+        task.status = status;
+        task.attempts += 1;
+        task.unfinished = false;
+        task.open = None;
         task.mark = None;
         task
     }
@@ -260,10 +290,6 @@ impl Run {
     pub(super) fn log(&self, index: usize) -> PathBuf {
         self.store.log(index, &self.state.tasks[index])
     }
-}
-
-fn last_words(said: &str) -> String {
-    one_line(tail(said, 300), 300)
 }
 
 fn show(screen: &mut Screen, live: Live<'_>) {

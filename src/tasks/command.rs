@@ -10,10 +10,10 @@ use clap::{ArgGroup, CommandFactory, Parser, ValueEnum};
 
 use super::rollback::Choice;
 use super::rollback::change::Vcs;
-use super::store::TaskFile;
+use super::task_file::TaskFile;
 use super::{Earlier, Settings, manage, summary};
 use crate::engine::limits::Limits;
-use crate::runner::calls::Agent;
+use crate::runner::Agent;
 use crate::runner::claude::{Forwarded, Timeouts};
 use crate::runner::flags::{Supervision, with_default};
 use crate::sys::terminal::say;
@@ -121,8 +121,7 @@ impl Flags {
             folder,
             agent: Agent { model: Some(self.model), forwarded: Forwarded::new(self.forwarded)?, timeouts },
             limits: Limits { time: self.max_duration, dollars: self.max_cost, ..Limits::default() },
-            checks: self.supervision.checks(),
-            guards: self.supervision.protect,
+            spec: self.supervision.spec(),
             vcs: match self.vcs {
                 VcsFlag::Auto => Choice::Auto,
                 VcsFlag::Jj => Choice::Only(Vcs::Jj),

@@ -5,14 +5,15 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::state::{Progress, Status, TaskListState};
-use super::store::{self as store, Store};
-use super::{claim, own_paths, rollback, summary};
+use super::store::Store;
+use super::{own_paths, rollback, summary};
+use crate::runner::TreeLock;
 use crate::sys::terminal::{say, say_data, warn};
 
 pub fn status(folder: &Path) -> Result<()> {
     match Store::of(folder).load()? {
         Some(state) => {
-            let alive = state.count(Status::Running) > 0 && store::claim(folder)?.is_none();
+            let alive = state.count(Status::Running) > 0 && TreeLock::attempt(folder)?.is_none();
             say(summary::status(&state, alive));
         }
         None => say(never_run(folder)),
@@ -21,7 +22,7 @@ pub fn status(folder: &Path) -> Result<()> {
 }
 
 pub fn reset(folder: &Path) -> Result<()> {
-    let _claim = claim(folder)?;
+    let _lock = TreeLock::take(folder)?;
     let cleared = Store::of(folder).set_aside()?;
     say(if cleared { "The state is cleared. The work and the logs stay." } else { "There is no state to clear." });
     Ok(())
@@ -44,7 +45,8 @@ pub fn diff(folder: &Path, number: usize) -> Result<()> {
 }
 
 pub fn revert(folder: &Path, number: usize) -> Result<()> {
-    let (_claim, store) = (claim(folder)?, Store::of(folder));
+    let _lock = TreeLock::take(folder)?;
+    let store = Store::of(folder);
     let state = store.load()?.with_context(|| never_run(folder))?;
     let task = numbered(&state, number)?;
     match task.status {

@@ -9,43 +9,36 @@ mod recovery;
 mod rollback;
 mod screen;
 mod state;
-mod state_text;
 mod store;
 mod summary;
 mod task_file;
-mod title;
 mod verdict;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
 use self::rollback::{Choice, Rollback};
 use self::screen::Screen;
 use self::state::{Progress, Status, TaskListState};
-use self::store::{StateText, Store, TaskFile};
-use crate::check::guard::Guard;
+use self::store::Store;
+use self::task_file::TaskFile;
 use crate::check::protected::ProtectedFiles;
-use crate::engine::checks::Checks;
+use crate::check::{Changes, Spec, Verifier};
 use crate::engine::limits::Limits;
-use crate::engine::outcome::{Ending, Outcome};
 use crate::journal::format::{Kind, Request};
-use crate::journal::run_record::RunRecord;
 use crate::plan::task_list;
-use crate::runner::calls::{Agent, Halt, Runner};
 use crate::runner::claude;
-use crate::sys::files::Lock;
-use crate::sys::terminal::{PLAIN, Styled, say, style_of};
-use crate::text::one_line;
+use crate::runner::{self, Agent, Halt, Runner, TreeLock};
+use crate::sys::terminal::say;
 
 pub struct Settings {
     /// Canonical.
     pub folder: PathBuf,
     pub agent: Agent,
     pub limits: Limits,
-    pub checks: Option<Checks>,
-    pub guards: Vec<Guard>,
+    pub spec: Spec,
     pub vcs: Choice,
     pub earlier: Earlier,
     pub retry_failed: bool,
@@ -62,10 +55,8 @@ pub enum Earlier {
 struct Run {
     file: TaskFile,
     state: TaskListState,
-    state_text: StateText,
     store: Store,
-    checks: Option<Checks>,
-    protected: ProtectedFiles,
+
     rollback: Rollback,
     runner: Runner,
     screen: Screen,
@@ -74,9 +65,12 @@ struct Run {
 pub fn run(file: TaskFile, settings: Settings) -> Result<ExitCode> {
     let folder = &settings.folder;
     claude::require_installed()?;
-    let (_claim, store) = (claim(folder)?, Store::of(folder));
+    let lock = TreeLock::take(folder)?;
+    let store = Store::of(folder);
     let state = starting_state(&file, &store, &settings)?;
-    let protected = recovery::baseline(folder, &store, &settings)?;
+    recovery::require_protected_files(&store, &settings)?;
+    let not_work = runner::own_files().into_iter().chain(file.path.canonicalize());
+    let verifier = Verifier::start(settings.spec, folder, Changes::watching(folder, not_work))?;
     let resets = settings.earlier == Earlier::Reset;
     let save_first = |state| -> Result<()> {
         if resets {
@@ -92,30 +86,22 @@ pub fn run(file: TaskFile, settings: Settings) -> Result<ExitCode> {
     }
     let (rollback, notice) = Rollback::set_up(settings.vcs, folder, &own_paths(&store))?;
     save_first(&state)?;
-    store.save_protected(&protected)?;
+    store.save_protected(&verifier.protected)?;
     let request =
         Request { name: "tasks".into(), kind: Kind::Tasks, task: state.task_file.clone(), limits: settings.limits };
-    let runner = Runner::new(RunRecord::begin(folder, request)?, folder, settings.agent);
+    let runner = Runner::start(&lock, folder, request, settings.agent, verifier)?;
     let mut screen = Screen::open();
     if let Some(notice) = notice {
         screen.notice(&notice);
     }
-    let (state_text, checks) = (StateText::of(&state)?, settings.checks);
-    let mut run = Run { file, state, state_text, store, checks, protected, rollback, runner, screen };
+    let mut run = Run { file, state, store, rollback, runner, screen };
     let halt = (0..run.state.tasks.len()).try_for_each(|index| run.run_task(index)).err();
     run.close(halt.as_ref())
 }
 
-fn claim(folder: &Path) -> Result<Lock> {
-    store::claim(folder)?.with_context(|| {
-        format!("a task list is already running in {}; wait for it, or run `shipkit cancel`", folder.display())
-    })
-}
-
-/// What a rollback must leave alone: the state, the records, and a file such as `nohup.out` that takes our output.
+/// What a rollback must leave alone.
 fn own_paths(store: &Store) -> Vec<PathBuf> {
-    let outside = [crate::journal::home::home().unwrap_or_default(), "/dev/stdout".into(), "/dev/stderr".into()];
-    outside.iter().filter_map(|path| path.canonicalize().ok()).chain([store.folder().into()]).collect()
+    runner::own_files().into_iter().chain([store.folder().into()]).collect()
 }
 
 fn starting_state(file: &TaskFile, store: &Store, settings: &Settings) -> Result<TaskListState> {
@@ -147,45 +133,35 @@ fn starting_state(file: &TaskFile, store: &Store, settings: &Settings) -> Result
 }
 
 impl Run {
-    /// After a change to the task at `index`, and to no other.
-    fn save(&mut self, index: usize) -> Result<()> {
+    fn save(&mut self) -> Result<()> {
         // An agent that ticks boxes has not changed the list.
         if let Some(newer) = self.file.newer().filter(|newer| task_list::same_work(&newer.tasks, &self.file.tasks)) {
             self.file = newer;
         }
         self.state.file_hash.clone_from(&self.file.hash);
-        self.state_text.update(&self.state, index)?;
-        self.store.save_text(&self.state_text)
-    }
-
-    fn ending(&self) -> Ending {
-        let checked = self.checks.is_some() && self.state.tasks.iter().all(|it| it.outcome != Some(Outcome::Claimed));
-        let outcome = if self.state.is_complete() { Outcome::of_success(checked) } else { Outcome::Failed };
-        outcome.because(summary::counts(&self.state))
+        self.store.save(&self.state)
     }
 
     fn close(mut self, halt: Option<&Halt>) -> Result<ExitCode> {
-        let ending = halt.map_or_else(|| self.ending(), Halt::ending);
+        let ending = halt.map_or_else(|| self.state.outcome().because(summary::counts(&self.state)), Halt::ending);
         self.screen.line("");
         say(summary::status(&self.state, false));
-        say(Styled::new(style_of(ending.outcome), ending.outcome.word()).and(PLAIN, format!(": {}", ending.reason)));
+        let mut details = Vec::new();
         if halt.is_some() {
-            say("The same command goes on from here.");
+            details.push("The same command goes on from here.".into());
         } else if self.state.count(Status::Failed) > 0 {
-            say(format!("Logs are in {}. `--retry-failed` tries again.", self.store.logs().display()));
+            details.push(format!("Logs are in {}. `--retry-failed` tries again.", self.store.logs().display()));
         }
         if self.file.newer().is_some() {
             self.screen.notice("the task file was edited during the run; `--keep-completed` takes up the new list");
         }
-        for message in self.runner.record.inbox().waiting().unwrap_or_default() {
-            self.screen.notice(&format!("no attempt finished with this message: {}", one_line(&message.text, 400)));
-        }
-        if self.protected != ProtectedFiles::default() && self.protected.changed(&self.runner.folder).is_empty() {
+        let protected = &self.runner.verifier.protected;
+        if *protected != ProtectedFiles::default() && protected.changed(self.runner.folder()).is_empty() {
             // If it stays, the next run only asks about the user's own edits.
             let _ = self.store.forget_protected();
         }
-        let success = ending.outcome.is_success();
-        self.runner.record.end(ending)?;
-        Ok(halt.map_or(if success { ExitCode::SUCCESS } else { ExitCode::FAILURE }, Halt::exit_code))
+        self.runner.finish(&ending, &details)?;
+        Ok(halt
+            .map_or(if ending.outcome.is_success() { ExitCode::SUCCESS } else { ExitCode::FAILURE }, Halt::exit_code))
     }
 }

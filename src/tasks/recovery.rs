@@ -1,28 +1,26 @@
 //! What a run must know of an earlier one that stopped part way.
 
-use std::path::Path;
-
 use anyhow::{Result, ensure};
 
 use super::store::Store;
-use super::verdict::{self, AttemptResult, Denied, Observed};
+use super::verdict;
 use super::{Earlier, Run, Settings};
-use crate::check::protected::ProtectedFiles;
-use crate::runner::calls::Worked;
+use crate::engine::claim::Claim;
+use crate::runner::Worked;
 use crate::runner::claude::{self, End};
 
-/// The protected files as they are now, unless an attempt that was never rolled back may have changed them.
-pub fn baseline(folder: &Path, store: &Store, settings: &Settings) -> Result<ProtectedFiles> {
-    if settings.earlier == Earlier::Resume && !settings.guards.is_empty() {
-        let changed = store.load_protected()?.unwrap_or_default().changed(folder);
+/// Refuses if an attempt that was never rolled back may have changed a protected file.
+pub fn require_protected_files(store: &Store, settings: &Settings) -> Result<()> {
+    if settings.earlier == Earlier::Resume && !settings.spec.guards().is_empty() {
+        let changed = store.load_protected()?.unwrap_or_default().changed(&settings.folder);
         ensure!(
             changed.is_empty(),
             "protected files are not as the last run found them, and its agent may have changed them: {}. \
              Restore them, or add `--keep-completed` to accept them as they are",
-            changed.join(", ")
+            changed.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
         );
     }
-    ProtectedFiles::take(folder, &settings.guards)
+    Ok(())
 }
 
 impl Run {
@@ -34,9 +32,7 @@ impl Run {
         let reply = claude::replay(&self.log(index), mark.log_bytes, self.session_before(index).as_ref()).ok()?;
         let task = &mut self.state.tasks[index];
         task.cost_usd = task.cost_usd.max(mark.cost_usd + reply.dollars);
-        let denied = (!reply.denials.is_empty()).then_some(Denied { tree_changed: false, again: true });
-        let verdict = verdict::judge(Observed { said: Ok(&reply.text), denied, has_check: false });
-        (reply.end == End::Finished && verdict == AttemptResult::Plausible).then(|| Worked {
+        (reply.end == End::Finished && verdict::claim_in(&reply.text) == Claim::Done).then(|| Worked {
             said: Ok(reply.text),
             session: reply.session,
             denials: reply.denials,

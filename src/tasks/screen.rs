@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::engine::limits::Spent;
-use crate::sys::terminal::{LiveLine, PLAIN, Styled, WARY, say, warn};
+use crate::sys::terminal::{LiveLine, Styled, note, say};
 use crate::text::one_line;
 use crate::text::units::{format_dollars, format_duration};
 
@@ -27,11 +27,13 @@ impl Screen {
 
     pub fn notice(&mut self, text: &str) {
         self.live.clear();
-        warn(Styled::new(WARY, "note: ").and(PLAIN, text));
+        note(text);
     }
 
     pub fn working_on(&mut self, place: String, title: String) {
-        (self.place, self.title, self.doing) = (place, title, "starting".into());
+        self.place = place;
+        self.title = title;
+        self.doing = "starting".into();
     }
 
     pub fn doing(&mut self, what: &str, subject: &str) {

@@ -20,8 +20,9 @@ pub struct TaskListState {
     pub tasks: Vec<Progress>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Status {
     #[default]
     Pending,
@@ -45,7 +46,7 @@ pub struct Progress {
     /// The running total that claude reported for that session.
     pub session_total_usd: f64,
     pub cost_usd: f64,
-    /// `verified` or `claimed`. A task that was ticked in the file has none.
+    /// `verified` or `claimed`, or `blocked` after an attempt that ended so. A task that was ticked in the file has none.
     pub outcome: Option<Outcome>,
     pub completed_at: Option<DateTime<Utc>>,
     pub change: Option<Change>,
@@ -55,7 +56,10 @@ pub struct Progress {
     pub leftovers: bool,
     /// The snapshots from before those attempts, which hold what they overwrote.
     pub before_leftovers: Vec<Open>,
-    /// The model's last words, if it completed with neither the promise nor a check.
+    /// It completed without changing anything.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub no_change: bool,
+    /// The model's last words, for a task that version 0.1.0 completed without the promise.
     pub doubt: Option<String>,
     /// Why the last attempt failed.
     pub error: Option<String>,
@@ -113,9 +117,9 @@ impl TaskListState {
                 let Some((was_at, old)) = found.and_then(|place| candidates.remove(place)) else { continue };
                 *matched = true;
                 if old.status == Status::Completed || (old.unfinished && task.is_due()) {
-                    let session_id = old.session_id.filter(|_| same_group);
+                    let session_id = if same_group { old.session_id } else { None };
                     // A task that has moved has another log.
-                    let mark = old.mark.filter(|_| same_group && was_at == index);
+                    let mark = if same_group && was_at == index { old.mark } else { None };
                     *task = Progress { group: task.group.clone(), session_id, mark, ..old };
                 }
             }
@@ -125,14 +129,16 @@ impl TaskListState {
 
     pub fn retry_failed(&mut self) {
         for task in self.tasks.iter_mut().filter(|task| matches!(task.status, Status::Failed | Status::Reverted)) {
-            (task.status, task.attempts) = (Status::Pending, 0);
+            task.status = Status::Pending;
+            task.attempts = 0;
         }
     }
 
     /// Marks a task as undone, and drops the sessions in which its work still exists.
     pub fn revert(&mut self, index: usize) {
         let task = &mut self.tasks[index];
-        (task.status, task.outcome) = (Status::Reverted, None);
+        task.status = Status::Reverted;
+        task.outcome = None;
         let (group, since) = (task.group.clone(), task.completed_at);
         for later in self.tasks.iter_mut().filter(|other| other.group == group && other.completed_at >= since) {
             later.session_id = None;
@@ -147,6 +153,17 @@ impl TaskListState {
 
     pub fn count(&self, status: Status) -> usize {
         self.tasks.iter().filter(|task| task.status == status).count()
+    }
+
+    /// A whole list is only as good as its weakest task. It is blocked if that is all that kept any task back.
+    pub fn outcome(&self) -> Outcome {
+        let successes = self.tasks.iter().filter_map(|task| task.outcome?.success());
+        let mut undone = self.tasks.iter().filter(|task| task.status != Status::Completed);
+        match successes.min() {
+            Some(weakest) if self.is_complete() => Outcome::Success(weakest),
+            _ if undone.all(|task| task.outcome == Some(Outcome::Blocked)) => Outcome::Blocked,
+            _ => Outcome::Failed,
+        }
     }
 
     pub fn is_complete(&self) -> bool {
@@ -165,7 +182,8 @@ mod tests {
         for ((task, letter), second) in state.tasks.iter_mut().zip(letters.chars()).zip(0..) {
             match letter {
                 'c' => {
-                    (task.status, task.session_id) = (Status::Completed, Some(task.task.clone()));
+                    task.status = Status::Completed;
+                    task.session_id = Some(task.task.clone());
                     task.completed_at = DateTime::from_timestamp(second, 0);
                 }
                 'f' => task.status = Status::Failed,

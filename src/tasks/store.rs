@@ -1,4 +1,4 @@
-//! `.agent-loop/`, where a task list's state and logs are kept, and the task file itself.
+//! `.agent-loop/`, where a task list's state and logs are kept.
 
 use std::path::{Path, PathBuf};
 
@@ -8,13 +8,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::log_name;
-use super::rollback;
 use super::state::{Progress, TaskListState, VERSION};
-pub use super::state_text::StateText;
-pub use super::task_file::TaskFile;
 use crate::check::protected::ProtectedFiles;
-use crate::journal::home::Project;
-use crate::sys::files::{self, Lock, Survive};
+use crate::sys::files::{self, Survive};
 use crate::text::decode;
 
 const FOLDER: &str = ".agent-loop";
@@ -62,18 +58,18 @@ impl Store {
         Ok(files::if_present(fs::remove_file(self.protected_file())).map(drop)?)
     }
 
-    pub fn save(&self, state: &TaskListState) -> Result<()> {
-        self.save_text(&StateText::of(state)?)
-    }
-
     /// Also puts the folder back, since an agent's `git clean -x` removes it.
-    pub fn save_text(&self, text: &StateText) -> Result<()> {
+    pub fn save(&self, state: &TaskListState) -> Result<()> {
         files::create_private_folder(&self.logs())?;
         let ignore = self.folder.join(".gitignore");
         if !fs::read(&ignore).is_ok_and(|rules| rules == b"*\n") {
             files::replace(&ignore, b"*\n", Survive::Crash)?;
         }
-        files::replace(&self.state_file(), text.as_str().as_bytes(), Survive::PowerLoss)
+        files::replace(
+            &self.state_file(),
+            format!("{}\n", serde_json::to_string_pretty(state)?).as_bytes(),
+            Survive::PowerLoss,
+        )
     }
 
     /// Moves the state out of the way, and says whether there was one.
@@ -107,16 +103,6 @@ fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
 
 fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {
     files::parse_versioned(json.as_bytes(), VERSION)
-}
-
-/// The right to change the tree that holds `target`, or `None` if a run has it.
-///
-/// It covers the whole repository, as a rollback does, and lies outside it, where no agent cleans up.
-pub fn claim(target: &Path) -> Result<Option<Lock>> {
-    let project = Project::at(rollback::top_of(target))?;
-    let folder = project.folder().with_extension("tasks");
-    files::create_private_folder(&folder)?;
-    Lock::attempt(&folder.join("lock"))
 }
 
 #[cfg(test)]

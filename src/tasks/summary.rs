@@ -2,6 +2,7 @@
 
 use super::rollback::change::{Change, Id, Vcs};
 use super::state::{Progress, Status, TaskListState};
+use crate::engine::outcome::Outcome;
 use crate::plan::task_list::Task;
 use crate::sys::table;
 use crate::sys::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, Styled, WARY};
@@ -11,6 +12,12 @@ use crate::text::units::{counted, format_dollars};
 const HEADINGS: [&str; 7] = ["#", "STATUS", "ATTEMPTS", "COST", "CHANGE", "GROUP", "TASK"];
 /// The columns that a narrow terminal does without, in the order in which they go.
 const DISPENSABLE: [&str; 4] = ["CHANGE", "GROUP", "ATTEMPTS", "COST"];
+
+/// `Group / task`, on one line.
+pub fn title(group: &str, task: &str, limit: usize) -> String {
+    let task = one_line(task, limit);
+    if group.is_empty() { task } else { format!("{} / {task}", one_line(group, limit / 2)) }
+}
 
 pub fn leftovers(task: &Progress) -> String {
     let kept = task.before_leftovers.iter().map(|open| named(open.vcs, &open.base)).collect::<Vec<_>>().join(", ");
@@ -58,9 +65,15 @@ pub fn status(state: &TaskListState, alive: bool) -> Styled {
 /// For example `2 of 4 completed, 1 failed, 1 pending`.
 pub fn counts(state: &TaskListState) -> String {
     let others = [Status::Failed, Status::Reverted, Status::Running, Status::Pending]
-        .map(|status| (state.count(status), word(status)))
+        .map(|status| (state.count(status), status))
         .map(|(count, word)| if count == 0 { String::new() } else { format!(", {count} {word}") });
     format!("{} of {} completed{}", state.count(Status::Completed), state.tasks.len(), others.concat())
+}
+
+/// How a completed task came to be so, as in `claimed, no change`.
+pub fn grade(task: &Progress) -> String {
+    let word = task.outcome.map_or("ticked", Outcome::word);
+    if task.no_change { format!("{word}, no change") } else { word.into() }
 }
 
 pub fn name_of(change: &Change) -> String {
@@ -71,19 +84,9 @@ fn named(vcs: Vcs, id: &Id) -> String {
     format!("{} {}", if vcs == Vcs::Git { "git" } else { "jj" }, id.short())
 }
 
-fn word(status: Status) -> &'static str {
-    match status {
-        Status::Pending => "pending",
-        Status::Running => "running",
-        Status::Completed => "completed",
-        Status::Failed => "failed",
-        Status::Reverted => "reverted",
-    }
-}
-
 fn row(number: usize, task: &Progress, alive: bool) -> Vec<Styled> {
     let (style, detail) = match task.status {
-        Status::Completed => (GOOD, task.outcome.map_or(" (ticked)".into(), |outcome| format!(" ({outcome})"))),
+        Status::Completed => (GOOD, format!(" ({})", grade(task))),
         Status::Failed => (BAD, String::new()),
         Status::Running if !alive => (WARY, " (interrupted)".into()),
         Status::Running | Status::Reverted => (WARY, String::new()),
@@ -92,7 +95,7 @@ fn row(number: usize, task: &Progress, alive: bool) -> Vec<Styled> {
     let shown = |wanted: bool, text: String| if wanted { text } else { String::new() };
     vec![
         number.to_string().into(),
-        Styled::new(style, word(task.status)).and(DIM, detail),
+        Styled::new(style, task.status.to_string()).and(DIM, detail),
         shown(task.attempts > 0, task.attempts.to_string()).into(),
         shown(task.cost_usd > 0.0, format_dollars(task.cost_usd)).into(),
         task.change.as_ref().map(name_of).unwrap_or_default().into(),
@@ -103,9 +106,10 @@ fn row(number: usize, task: &Progress, alive: bool) -> Vec<Styled> {
 
 fn remarks(task: &Progress) -> impl Iterator<Item = String> {
     let names: Vec<_> = task.rolled_back.iter().map(name_of).collect();
-    let error = task.error.as_ref().filter(|_| task.status != Status::Completed).map(|error| one_line(error, 400));
+    let is_completed = task.status == Status::Completed;
+    let error = if is_completed { None } else { task.error.as_ref().map(|error| one_line(error, 400)) };
     let rolled_back = (!names.is_empty()).then(|| format!("rolled back, and kept as {}", names.join(", ")));
-    let doubt = task.doubt.as_ref().filter(|_| task.status == Status::Completed);
+    let doubt = if is_completed { task.doubt.as_ref() } else { None };
     let doubt = doubt.map(|words| format!("the model did not say that it was done; it ended with: {words}"));
     [error, doubt, rolled_back, task.leftovers.then(|| leftovers(task))].into_iter().flatten()
 }

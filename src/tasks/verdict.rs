@@ -1,18 +1,9 @@
-//! What an attempt amounts to, before any check is run.
+//! What the model's answer to an attempt calls for, before any check is run.
 
-use crate::engine::claim;
+use crate::engine::claim::{Claim, DoneMark};
 
 pub const MOST_ATTEMPTS: u32 = 5;
 pub const PROMISE: &str = "DONE";
-
-#[derive(Clone, Copy)]
-pub struct Observed<'a> {
-    /// The model's last message, or claude's error.
-    pub said: Result<&'a str, &'a str>,
-    /// `None` if no tool was denied.
-    pub denied: Option<Denied>,
-    pub has_check: bool,
-}
 
 #[derive(Clone, Copy)]
 pub struct Denied {
@@ -23,68 +14,30 @@ pub struct Denied {
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum AttemptResult {
-    /// Completed, if the checks pass.
-    Plausible,
-    Failed(String),
+    /// Completed, if the verifier agrees.
+    Promised,
+    /// The model is asked once, in the same conversation, to finish or say why it cannot.
+    Nudge,
+    Unfinished,
+    Blocked(String),
     /// No attempt at any task will do better until the user allows more.
     Stuck,
 }
 
-pub fn judge(observed: Observed<'_>) -> AttemptResult {
-    let reply = match observed.said {
-        Ok(reply) => reply,
-        Err(error) => return AttemptResult::Failed(error.into()),
-    };
-    let promised = claim::is_given(reply, PROMISE);
-    match (obstacle(reply).filter(|_| !promised), observed.denied.filter(|_| !promised)) {
-        (None, None) => AttemptResult::Plausible,
-        (Some(reason), None) => AttemptResult::Failed(format!("the model is blocked: {reason}")),
-        // A check that passes on an untouched tree shows nothing about this task.
-        (Some(_), Some(_)) | (None, Some(Denied { tree_changed: false, .. })) => AttemptResult::Stuck,
-        (None, Some(_)) if observed.has_check => AttemptResult::Plausible,
-        (None, Some(Denied { again: true, .. })) => AttemptResult::Stuck,
-        (None, Some(_)) => {
-            AttemptResult::Failed("tools were denied, and the model did not say that it was done".into())
-        }
-    }
+pub fn claim_in(reply: &str) -> Claim {
+    Claim::read(reply, Some(DoneMark::Promise(PROMISE)))
 }
 
-/// The last `<blocked>`, wherever it stands: a model that words it loosely has still not done the task.
-fn obstacle(reply: &str) -> Option<&str> {
-    const OPENING: &str = "<blocked>";
-    claim::blocked_reason(reply).or_else(|| {
-        let lowered = reply.to_ascii_lowercase();
-        let start = lowered.rfind(OPENING)? + OPENING.len();
-        let end = lowered[start..].find("</blocked>").map_or(reply.len(), |length| start + length);
-        Some(reply[start..end].trim())
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn denials_make_the_promise_necessary() {
-        let denied = |tree_changed, again| Some(Denied { tree_changed, again });
-        let (promised, blocked) = (Ok("<promise>DONE</promise>"), Ok("<blocked>why</blocked>"));
-        let cases = [
-            (Ok("ok"), None, false, 'P'),
-            (Err("timed out"), denied(false, true), true, 'F'),
-            (blocked, None, true, 'F'),
-            (Ok("I cannot. <blocked>no key</blocked>"), None, false, 'F'),
-            (Ok("<Blocked>no key</Blocked>\nTell me when there is one."), None, true, 'F'),
-            (Ok("It now parses <blocked>.\n<promise>DONE</promise>"), None, false, 'P'),
-            (blocked, denied(true, false), true, 'S'),
-            (promised, denied(true, true), false, 'P'),
-            (Ok("ok"), denied(false, false), true, 'S'),
-            (Ok("ok"), denied(true, true), true, 'P'),
-            (Ok("ok"), denied(true, false), false, 'F'),
-            (Ok("ok"), denied(true, true), false, 'S'),
-        ];
-        for (row, (said, denied, has_check, expected)) in cases.into_iter().enumerate() {
-            let verdict = judge(Observed { said, denied, has_check });
-            assert!(format!("{verdict:?}").starts_with(expected), "row {row}: {verdict:?}");
+/// `denied` is `None` if no tool was.
+pub fn judge(claim: Claim, denied: Option<Denied>, was_nudged: bool) -> AttemptResult {
+    match (claim, denied) {
+        (Claim::Done, _) => AttemptResult::Promised,
+        (Claim::Blocked(reason), None) => AttemptResult::Blocked(reason),
+        (Claim::Blocked(_), Some(_)) | (Claim::Neither, Some(Denied { tree_changed: false, .. })) => {
+            AttemptResult::Stuck
         }
+        (Claim::Neither, _) if !was_nudged => AttemptResult::Nudge,
+        (Claim::Neither, Some(Denied { again: true, .. })) => AttemptResult::Stuck,
+        (Claim::Neither, _) => AttemptResult::Unfinished,
     }
 }

@@ -4,6 +4,7 @@
 
 mod case;
 mod drivers;
+mod runners;
 mod table;
 
 use drivers::Loop;

@@ -131,6 +131,6 @@ fn messages() -> Vec<Case> {
         case("a message during the last iteration")
             .turn("echo fixed > app.txt; shipkit send 'and the docs'", DONE)
             .ends("claimed")
-            .shows_the_user("Not delivered: \"and the docs\""),
+            .shows_the_user("Not delivered: 1 message. You sent: \"and the docs\""),
     ]
 }

@@ -38,7 +38,7 @@ fn a_check_that_cannot_start_is_named_at_once_and_fails_the_plan_at_its_end() {
     sandbox.write(PLAN, "- [ ] 1.1 a\n");
     let answer = session.stop("Planned.");
     assert_has(answer.notice(), "`pytset` cannot start");
-    assert_has(answer.feedback(), "The check cannot start");
+    assert_has(answer.feedback(), "The check `pytset` cannot start");
     assert_has(tick(&session, "1.1").allowed(), "`pytset` cannot start");
     assert_ended(&sandbox, ["failed", "failed", "failed"]);
 }

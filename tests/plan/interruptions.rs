@@ -74,6 +74,7 @@ fn nothing_that_cuts_the_reflection_short_changes_the_outcome() {
     for (way, cut_short) in ways.into_iter().enumerate() {
         let sandbox = sandbox!();
         let mut session = planned(&sandbox, "- [ ] 1.1 first\n", "--check \"true\"");
+        sandbox.write("work", "");
         assert_has(tick(&session, "1.1").notice(), "Starting reflection");
         cut_short(&mut session);
         session.stop("Noted.").allowed();
@@ -118,7 +119,7 @@ fn a_background_subagent_costs_the_step_nothing() {
 }
 
 #[test]
-fn a_iteration_that_ends_in_a_pause_for_want_of_tool_calls_is_listed_once() {
+fn an_iteration_that_ends_in_a_pause_for_want_of_tool_calls_is_listed_once() {
     let mut sandbox = sandbox!();
     sandbox.set("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", "1");
     let session = planned(&sandbox, TWO, "");

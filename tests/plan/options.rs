@@ -89,6 +89,7 @@ fn reflection_is_one_turn_that_is_no_iteration_and_changes_no_outcome() {
     for flag in ["", "--reflect"] {
         let sandbox = sandbox!();
         let session = planned(&sandbox, "- [ ] 1.1 first\n", &format!("--max 2 --check \"echo >> runs\" {flag}"));
+        sandbox.write("work", "");
         assert_has(tick(&session, "1.1").feedback(), ".caw/learnings.md");
         sandbox.write(PLAN, TWO);
         assert_has(session.stop("<blocked>no</blocked>").allowed(), "Steps: 1/1 complete");

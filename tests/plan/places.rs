@@ -14,6 +14,7 @@ fn in_a_subfolder_the_plan_and_the_check_stay_at_the_top() {
     sandbox.write("web/ok", "");
     let mut session = planned(&sandbox, TWO, "--check \"cat web/ok\" --no-reflect");
     session.cwd = sandbox.project.join("web");
+    sandbox.write("web/work", "");
     assert_has(tick(&session, "1.1").feedback(), sandbox.project.join(PLAN).to_str().unwrap());
     tick(&session, "1.2").allowed();
     assert_eq!((sandbox.last_ending(), sandbox.exists("web/.caw")), (ending("verified", 3), false));

@@ -58,6 +58,13 @@ fn the_core_touches_no_file_clock_environment_or_process() {
 }
 
 #[test]
+fn only_the_verifier_makes_evidence() {
+    for layer in LAYERS.into_iter().filter(|layer| *layer != "check") {
+        forbid(layer, &["Findings"], "engine/evidence.rs");
+    }
+}
+
+#[test]
 fn one_file_starts_processes_and_one_knows_the_platform() {
     for layer in LAYERS {
         forbid(layer, &["std::os::", "rustix", "cfg(unix)", "cfg(windows)"], "sys/platform.rs");

@@ -96,7 +96,7 @@ fn nothing_is_committed_after_a_switch_of_branch() {
 fn interrupted_work_is_picked_up_unless_a_person_has_added_to_it() {
     let world = World::local(&[step(&format!("touch a; {HANG}"), ""), adds("b")]);
     let child = world.start_hanging("-m 1 --disable-branches");
-    assert_has(world.go("-m 1 --disable-commits").exits(1).stderr, "another `shipkit run` is working");
+    assert_has(world.go("-m 1 --disable-commits").exits(1).stderr, "is already running");
     assert_has(world.signal(child, "INT").exits(130).stdout, "The same command picks it up");
 
     world.write("mine", "private");
@@ -116,4 +116,13 @@ fn nothing_is_spent_where_no_record_can_be_kept() {
     world.sandbox.set("SHIPKIT_HOME", file);
     assert_has(world.go("-m 1 --disable-branches").exits(1).stderr, "cannot create");
     assert!(world.prompts().is_empty());
+}
+
+#[test]
+fn what_the_check_wrote_stops_no_later_run_and_only_a_lock_file_is_committed() {
+    let world = World::local(&[adds("a"), adds("b")]);
+    for _ in 0..2 {
+        world.go_with("-m 1 --disable-branches", &["--check", "echo $$ | tee junit.xml > Cargo.lock"]).exits(0);
+    }
+    assert_eq!(world.sh("git ls-files; git status --porcelain"), "Cargo.lock\nREADME.md\na\nb\n?? junit.xml");
 }

@@ -177,3 +177,22 @@ fn work_goes_on_in_a_new_pull_request_when_a_person_merges_meanwhile() {
     let branch = &world.github().pulls()[1].head;
     assert_eq!(world.github().git(&["log", "--format=%s", branch]), "Change a\nAdd a (#1)\nwork");
 }
+
+#[test]
+#[ignore = "needs gh"]
+fn a_push_that_is_forbidden_ends_the_run_at_once() {
+    use std::io::{Read, Write};
+
+    let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let world = World::local(&[adds("a")]).on_github("gh");
+    world.sh(&format!("git config remote.origin.pushurl http://{}/app.git", server.local_addr().unwrap()));
+    std::thread::spawn(move || {
+        for mut client in server.incoming().flatten() {
+            let _ = client.read(&mut [0; 4096]);
+            let _ = client.write_all(b"HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\n\r\n");
+        }
+    });
+    let ran = world.go("-m 1").exits(1);
+    rig::assert_has(&ran.stdout, "returned error: 403");
+    rig::assert_lacks(&ran.stdout, "trying again");
+}

@@ -51,7 +51,7 @@ fn a_running_runs_lock_is_never_swept_away() {
     let world = World::local(&[step(HANG, "")]);
     let child = world.start_hanging("-m 1 --disable-commits");
     world.go("-m 1 --disable-commits --worktree w").exits(0);
-    assert_has(world.go("-m 1 --disable-commits").exits(1).stderr, "another `shipkit run` is working");
+    assert_has(world.go("-m 1 --disable-commits").exits(1).stderr, "is already running");
     world.signal(child, "INT").exits(130);
 }
 

@@ -105,7 +105,7 @@ fn an_agent_that_ticks_boxes_has_not_changed_the_list() {
 #[test]
 fn a_task_gets_five_attempts_and_the_run_goes_on() {
     let sandbox = stand_in("- hard\n- easy\n", "grep -q hard ~/prompt$n && block");
-    assert_has(sandbox.tasks(&[]).exits(1).stdout, "failed: 1 of 2 completed, 1 failed");
+    assert_has(sandbox.tasks(&[]).exits(1).stdout, "blocked: 1 of 2 completed, 1 failed");
     assert_eq!(sandbox.standing(), "failed 5, completed 1");
     assert_has(sandbox.in_home("prompt2"), "the model is blocked: no");
     sandbox.tasks(&[]).exits(1);
@@ -169,7 +169,7 @@ fn no_work_starts_if_its_state_cannot_be_saved() {
 #[test]
 #[ignore = "needs tmux"]
 fn the_table_fits_80_columns() {
-    let sandbox = stand_in("## Backend\n- Add a users table and its first migration\n", "touch work; finish ok 0.25");
+    let sandbox = stand_in("## Backend\n- Add a users table and its first migration\n", "touch work; promise 0.25");
     sandbox.commit_all();
     sandbox.tasks(&[]).exits(0);
     let terminal = rig::Terminal::running(&sandbox, &["sh", "-c", "stty cols 80; shipkit tasks --status; cat"]);

@@ -6,14 +6,14 @@ use crate::support::{Tasks, stand_in};
 
 #[test]
 fn a_sessions_running_total_is_counted_once() {
-    let sandbox = stand_in("- a\n- b\n", "[ $n = 1 ] && finish ok 0.30; finish ok 0.32");
+    let sandbox = stand_in("- a\n- b\n", "[ $n = 1 ] && promise 0.30; promise 0.32");
     assert_has(sandbox.tasks(&["--max-cost", "1"]).exits(0).stdout, "2 of 2 completed, $0.32");
     assert_has(sandbox.in_home("arguments"), "--max-budget-usd 0.700000 --resume session-1 --fork-session");
 }
 
 #[test]
 fn words_about_a_limit_do_not_turn_a_timeout_into_a_wait_and_the_whole_tree_ends() {
-    let agent = r#"[ $n = 1 ] || finish ok
+    let agent = r#"[ $n = 1 ] || promise
         echo '{"type":"assistant","message":{"content":[{"type":"text","text":"usage limit reached, 429"}]}}'
         echo 'Error: usage_limit_reached' >&2
         sh -c 'trap "" INT TERM; read line < /dev/tty; exec sleep 600' & echo $! > ~/grandchild
@@ -30,7 +30,7 @@ fn words_about_a_limit_do_not_turn_a_timeout_into_a_wait_and_the_whole_tree_ends
 
 #[test]
 fn a_result_stands_when_claude_stays_for_a_server_that_it_started() {
-    let sandbox = stand_in("- a\n", "(finish ok); hang");
+    let sandbox = stand_in("- a\n", "(promise); hang");
     sandbox.tasks(&["--idle-timeout", "4s"]).exits(0);
     assert_eq!(sandbox.standing(), "completed 1");
 }

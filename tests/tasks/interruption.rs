@@ -100,7 +100,7 @@ fn a_run_shows_in_status_and_history_and_obeys_send_and_cancel() {
 #[cfg(target_os = "linux")]
 fn orphans_that_end_by_themselves_leave_no_zombies() {
     let agent = r"
-        [ $n = 1 ] || { [ -e /proc/$(cat ~/orphan) ] && touch ~/zombie; finish ok; }
+        [ $n = 1 ] || { [ -e /proc/$(cat ~/orphan) ] && touch ~/zombie; promise; }
         (sh -c 'echo $$ > ~/orphan; sleep 0.2' &)
         until [ -s ~/orphan ] && ! grep -qs '^State:.[^Z]' /proc/$(cat ~/orphan)/status; do sleep 0.05; done
     ";

@@ -96,7 +96,7 @@ fn a_rollback_copes_with_any_shape_of_change(system: System) {
         2) rm -r src tracked; ln -s build src; mkdir tracked; echo x > tracked/x; echo x > './-a "b" *';;
         3) rm -r .agent-loop tasks.md .gitignore;;
         4) : > .gitignore; git add -A; jj status;;
-        *) finish ok;;
+        *) promise;;
         esac; block"#;
     let sandbox = stand_in("- a\n", agent);
     prepare(&sandbox, system);
@@ -111,7 +111,7 @@ fn ignored_files_that_an_attempt_moved_come_back(system: System) {
         1) mv app backend;;
         2) mv .env env.txt; mv build src/output;;
         3) mv large moved; mv app/key app/data src;;
-        *) finish ok;;
+        *) promise;;
         esac; block";
     let sandbox = stand_in("- a\n", agent);
     sandbox.sh("mkdir -p app/data; echo SECRET | tee app/key app/data/rows; printf 'key\ndata\n' > app/.gitignore");
@@ -138,7 +138,7 @@ fn an_agents_commit_goes_with_its_attempt(system: System) {
         System::JjBesideGit => ("git add -A; git commit -qm", "jj log -r ::@"),
         System::JjAlone => ("jj commit -m", "jj log -r ::@"),
     };
-    let agent = format!("[ $n = 2 ] && finish ok; echo $n > work$n; {commit} COMMIT-$n; [ $n = 1 ] && block");
+    let agent = format!("[ $n = 2 ] && promise; echo $n > work$n; {commit} COMMIT-$n; [ $n = 1 ] && block");
     let sandbox = stand_in("- a\n", &agent);
     prepare(&sandbox, system);
     let before = picture(&sandbox, system);

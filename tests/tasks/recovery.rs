@@ -9,7 +9,7 @@ const HANGS_ONCE: &str = "[ -e ~/checked ] || { touch ~/checked ~/hanging; exec 
 
 #[test]
 fn ctrl_c_during_the_check_repeats_only_the_check() {
-    let sandbox = stand_in("- a\n- b\n", "echo $n >> work; finish ok 0.25");
+    let sandbox = stand_in("- a\n- b\n", "echo $n >> work; promise 0.25");
     sandbox.commit_all();
     sandbox.signal(sandbox.start_hanging(&["--check", HANGS_ONCE]), "INT").exits(130);
     assert_has(sandbox.tasks(&["--check", HANGS_ONCE]).exits(0).stdout, "2 of 2 completed, $0.25");
@@ -58,14 +58,6 @@ fn a_stop_does_not_make_a_weakened_test_the_one_to_protect() {
         sandbox.write("test.sh", ":");
         sandbox.tasks(&flags).exits(0);
     }
-}
-
-#[test]
-fn a_reply_without_the_promise_is_pointed_out() {
-    let sandbox = stand_in("- a\n- b\n", &format!("[ $n = 1 ] && finish 'Which database?'; finish '{DONE}'"));
-    let said = sandbox.tasks(&[]).exits(0).stdout;
-    assert_has(&said, "task 1: the model did not say that it was done; it ended with: Which database?");
-    assert_lacks(&said, "task 2:");
 }
 
 #[test]

@@ -53,7 +53,7 @@ fn jj_leaves_commits_in_another_work_tree() {
 
 #[test]
 fn work_in_a_submodule_is_rolled_back_shown_and_reverted() {
-    let agent = "cd part; [ $n = 2 ] && { echo good > new; finish ok; }
+    let agent = "cd part; [ $n = 2 ] && { echo good > new; promise; }
         : > .gitignore; echo bad | tee file extra; git add file; git commit -qm bad; block";
     let sandbox = stand_in("- a\n", agent);
     sandbox.commit_all();

@@ -102,3 +102,16 @@ fn a_stop_hook_loop_in_the_project_is_not_adopted() {
     assert!(sandbox.exists("hooked"));
     assert_eq!((model.turns().len(), sandbox.read(".shipkit/x-loop.local.md")), (1, state.into()));
 }
+
+#[test]
+fn a_reply_without_the_promise_is_nudged_once_in_its_conversation_at_no_cost_in_attempts() {
+    let sandbox = crate::support::stand_in(
+        "- one\n",
+        "[ $n != 2 ] && [ $n != 4 ] || echo done > work; [ $n = 4 ] || finish 'Which one?'",
+    );
+    let ran = sandbox.tasks(&[]).exits(0);
+    rig::assert_has(ran.stdout, "failed: no promise was given; the model ended with: Which one?");
+    assert_eq!(sandbox.standing(), "completed 2");
+    rig::assert_has(sandbox.in_home("prompt2"), "Your reply did not say that the task is done");
+    rig::assert_has(sandbox.in_home("arguments").lines().nth(3).unwrap(), "--resume session-3");
+}

@@ -16,7 +16,7 @@ pub fn real(model: &Model, list: &str) -> Sandbox {
 }
 
 /// `body` runs for each working call, with its number in `$n`. It may call `finish TEXT [DOLLARS]`, and otherwise
-/// the call succeeds. Prompts and arguments are kept in the home folder. Triage always fails.
+/// it gives the promise. Prompts and arguments are kept in the home folder. Triage always fails.
 pub fn stand_in(list: &str, body: &str) -> Sandbox {
     let sandbox = rig::sandbox!();
     sandbox.write("tasks.md", list);
@@ -34,11 +34,12 @@ pub fn set_agent(sandbox: &Sandbox, body: &str) {
             printf '{"type":"result","subtype":"success","result":"%s","total_cost_usd":%s}\n' "$1" "${2:-0}"
             exit
         }
+        promise() { finish '<promise>DONE</promise>' "$1"; }
         block() { finish '<blocked>no</blocked>'; }
         hang() { touch ~/hanging; sleep 600; }
         echo '{"type":"system","subtype":"init","session_id":"session-'$n'"}'
     "#;
-    sandbox.script("claude", &format!("{script}\n{body}\nfinish ok"));
+    sandbox.script("claude", &format!("{script}\n{body}\npromise"));
 }
 
 pub fn triage(retry: bool, hint: &str) -> Reply {

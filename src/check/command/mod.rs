@@ -23,22 +23,29 @@ use crate::text::lines::Lines;
 const LONGEST_LINE: usize = 64 * 1024;
 
 /// Runs each command in `folder`, up to the first that does not pass. `log` gets the last one's output.
-pub fn run(checks: &Checks, folder: &Path, log: &Path, go_on: &mut dyn FnMut() -> bool) -> Result<Checked> {
+/// `None` if a signal or `go_on` ended it, so that it shows nothing.
+pub fn run(checks: &Checks, folder: &Path, log: &Path, go_on: &mut dyn FnMut() -> bool) -> Result<Option<Checked>> {
     ensure!(folder.is_dir(), "cannot run the check: the folder {} is gone", folder.display());
     for command in &checks.commands {
         match run_one(command, checks.timeout, folder, log, go_on) {
-            Checked::Passed => {}
+            Some(Checked::Passed) => {}
             other => return Ok(other),
         }
     }
-    Ok(Checked::Passed)
+    Ok(Some(Checked::Passed))
 }
 
-fn run_one(command: &str, timeout: Duration, folder: &Path, log: &Path, go_on: &mut dyn FnMut() -> bool) -> Checked {
+fn run_one(
+    command: &str,
+    timeout: Duration,
+    folder: &Path,
+    log: &Path,
+    go_on: &mut dyn FnMut() -> bool,
+) -> Option<Checked> {
     if signals::interrupted() {
-        return Checked::Interrupted;
+        return None;
     }
-    let cannot_start = |cause| Checked::CannotStart { command: command.into(), cause };
+    let cannot_start = |cause| Some(Checked::CannotStart { command: command.into(), cause });
     let (mut kept, mut lines) = (Log::create(log), Lines::new(LONGEST_LINE));
     let (mut excerpt, mut complaint) = (Excerpt::default(), None);
     let mut take = |line: &[u8]| {
@@ -64,12 +71,12 @@ fn run_one(command: &str, timeout: Duration, folder: &Path, log: &Path, go_on: &
 
     let exit = match watched {
         Err(error) => return cannot_start(format!("{error:#}")),
-        Ok(Exit::Stopped | Exit::Interrupted) => return Checked::Interrupted,
+        Ok(Exit::Stopped | Exit::Interrupted) => return None,
         Ok(Exit::TimedOut | Exit::Idle) => FailedExit::Timeout(timeout),
         Ok(Exit::Exited(status)) => match status.code() {
             Some(code) => match complaint.and_then(|complaint| complaint.cannot_start(command, code, folder)) {
                 Some(cause) => return cannot_start(cause),
-                None if code == 0 => return Checked::Passed,
+                None if code == 0 => return Some(Checked::Passed),
                 None => FailedExit::Code(code),
             },
             None => FailedExit::Signal,
@@ -82,7 +89,7 @@ fn run_one(command: &str, timeout: Duration, folder: &Path, log: &Path, go_on: &
         FailedExit::Signal => format!("{command}\0signal\0{output}"),
         FailedExit::Timeout(_) => format!("{command}\0timeout"),
     });
-    Checked::Failed(Failure { command: command.into(), exit, excerpt, signature, log: log.into() })
+    Some(Checked::Failed(Failure { command: command.into(), exit, excerpt, signature, log: log.into() }))
 }
 
 #[cfg(all(test, unix))]

@@ -135,7 +135,7 @@ fn go_command(command: &str, workspace: &str) -> String {
             line.strip_prefix("use").filter(|rest| rest.starts_with([' ', '\t', '('])).or(in_list.then_some(line))?;
         in_list = (in_list || entry.contains('(')) && !entry.contains(')');
         let folder = entry.trim_matches([' ', '\t', '(', ')', '"', '`']);
-        beside("", folder).filter(|_| !folder.is_empty()).and_then(|folder| beside(&folder, "..."))
+        if folder.is_empty() { None } else { beside(&beside("", folder)?, "...") }
     });
     let is_plain = |path: &str| path.chars().all(|c| c.is_ascii_alphanumeric() || "./_-".contains(c));
     let packages: Vec<_> = modules

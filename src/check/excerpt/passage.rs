@@ -43,7 +43,8 @@ impl Passages {
     }
 
     pub fn close(&mut self) {
-        (self.open_for, self.closed_at) = (0, self.newest);
+        self.open_for = 0;
+        self.closed_at = self.newest;
     }
 
     pub fn lines(&self) -> &[Line] {

@@ -1,6 +1,5 @@
 //! What the model may not change if a passing check is to mean anything.
 
-mod jsonc;
 mod part;
 mod pattern;
 pub mod scripts;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{jsonc, scripts};
+use super::scripts;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -86,7 +86,12 @@ impl Part {
 pub fn parse(name: &str, text: &str) -> Result<Value, String> {
     match name.rsplit('.').next() {
         Some("json") if name.ends_with("package.json") => serde_json::from_str(text).map_err(|error| error.to_string()),
-        Some("json") => serde_json::from_str(&jsonc::to_json(text)).map_err(|error| error.to_string()),
+        // As tsconfig files are written: with comments, with commas before a closing bracket, or empty.
+        Some("json") => {
+            let mut json = text.to_owned();
+            json_strip_comments::strip(&mut json).map_err(|error| error.to_string())?;
+            serde_json::from_str(if json.trim().is_empty() { "{}" } else { &json }).map_err(|error| error.to_string())
+        }
         Some("yaml") => serde_yaml::from_str(text).map_err(|error| error.to_string()),
         _ => toml::from_str(text).map_err(|error| error.message().to_owned()),
     }

@@ -1,6 +1,7 @@
 //! Remembers the protected files as they were when a loop started, and names those that have changed since.
 
 mod ignored;
+mod tampering;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -9,12 +10,13 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
 
 use self::ignored::unignored_sources;
+pub use self::tampering::{Tampered, blame_the_check, objection};
 use super::guard::{Guard, Part, Pattern, is_test_file};
 use super::tree;
 use crate::sys::files::{if_present, read_limited};
 use crate::sys::platform;
+use crate::text::decode;
 use crate::text::digest::Digest;
-use crate::text::{decode, one_line};
 
 const LARGEST_MANIFEST_MEGABYTES: u64 = 16;
 
@@ -106,8 +108,8 @@ impl ProtectedFiles {
         self.items.iter().filter(|item| item.digest.is_some()).map(|item| &item.file).collect::<BTreeSet<_>>().len()
     }
 
-    /// One short entry for each item that differs below `root`, such as `tests/a.rs (deleted)`.
-    pub fn changed(&self, root: &Path) -> Vec<String> {
+    /// Each item that differs below `root`.
+    pub fn changed(&self, root: &Path) -> Vec<Tampered> {
         let mut changes: Vec<_> = self.items.iter().filter_map(|item| item.change(root)).collect();
         for Vacancy { name, part, taken } in &self.vacancies {
             let new = self.files_named(root, name).map(|file| Name::of(&file)).filter(|file| !taken.contains(file));
@@ -118,14 +120,14 @@ impl ProtectedFiles {
         changes
     }
 
-    fn newly_ignored(&self, root: &Path) -> Vec<String> {
+    fn newly_ignored(&self, root: &Path) -> Vec<Tampered> {
         if self.unignored.is_empty() {
             return Vec::new();
         }
-        let Ok(seen) = unignored_sources(root) else { return vec![".gitignore (unreadable)".into()] };
+        let Ok(seen) = unignored_sources(root) else { return vec![Tampered::new(".gitignore".into(), "unreadable")] };
         let hidden =
             self.unignored.iter().map(Name::path).filter(|file| !seen.contains(file) && root.join(file).is_file());
-        hidden.map(|file| entry(&file, "now ignored by git")).collect()
+        hidden.map(|file| Tampered::new(file, "now ignored by git")).collect()
     }
 
     fn files_named(&self, root: &Path, name: &str) -> impl Iterator<Item = PathBuf> {
@@ -185,7 +187,7 @@ impl ProtectedFiles {
 }
 
 impl Item {
-    fn change(&self, root: &Path) -> Option<String> {
+    fn change(&self, root: &Path) -> Option<Tampered> {
         let file = self.file.path();
         let label = || self.part.label().map(|label| format!("{label} ")).unwrap_or_default();
         let how = match (self.digest, digest(&root.join(&file), &self.part)) {
@@ -196,12 +198,8 @@ impl Item {
             (None, Ok(_)) => format!("{}added", label()),
             (Some(_), Ok(_)) => format!("{}changed", label()),
         };
-        Some(entry(&file, &how))
+        Some(Tampered::new(file, &how))
     }
-}
-
-fn entry(file: &Path, how: &str) -> String {
-    one_line(&format!("{} ({how})", file.display()), 300)
 }
 
 /// `None` if the file, or that part of it, is missing.

@@ -28,7 +28,7 @@ pub fn assert_edits(job: Job, files: Files<'_>, cases: &[(&str, &str, &str, &str
         let before = fs::read_to_string(original.path().join(file)).unwrap_or_default();
         assert!(before.contains(old), "{old}");
         let edited = project(&[files, &[(file, &before.replacen(old, new, 1))]].concat());
-        assert_eq!(baseline.changed(edited.path()).join(", "), reported, "{file}: {new}");
+        assert_eq!(changed(&baseline, edited.path()).join(", "), reported, "{file}: {new}");
     }
 }
 
@@ -114,7 +114,7 @@ fn existing_tests_are_protected_by_content_and_new_ones_are_fine() {
     for guards in [test_file_guards(), vec![Guard::glob("**").unwrap()], vec![Guard::glob(&absolute).unwrap()]] {
         let baseline = ProtectedFiles::take(before.path(), &guards).unwrap();
         assert_eq!(baseline.len(), 3);
-        assert_eq!(baseline.changed(after.path()), ["tests/a.rs (deleted)", "tests/b.rs (changed)"]);
+        assert_eq!(changed(&baseline, after.path()), ["tests/a.rs (deleted)", "tests/b.rs (changed)"]);
     }
 }
 
@@ -132,7 +132,7 @@ fn a_baseline_from_the_first_version_still_opens() {
         {"file": [98], "part": "whole", "digest": null}, {"file": "c.toml", "part": {"key": "x"}, "digest": null}]}"#;
     let baseline: ProtectedFiles = serde_json::from_str(stored).unwrap();
     assert_eq!(
-        baseline.changed(project(&[("a", "1"), ("b", ""), ("c.toml", "x = 1")]).path()),
+        changed(&baseline, project(&[("a", "1"), ("b", ""), ("c.toml", "x = 1")]).path()),
         ["b (added)", "c.toml (x added)"]
     );
 }
@@ -143,7 +143,11 @@ fn a_baseline_with_vacancies_still_opens() {
         "vacancies": [{"name": "ruff.toml", "part": "whole", "taken": ["ruff.toml"]}]}"#;
     let baseline: ProtectedFiles = serde_json::from_str(stored).unwrap();
     assert_eq!(
-        baseline.changed(project(&[("ruff.toml", ""), ("a/ruff.toml", ""), ("dist/b.py", "")]).path()),
+        changed(&baseline, project(&[("ruff.toml", ""), ("a/ruff.toml", ""), ("dist/b.py", "")]).path()),
         ["a/ruff.toml (added)", "dist/b.py (now ignored by git)"]
     );
+}
+
+pub(super) fn changed(protected: &ProtectedFiles, root: &Path) -> Vec<String> {
+    protected.changed(root).iter().map(Tampered::to_string).collect()
 }

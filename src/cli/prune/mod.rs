@@ -22,7 +22,8 @@ pub struct Flags {
 }
 
 pub fn main(flags: &Flags) -> Result<()> {
-    let projects = if flags.all { crate::journal::home::Project::all()? } else { vec![super::project()?] };
+    let projects =
+        if flags.all { crate::journal::home::Project::all()? } else { super::projects()?.all().cloned().collect() };
     let cutoff = Utc::now() - TimeDelta::days(flags.days.into());
     let mut count = 0;
     for project in &projects {

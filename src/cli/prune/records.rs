@@ -20,9 +20,9 @@ pub fn ended_loops(project: &Project, cutoff: DateTime<Utc>, dry_run: bool) -> R
     // A project that is out of reach, as on a disk that is not mounted, only seems to have lost its state files.
     let has_ended = |found: &Found| match found {
         Found::Recorded(session_loop) if project.root.is_dir() => {
-            matches!(scan::state_of_loop(session_loop, false), LoopStatus::Ended(_))
+            matches!(scan::status_of_loop(session_loop, false), LoopStatus::Ended(_))
         }
-        _ => found.record().is_some_and(|record| record.standing.ending().is_some()),
+        _ => found.record().is_some_and(|record| record.state.ending().is_some()),
     };
     let loops = scan::everything(project)?;
     let old: Vec<_> = loops
@@ -31,12 +31,15 @@ pub fn ended_loops(project: &Project, cutoff: DateTime<Utc>, dry_run: bool) -> R
         .filter_map(Found::record)
         .filter(|record| record.updated_at < cutoff)
         .collect();
-    for record in old.iter().filter(|_| !dry_run) {
+    if dry_run {
+        return Ok(old.len());
+    }
+    for record in &old {
         project.mark_ended(&record.id)?;
         fs::remove_dir_all(record.folder())?;
     }
     let sessions = project.folder().join(LATEST_BY_SESSION);
-    for session in names_in(&sessions)?.iter().filter(|_| !dry_run) {
+    for session in &names_in(&sessions)? {
         if project.latest_id(Some(session))?.is_none_or(|id| !project.loop_folder(&id).exists()) {
             fs::remove_file(sessions.join(session))?;
         }

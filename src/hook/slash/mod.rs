@@ -13,7 +13,8 @@ use super::reply::Reply;
 use super::session::Session;
 use crate::check::detect::Job;
 use crate::journal::home::Project;
-use crate::session::control::Order;
+use crate::journal::projects::Projects;
+use crate::session::control::{self, Order};
 use crate::session::slash::{Options, SkillLoop, Starter};
 use crate::status::history::{self, Story};
 use crate::status::live::Status;
@@ -87,18 +88,24 @@ pub fn handle(event: &Event, reply: &mut Reply) {
 fn answer(session: &Session, command: Command, arguments: &str) -> Result<String> {
     let Command::Order(order) = command else { return show(command, arguments, &session.project, Utc::now()) };
     let name = Some(arguments).filter(|name| !name.is_empty());
-    LockedLoops::with(session, Reach::Project, |locked| {
+    let answer = LockedLoops::with(session, Reach::Project, |locked| {
         let (earlier, others) =
             locked.pointer.answered.drain(..).partition::<Vec<_>, _>(|(typed, _)| *typed == signature(order, name));
         locked.pointer.answered = others;
         let answer = if earlier.is_empty() {
+            if !locked.controls().has_live_loop(name) {
+                return Ok(None);
+            }
             locked.controls().order(order, name)?
         } else {
             earlier.into_iter().map(|(_, answer)| answer).collect::<Vec<_>>().join("\n")
         };
         locked.endings_were_told();
-        Ok(format!("shipkit: {answer}"))
-    })
+        Ok(Some(answer))
+    })?;
+    let elsewhere =
+        || control::from_outside(&Projects::around(&session.project.root)?, name, None, |it| it.order(order, name));
+    Ok(format!("shipkit: {}", answer.map_or_else(elsewhere, Ok)?))
 }
 
 /// Equal for two commands that mean the same.
@@ -108,10 +115,11 @@ pub fn signature(order: Order, name: Option<&str>) -> String {
 
 /// The answer to `/shipkit:status` or `/shipkit:history`.
 pub fn show(command: Command, name: &str, project: &Project, now: DateTime<Utc>) -> Result<String> {
+    let projects = &Projects::around(&project.root)?;
     let text = match command {
-        Command::History if name.is_empty() => history::list(&history::ended(project, now)?, HISTORY_ROWS),
-        Command::History => Story::of(project, name, now)?.text(),
-        _ => Status::read(project, None, now)?.table(),
+        Command::History if name.is_empty() => history::list(&history::ended(projects, now)?, HISTORY_ROWS),
+        Command::History => Story::of(projects, name, now)?.text(),
+        _ => Status::read(projects, None, now)?.table(),
     };
     Ok(text.plain())
 }

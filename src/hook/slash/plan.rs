@@ -53,11 +53,12 @@ fn is_waiting(plan: &Plan, project: &Project) -> Result<bool> {
 /// Refuses while an earlier plan loop is unfinished, unless the user said to `restart`, which ends it.
 fn end_earlier_loop(locked: &mut LockedLoops, restart: bool, reply: &mut Reply) -> Result<()> {
     let Some(old) = scan::newest_plan(&locked.session.project)? else { return Ok(()) };
-    let (is_own, state) = (locked.owns(&old), old.state(&locked.session.project, Some(&locked.session.id), locked.now));
+    let (is_own, status) =
+        (locked.owns(&old), old.status(&locked.session.project, Some(&locked.session.id), locked.now));
     let Some(record) = old.record() else { return Ok(()) };
     let task = one_line(&record.request.task, 60);
-    let ending = match record.standing.ending().cloned().map_or(state, LoopStatus::Ended) {
-        state if state.is_active() && !is_own => {
+    let ending = match record.state.ending().cloned().map_or(status, LoopStatus::Ended) {
+        status if status.is_active() && !is_own => {
             bail!("another session is running the plan for \"{task}\"; wait for it, or /shipkit:cancel it")
         }
         LoopStatus::Ended(ending)
@@ -73,9 +74,9 @@ fn end_earlier_loop(locked: &mut LockedLoops, restart: bool, reply: &mut Reply) 
         ),
     };
     let is_old = |found: &scan::Found| {
-        found.record().is_some_and(|other| other.id == record.id && other.standing.ending().is_none())
+        found.record().is_some_and(|other| other.id == record.id && other.state.ending().is_none())
     };
-    locked.loops.iter().position(is_old).map_or(Ok(()), |index| locked.end(index, ending, Event::Updated, reply))
+    locked.loops.iter().position(is_old).map_or(Ok(()), |index| locked.select(index).end(ending, Event::Updated, reply))
 }
 
 /// Picks the first turn, and moves any earlier task's plan out of the way. Gives remarks for the user.
@@ -87,8 +88,9 @@ pub fn prepare(record: &mut Record, place: &Path) -> Result<Vec<String>> {
     files.save(&changes, &ledger)?;
     let old_plan = files.set_aside()?;
     progress.tree = (place != files.root).then(|| place.into());
-    (record.standing.activity, record.standing.plan) = (Some(activity(&progress.turn)), Some(progress.into()));
-    let unwritten = PlanLoop::of(record).and_then(|plan| plan.update_views(&ledger, None).err());
+    record.state.activity = Some(activity(&progress.turn));
+    record.state.plan = Some(progress.into());
+    let unwritten = PlanLoop::of(record).and_then(|plan| plan.write_views(&ledger).err());
     let moved = old_plan.map(|path| format!("The earlier plan was moved to {}.", path.display()));
     Ok(moved.into_iter().chain(unwritten.map(|error| format!("Note: {error:#}."))).collect())
 }

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
+use crate::check::Spec;
 use crate::check::detect::{Job, test_file_guards};
 use crate::check::guard::Guard;
 use crate::check::project_files::{Detected, detect};
-use crate::check::protected::ProtectedFiles;
-use crate::engine::checks::{Checks, DEFAULT_TIMEOUT, listed};
+use crate::engine::checks::listed;
 use crate::engine::goal::{DEFAULT_PROMISE, Finish, Goal};
 use crate::engine::limits::Limits;
 use crate::engine::stall::DEFAULT_STALL_LIMIT;
@@ -17,7 +17,6 @@ use crate::journal::format::{Kind, Request};
 use crate::plan::machine;
 use crate::session::slash::{Options, SkillLoop};
 use crate::session::state_file::Family;
-use crate::text::units::counted;
 
 const LOOP_ITERATIONS: u32 = 20;
 const RELENTLESS_ITERATIONS: u32 = 10;
@@ -26,7 +25,7 @@ const STANDBY_MESSAGES: u32 = 500;
 pub struct NewLoop {
     pub request: Request,
     pub family: Family,
-    pub baseline: Option<ProtectedFiles>,
+    pub spec: Spec,
     /// What shipkit decided by itself, for the user to see.
     pub remarks: Vec<String>,
     /// A plan loop may take the place of an unfinished one.
@@ -38,7 +37,7 @@ impl NewLoop {
         Self {
             request: Request { name: name.into(), kind, task, limits },
             family,
-            baseline: None,
+            spec: Spec::default(),
             remarks: Vec::new(),
             restart: false,
         }
@@ -47,17 +46,12 @@ impl NewLoop {
 
 /// With no check the user asked for N passes, which may rightly change nothing, so there is no stall rule.
 pub fn for_skill(command: &str, name: &str, asked: SkillLoop) -> NewLoop {
-    let checks = Checks::new(asked.checks, DEFAULT_TIMEOUT);
-    let stall_limit = if checks.is_some() { DEFAULT_STALL_LIMIT } else { 0 };
-    let goal = Goal { finish: Finish::new(asked.promise, checks), stall_limit, protects: false, patterns: Vec::new() };
+    let spec = Spec::new(asked.checks, None, Vec::new());
+    let stall_limit = if spec.checks.is_some() { DEFAULT_STALL_LIMIT } else { 0 };
+    let goal = goal(&spec, asked.promise, stall_limit);
     let task = format!("Run /{command} {}", asked.rest).trim_end().into();
-    let mut new_loop = NewLoop::new(
-        name,
-        Kind::Skill(goal),
-        task,
-        Limits { iterations: Some(asked.iterations), ..Limits::default() },
-        Family::Loop,
-    );
+    let limits = Limits { iterations: Some(asked.iterations), ..Limits::default() };
+    let mut new_loop = NewLoop { spec, ..NewLoop::new(name, Kind::Skill(goal), task, limits, Family::Loop) };
     if stall_limit == 0 && asked.rest.split_whitespace().any(|word| word == "--check") {
         new_loop.remarks.push("`--check` goes to the skill; shipkit's own is `--loop-check`.".into());
     }
@@ -72,29 +66,25 @@ pub fn for_standby(options: &Options) -> Result<NewLoop> {
     Ok(new_loop)
 }
 
-pub fn for_loop(name: &str, options: &Options, place: &Path) -> Result<NewLoop> {
-    promised(name, options.task.clone(), options, place, Kind::Loop)
+pub fn for_loop(name: &str, options: &Options) -> Result<NewLoop> {
+    promised(name, options.task.clone(), options, Kind::Loop)
 }
 
-fn promised(
-    name: &str,
-    task: String,
-    options: &Options,
-    place: &Path,
-    kind: impl FnOnce(Goal) -> Kind,
-) -> Result<NewLoop> {
+fn promised(name: &str, task: String, options: &Options, kind: impl FnOnce(Goal) -> Kind) -> Result<NewLoop> {
     ensure!(!task.is_empty(), "it needs a task, as in /shipkit:{name} fix the login bug --check \"cargo test\"");
     let promise = options.promise.clone().unwrap_or_else(|| DEFAULT_PROMISE.into());
-    let (goal, baseline) = goal(options, Some(promise), options.checks.clone(), Vec::new(), place)?;
+    let spec = spec(options, options.checks.clone())?;
+    let goal = goal(&spec, Some(promise), options.stall.unwrap_or(DEFAULT_STALL_LIMIT));
     let name = options.name.as_deref().unwrap_or(name);
     let new_loop = NewLoop::new(name, kind(goal), task, limits(options, LOOP_ITERATIONS), Family::Loop);
-    Ok(protecting(new_loop, baseline))
+    Ok(NewLoop { spec, ..new_loop })
 }
 
-pub fn for_plan(name: &str, options: &Options, place: &Path) -> Result<NewLoop> {
-    let task =
-        options.plan.as_ref().filter(|_| options.task.is_empty()).map(|plan| format!("Carry out the plan in {plan}."));
-    let task = task.unwrap_or_else(|| options.task.clone());
+pub fn for_plan(name: &str, options: &Options) -> Result<NewLoop> {
+    let task = match &options.plan {
+        Some(plan) if options.task.is_empty() => format!("Carry out the plan in {plan}."),
+        _ => options.task.clone(),
+    };
     let severity = severity(options)?;
     ensure!(severity.is_none() || options.has("--qa-each-step"), "`--qa-severity` needs `--qa-each-step` beside it");
     let qa = options.has("--qa-each-step").then(|| severity.unwrap_or_default());
@@ -107,8 +97,7 @@ pub fn for_plan(name: &str, options: &Options, place: &Path) -> Result<NewLoop> 
         qa,
         offers_promise: options.promise.is_some(),
     };
-    let mut new_loop =
-        promised(name, task, options, place, |goal| Kind::Plan(Goal { stall_limit: 0, ..goal }, settings))?;
+    let mut new_loop = promised(name, task, options, |goal| Kind::Plan(Goal { stall_limit: 0, ..goal }, settings))?;
     new_loop
         .remarks
         .extend(options.stall.map(|_| "`--stall` does nothing here, since recovery takes its place.".into()));
@@ -118,7 +107,10 @@ pub fn for_plan(name: &str, options: &Options, place: &Path) -> Result<NewLoop> 
 }
 
 pub fn severity(options: &Options) -> Result<Option<machine::Severity>> {
-    options.qa_severity.as_deref().map(str::parse).transpose().map_err(|cause| anyhow!("`--qa-severity`: {cause}"))
+    let Some(text) = &options.qa_severity else { return Ok(None) };
+    text.parse()
+        .map(Some)
+        .map_err(|_| anyhow!("`--qa-severity`: `{text}` is not a severity; use minor, major or critical"))
 }
 
 pub fn for_relentless(job: Job, name: &str, options: &Options, place: &Path) -> Result<NewLoop> {
@@ -141,52 +133,35 @@ pub fn for_relentless(job: Job, name: &str, options: &Options, place: &Path) -> 
         guards.clear();
     }
     let usual_task = format!("Make {} pass. Fix the causes, not the check.", listed(&commands));
-    let (goal, baseline) = goal(options, options.promise.clone(), commands, guards, place)?;
+    let spec = Spec { default_guards: guards, ..spec(options, commands)? };
+    let goal = goal(&spec, options.promise.clone(), options.stall.unwrap_or(DEFAULT_STALL_LIMIT));
     let task = if options.task.is_empty() { usual_task } else { options.task.clone() };
     let name = options.name.as_deref().unwrap_or(name);
     let mut new_loop =
         NewLoop::new(name, Kind::Relentless(goal), task, limits(options, RELENTLESS_ITERATIONS), Family::Relentless);
     new_loop.remarks.extend(remark);
-    Ok(protecting(new_loop, baseline))
+    Ok(NewLoop { spec, ..new_loop })
 }
 
 fn limits(options: &Options, usual_iterations: u32) -> Limits {
     Limits { iterations: options.limits.iterations.or(Some(usual_iterations)), ..options.limits }
 }
 
-fn goal(
-    options: &Options,
-    promise: Option<String>,
-    commands: Vec<String>,
-    mut guards: Vec<Guard>,
-    place: &Path,
-) -> Result<(Goal, Option<ProtectedFiles>)> {
-    let timeout = options.check_timeout.unwrap_or(DEFAULT_TIMEOUT);
-    ensure!(
-        timeout.saturating_mul(u32::try_from(commands.len())?) <= LONGEST_STOP,
-        "the checks could take over 23 hours together, and Claude Code waits no longer; lower `--check-timeout`"
-    );
+fn spec(options: &Options, commands: Vec<String>) -> Result<Spec> {
     for pattern in &options.protect {
-        guards.push(Guard::glob(pattern).map_err(|cause| anyhow!("`--protect`: {cause}"))?);
+        Guard::glob(pattern).map_err(|cause| anyhow!("`--protect`: {cause}"))?;
     }
-    let baseline = (!guards.is_empty()).then(|| ProtectedFiles::take(place, &guards)).transpose()?;
-    let finish = Finish::new(promise, Checks::new(commands, timeout));
-    Ok((
-        Goal {
-            finish,
-            stall_limit: options.stall.unwrap_or(DEFAULT_STALL_LIMIT),
-            protects: baseline.is_some(),
-            patterns: options.protect.clone(),
-        },
-        baseline,
-    ))
+    let spec = Spec::new(commands, options.check_timeout, options.protect.clone());
+    if let Some(checks) = &spec.checks {
+        ensure!(
+            checks.timeout.saturating_mul(u32::try_from(checks.commands.len())?) <= LONGEST_STOP,
+            "the checks could take over 23 hours together, and Claude Code waits no longer; lower `--check-timeout`"
+        );
+    }
+    Ok(spec)
 }
 
-fn protecting(mut new_loop: NewLoop, baseline: Option<ProtectedFiles>) -> NewLoop {
-    let count = baseline.as_ref().map(ProtectedFiles::len).filter(|&count| count > 0);
-    let is_checked = new_loop.request.kind.checks().is_some();
-    let unprotected =
-        is_checked.then(|| "No file is protected, so Claude may change the tests; --protect GLOB forbids that.".into());
-    new_loop.remarks.extend(count.map(|count| format!("Protected: {}.", counted(count, "file"))).or(unprotected));
-    NewLoop { baseline, ..new_loop }
+fn goal(spec: &Spec, promise: Option<String>, stall_limit: u32) -> Goal {
+    let finish = Finish::new(promise, spec.checks.clone());
+    Goal { finish, stall_limit, protects: !spec.guards().is_empty(), patterns: spec.patterns.clone() }
 }

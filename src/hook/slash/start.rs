@@ -5,9 +5,9 @@ use chrono::Utc;
 
 use super::plan;
 use super::request::{self, NewLoop};
+use crate::check::Verifier;
 use crate::engine::limits::Limits;
 use crate::engine::outcome::Outcome;
-use crate::engine::stall::Stall;
 use crate::hook::locked_loops::{LockedLoops, Reach};
 use crate::hook::reply::Reply;
 use crate::hook::session::Session;
@@ -16,7 +16,7 @@ use crate::journal::home::LoopId;
 use crate::journal::record::Record;
 use crate::session::plan::follow_the_model;
 use crate::session::scan::{Found, LoopStatus};
-use crate::session::session_loop::{self, Loop, PROTECTED_FILES};
+use crate::session::session_loop::{self, Loop};
 use crate::session::slash::{Options, Starter};
 use crate::session::state_files::StateFile;
 use crate::session::{feedback, notices};
@@ -32,8 +32,8 @@ pub fn own_command(
     let mut new_loop = match starter {
         Starter::Resume => return resume(session, starter, name, options, reply),
         _ if options.has("--continue") => return resume(session, starter, name, options, reply),
-        Starter::Loop => request::for_loop(name, options, &session.place)?,
-        Starter::Plan => request::for_plan(name, options, &session.place)?,
+        Starter::Loop => request::for_loop(name, options)?,
+        Starter::Plan => request::for_plan(name, options)?,
         Starter::Relentless(job) => request::for_relentless(job, name, options, &session.place)?,
         Starter::Standby => request::for_standby(options)?,
     };
@@ -46,11 +46,12 @@ pub fn own_command(
 }
 
 pub fn start(session: &Session, new_loop: NewLoop, reply: &mut Reply) -> Result<()> {
-    let NewLoop { mut request, family, baseline, mut remarks, restart } = new_loop;
-    let mut standing = LoopState::running(request.limits, session.pid);
-    standing.spent.iterations = u32::from(request.kind != Kind::Standby);
-    standing.binding.stall = Stall::starting_from(session.fingerprint(&request.kind));
-    session.take(&mut standing);
+    let NewLoop { mut request, family, spec, mut remarks, restart } = new_loop;
+    let verifier = Verifier::start(spec, &session.place, session.changes(&request.kind))?;
+    remarks.extend(verifier.notices());
+    let mut state = LoopState::running(request.limits, session.pid);
+    state.spent.iterations = u32::from(request.kind != Kind::Standby);
+    session.take(&mut state);
 
     LockedLoops::with(session, Reach::Nearby, |locked| {
         let now = locked.now;
@@ -60,26 +61,25 @@ pub fn start(session: &Session, new_loop: NewLoop, reply: &mut Reply) -> Result<
         replace_namesake(locked, &request.name, reply)?;
         let preexisting_files =
             locked.loops.iter().filter(|found| found.record().is_none()).filter_map(Found::file).map(StateFile::stamp);
-        standing.binding.preexisting_files =
+        state.binding.file.preexisting_files =
             matches!(request.kind, Kind::Skill(_)).then(|| preexisting_files.collect());
         let names = family.file_names(&request.name, &session.id);
         let file = StateFile::reserve(&session.project.root, &names, session_loop::compose(&request)?, now)?;
-        let mut session_loop =
-            Loop::new(Record::new(&session.project, LoopId::fresh(now), request, standing, now), None);
+        let mut session_loop = Loop::new(Record::new(&session.project, LoopId::fresh(now), request, state, now), None);
         session_loop.move_to(file);
-        if let Some(baseline) = &baseline {
-            session_loop::keep(&session_loop.record, PROTECTED_FILES, baseline)?;
+        if session_loop.record.request.kind.verified_goal().is_some() {
+            verifier.save(session_loop.record.folder())?;
         }
         remarks.extend(plan::prepare(&mut session_loop.record, &session.place)?);
         session_loop.record.create()?;
         session_loop.rewrite_file(true)?;
 
-        let Record { request, standing, .. } = &session_loop.record;
+        let Record { request, state, .. } = &session_loop.record;
         reply.tell_user(
-            format!("{} started. {} {}", request.name, notices::terms(request, &standing.limits), remarks.join(" "))
+            format!("{} started. {} {}", request.name, notices::terms(request, &state.limits), remarks.join(" "))
                 .trim_end(),
         );
-        reply.tell_model(feedback::opening(&session_loop));
+        reply.tell_model(feedback::opening(&session_loop, &verifier.spec));
         locked.loops.push(Found::Recorded(session_loop.into()));
         note_new_loop(locked);
         Ok(())
@@ -89,14 +89,14 @@ pub fn start(session: &Session, new_loop: NewLoop, reply: &mut Reply) -> Result<
 /// Typing a command again means starting over. The old loop stays in the history, and can be resumed.
 fn replace_namesake(locked: &mut LockedLoops, name: &str, reply: &mut Reply) -> Result<()> {
     for index in 0..locked.loops.len() {
-        let found = &locked.loops[index];
-        if locked.owns(found) && found.record().is_some() && found.name() == name {
-            let ending = if let LoopStatus::Ended(ending) = locked.state(index) {
+        let mut old = locked.select(index);
+        if old.is_own_record() && old.get().name() == name {
+            let ending = if let LoopStatus::Ended(ending) = old.status() {
                 ending
             } else {
                 Outcome::Cancelled.because("a new loop of the same name took its place")
             };
-            locked.end(index, ending, Event::Updated, reply)?;
+            old.end(ending, Event::Updated, reply)?;
         }
     }
     Ok(())
@@ -119,22 +119,25 @@ fn resume(session: &Session, starter: Starter, command: &str, options: &Options,
     LockedLoops::with(session, Reach::Project, |locked| {
         let mut controls = locked.controls();
         let index = controls.choose_to_resume(name, fits)?;
-        if let Some(record) = controls.loops[index].record().filter(|_| !is_by_name) {
+        if !is_by_name && let Some(record) = controls.loops[index].record() {
             ensure_same_loop(&record.request, options)?;
         }
-        let tree = controls.loops[index].record().and_then(|record| session.fingerprint(&record.request.kind));
         let session_loop = controls.resume(index, &options.limits, |record| {
-            session.take(&mut record.standing);
-            record.standing.binding.stall = Stall::starting_from(tree);
+            session.take(&mut record.state);
+            // If the verifier cannot be opened, the next stop says why.
+            if let Ok(Some(mut verifier)) = session.verifier(record) {
+                verifier.changes.skip_outside_changes();
+                verifier.save_changes(record.folder())?;
+            }
             follow_the_model(record, &session.place)?.into_iter().for_each(|notice| reply.tell_user(notice));
             Ok(())
         })?;
-        let Record { request, standing, .. } = &session_loop.record;
+        let Record { request, state, .. } = &session_loop.record;
         reply.tell_user(format!(
             "{} goes on at iteration {}. {}",
             request.name,
             notices::progress(&session_loop.record),
-            notices::terms(request, &standing.limits)
+            notices::terms(request, &state.limits)
         ));
         reply.tell_model(feedback::reminder(session_loop));
         note_new_loop(locked);
@@ -170,9 +173,9 @@ pub fn record_refusal(session: &Session, name: &str, typed: &str, cause: &str) -
         task: abridged(typed, 4_000, " … ").into(),
         limits: Limits::default(),
     };
-    let mut standing = LoopState::running(request.limits, session.pid);
-    standing.binding.session = Some(session.id.clone());
-    standing.phase = Phase::Ended(Outcome::Failed.because(format!("the command was refused: {cause}")));
+    let mut state = LoopState::running(request.limits, session.pid);
+    state.binding.owner.session = Some(session.id.clone());
+    state.phase = Phase::Ended(Outcome::Failed.because(format!("the command was refused: {cause}")));
     let now = Utc::now();
-    Record::new(&session.project, LoopId::fresh(now), request, standing, now).create()
+    Record::new(&session.project, LoopId::fresh(now), request, state, now).create()
 }

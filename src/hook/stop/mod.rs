@@ -20,8 +20,10 @@ use super::locked_loops::{LockedLoops, Reach, pause};
 use super::prompt::INTERRUPTED;
 use super::reconcile;
 use super::reply::Reply;
+use super::selected::Selected;
 use super::session::Session;
-use crate::engine::goal::Evidence;
+use crate::engine::evidence::Evidence;
+use crate::journal::format::Kind;
 use crate::journal::home::LoopId;
 use crate::journal::transcript_cursor::{Activity, Cursor};
 use crate::session::scan::{Found, LoopStatus};
@@ -37,6 +39,13 @@ struct Stop<'a> {
     evidence: Option<(LoopId, Evidence)>,
     /// Files whose loops ended or failed at this stop. One that is still there must not be taken up again.
     finished: Vec<PathBuf>,
+}
+
+/// A stop, as it concerns one loop.
+struct LoopStop<'s, 'a, 'l> {
+    stop: &'s mut Stop<'a>,
+    selected: Selected<'s, 'l>,
+    delta: &'s TranscriptDelta,
 }
 
 /// What the transcript shows since the session's last stop.
@@ -78,18 +87,20 @@ impl Stop<'_> {
         reconcile::name_broken_files(locked, self.reply);
         if signals::interrupted() || delta.activity.interrupted {
             let now = locked.now;
-            for (_, active) in locked.own_loops().filter(|(state, _)| state.is_active()) {
+            for (_, active) in locked.own_loops().filter(|(status, _)| status.is_active()) {
                 // After Esc nobody reads this reply, so the next prompt says it again.
-                active.binding().stop_requested = signals::interrupted();
+                active.binding().owner.stop_requested = signals::interrupted();
                 pause(active, INTERRUPTED, now, self.reply)?;
             }
             return Ok(Next::Done);
         }
         // A standby would wait for ever, so it comes after every other loop.
         let mut order: Vec<_> = (0..locked.loops.len()).collect();
-        order.sort_by_key(|&index| locked.is_own_standby(index));
+        order.sort_by_key(|&index| {
+            locked.loops[index].record().is_some_and(|record| record.request.kind == Kind::Standby)
+        });
         for index in order {
-            match self.consult(locked, index, &delta) {
+            match (LoopStop { stop: self, selected: locked.select(index), delta: &delta }).consult() {
                 Ok(Next::Another) => {}
                 Ok(next) => return Ok(next),
                 // A loop that cannot go on does not hide the one behind it.
@@ -102,48 +113,22 @@ impl Stop<'_> {
         Ok(Next::Done)
     }
 
-    fn consult(&mut self, locked: &mut LockedLoops, index: usize, delta: &TranscriptDelta) -> Result<Next> {
-        if !self.take_up(locked, index)? || self.obey_queued_order(locked, index, delta)? {
-            return Ok(Next::Another);
-        }
-        self.play(locked, index, delta)
-    }
-
     /// An iteration that was switched off before its end is not judged, but what the model said of it is kept.
     fn keep_last_words(&self, locked: &mut LockedLoops) -> Result<()> {
         let now = locked.now;
-        for (state, active) in locked.own_loops() {
-            let was_at_work = active.record.standing.phase.is_active() || active.binding().stop_requested;
-            if was_at_work && matches!(state, LoopStatus::Ended(_) | LoopStatus::Paused(_)) {
-                self.note_unjudged_iteration(active, now)?;
+        for (status, active) in locked.own_loops() {
+            let was_at_work = active.record.state.phase.is_active() || active.binding().owner.stop_requested;
+            if was_at_work && matches!(status, LoopStatus::Ended(_) | LoopStatus::Paused(_)) {
+                iteration::note_unjudged(active, self.event, now)?;
             }
         }
         Ok(())
     }
 
-    /// Whether the loop at `index` is live and this session's, which it becomes if it has no owner.
-    fn take_up(&mut self, locked: &mut LockedLoops, index: usize) -> Result<bool> {
-        let found = &locked.loops[index];
-        let is_foreign_file = matches!(found, Found::Unrecorded(_)) && !locked.may_use(index);
-        if is_foreign_file || found.file().is_none_or(|file| self.finished.contains(&file.path)) {
-            return Ok(false);
-        }
-        match locked.state(index) {
-            LoopStatus::Held(hold) => {
-                reconcile::mention(locked, index, &hold, self.reply);
-                Ok(false)
-            }
-            _ if !locked.may_use(index) => Ok(false),
-            LoopStatus::Ready => locked.wake(index).map(|()| true),
-            LoopStatus::Pending => Ok(!locked.break_chain(index, self.reply)?),
-            state => Ok(state.is_active()),
-        }
-    }
-
     fn read_transcript(&mut self, locked: &mut LockedLoops) -> TranscriptDelta {
-        let watched = locked.own_loops().filter(|(_, active)| active.record.standing.phase.is_active());
+        let watched = locked.own_loops().filter(|(_, active)| active.record.state.phase.is_active());
         let last = watched
-            .filter_map(|(_, active)| Some((active.record.updated_at, active.binding().cursor?)))
+            .filter_map(|(_, active)| Some((active.record.updated_at, active.binding().transcript.cursor?)))
             .max_by_key(|(at, _)| *at);
         let last = last.map(|(_, cursor)| cursor);
         let (activity, offset) = locked.session.transcript.activity_since(last.map(|cursor| cursor.offset)).unzip();
@@ -154,6 +139,34 @@ impl Stop<'_> {
         TranscriptDelta {
             activity: activity.unwrap_or_default(),
             cursor: Cursor { offset: offset.unwrap_or(last.offset), streak: if is_fresh { 0 } else { last.streak } },
+        }
+    }
+}
+
+impl LoopStop<'_, '_, '_> {
+    fn consult(&mut self) -> Result<Next> {
+        if !self.take_up()? || self.obey_queued_order()? {
+            return Ok(Next::Another);
+        }
+        self.play()
+    }
+
+    /// Whether the loop is live and this session's, which it becomes if it has no owner.
+    fn take_up(&mut self) -> Result<bool> {
+        let Self { stop, selected, .. } = self;
+        let is_foreign_file = matches!(selected.get(), Found::Unrecorded(_)) && !selected.may_use();
+        if is_foreign_file || selected.get().file().is_none_or(|file| stop.finished.contains(&file.path)) {
+            return Ok(false);
+        }
+        match selected.status() {
+            LoopStatus::Held(hold) => {
+                reconcile::mention(selected, &hold, stop.reply);
+                Ok(false)
+            }
+            _ if !selected.may_use() => Ok(false),
+            LoopStatus::Ready => selected.wake().map(|()| true),
+            LoopStatus::Pending => Ok(!selected.break_chain(stop.reply)?),
+            status => Ok(status.is_active()),
         }
     }
 }

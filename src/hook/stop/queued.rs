@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Stop, TranscriptDelta};
+use super::{LoopStop, TranscriptDelta};
 use crate::hook::locked_loops::LockedLoops;
 use crate::hook::reply::Reply;
 use crate::hook::slash::{self, Command};
@@ -31,30 +31,32 @@ pub fn only_asks(typed: &str) -> bool {
     matches!(command_in(typed), Some((Command::Status | Command::History, _)))
 }
 
-impl Stop<'_> {
+impl LoopStop<'_, '_, '_> {
     /// Carries out a queued pause or cancel, and says whether one stopped the loop at `index`.
-    pub(super) fn obey_queued_order(
-        &mut self,
-        locked: &mut LockedLoops,
-        index: usize,
-        delta: &TranscriptDelta,
-    ) -> Result<bool> {
-        for (order, name) in delta.activity.queued.iter().filter_map(|typed| order_in(typed)) {
+    pub(super) fn obey_queued_order(&mut self) -> Result<bool> {
+        for (order, name) in self.delta.activity.queued.iter().filter_map(|typed| order_in(typed)) {
             let mut heeded = order;
-            if let Some(name) = name.filter(|name| !locked.loops[index].answers_to(name)) {
-                if scan::of_project(&locked.session.project, &[])?.iter().any(|found| found.answers_to(name)) {
+            if let Some(name) = name.filter(|name| !self.selected.get().answers_to(name)) {
+                if scan::of_project(&self.selected.locked.session.project, &[])?
+                    .iter()
+                    .any(|found| found.answers_to(name))
+                {
                     continue;
                 }
                 // The user wants something to stop, and a pause loses nothing.
-                self.reply.tell_user(format!("there is no loop named `{}` to {}.", one_line(name, 60), order.verb()));
+                self.stop.reply.tell_user(format!(
+                    "there is no loop named `{}` to {}.",
+                    one_line(name, 60),
+                    order.verb()
+                ));
                 heeded = Order::Pause;
             }
-            let now = locked.now;
-            self.note_unjudged_iteration(locked.adopt(index), now)?;
-            let answer = locked.controls().carry_out(heeded, index)?;
-            locked.endings_were_told();
-            self.reply.tell_user(&answer);
-            locked.pointer.answered.push((slash::signature(order, name), answer));
+            let now = self.selected.locked.now;
+            super::iteration::note_unjudged(self.selected.adopt(), self.stop.event, now)?;
+            let answer = self.selected.carry_out(heeded)?;
+            self.selected.locked.endings_were_told();
+            self.stop.reply.tell_user(&answer);
+            self.selected.locked.pointer.answered.push((slash::signature(order, name), answer));
             return Ok(true);
         }
         Ok(false)

@@ -4,10 +4,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use super::iteration::close;
 use super::watch::Watch;
-use super::{Next, Stop, TranscriptDelta, queued};
-use crate::engine::goal::Evidence;
-use crate::hook::locked_loops::{LockedLoops, pause};
+use super::{LoopStop, Next, queued};
+use crate::engine::evidence::Evidence;
+use crate::hook::locked_loops::pause;
 use crate::hook::session::Session;
 use crate::journal::format::{Event, Phase};
 use crate::journal::inbox::Inbox;
@@ -25,36 +26,34 @@ pub struct Wait {
     time_left: Duration,
 }
 
-impl Stop<'_> {
-    pub(super) fn stand_by(&mut self, locked: &mut LockedLoops, index: usize, delta: &TranscriptDelta) -> Result<Next> {
-        let (session, now) = (locked.session, locked.now);
-        let active = locked.adopt(index);
-        let is_answered =
-            active.iteration() == 0 || active.record.standing.phase == Phase::Waiting || active.has_notes();
+impl LoopStop<'_, '_, '_> {
+    pub(super) fn stand_by(&mut self) -> Result<Next> {
+        let (session, now) = (self.selected.locked.session, self.selected.locked.now);
+        let active = self.selected.adopt();
+        let is_answered = active.iteration() == 0 || active.record.state.phase == Phase::Waiting || active.has_notes();
         let event = if is_answered {
             Event::Updated
         } else {
-            Event::Iteration(self.close_iteration(active, &Evidence::default()))
+            Event::Iteration(close(active, self.stop.event, &Evidence::unchecked()))
         };
-        let standing = &mut active.record.standing;
-        if let Some(ending) = standing.limits.reached(&standing.spent) {
-            return self.end(locked, index, ending, event);
+        let state = &mut active.record.state;
+        if let Some(ending) = state.limits.reached(&state.spent) {
+            return self.end(ending, event);
         }
-        let hook_time_left = LONGEST_STOP.saturating_sub(self.started.elapsed());
-        let time_left =
-            standing.limits.time_left(&standing.spent).map_or(hook_time_left, |left| left.min(hook_time_left));
+        let hook_time_left = LONGEST_STOP.saturating_sub(self.stop.started.elapsed());
+        let time_left = state.limits.time_left(&state.spent).map_or(hook_time_left, |left| left.min(hook_time_left));
         // Nobody would read the reply, and the message must stay for whoever resumes the loop.
         if session.pid.is_some_and(|pid| !platform::is_alive(pid)) {
             return Ok(Next::Done);
         }
         let inbox = Inbox::of(active.record.folder());
         if !inbox.waiting()?.is_empty() {
-            return self.go_on(locked, index, delta, event, Feedback::how_to_finish);
+            return self.go_on(event, Feedback::how_to_finish);
         }
         // What the user typed can only be answered once the stop is let through. Nothing would bring the
         // session back here after an answer with no model turn, so a mere question waits.
-        let user_waits = !delta.activity.queued.iter().all(|typed| queued::only_asks(typed));
-        active.record.standing.phase = if user_waits { Phase::Parked } else { Phase::Waiting };
+        let user_waits = !self.delta.activity.queued.iter().all(|typed| queued::only_asks(typed));
+        active.record.state.phase = if user_waits { Phase::Parked } else { Phase::Waiting };
         if is_answered {
             active.write_file(true)?;
         } else {
@@ -62,16 +61,16 @@ impl Stop<'_> {
         }
         active.save(event, now)?;
         if hook_time_left.is_zero() {
-            pause(active, "no message came in 23 hours", now, self.reply)?;
+            pause(active, "no message came in 23 hours", now, self.stop.reply)?;
         }
         if user_waits {
-            self.reply
+            self.stop.reply
                 .tell_user("standby steps aside for what you typed, and listens again after Claude's next reply, or after /shipkit:resume.");
         }
         if user_waits || hook_time_left.is_zero() {
             return Ok(Next::Done);
         }
-        Ok(Next::Wait(Wait { inbox, watch: Watch::afresh(active, delta.cursor.offset), time_left }))
+        Ok(Next::Wait(Wait { inbox, watch: Watch::afresh(active, self.delta.cursor.offset), time_left }))
     }
 }
 

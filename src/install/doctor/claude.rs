@@ -28,9 +28,7 @@ pub fn examine(root: &Path) -> Result<Vec<Finding>> {
 }
 
 fn version(root: &Path) -> Finding {
-    let numbers = |version: &str| -> Option<Vec<u32>> {
-        version.split(['.', '-']).take(3).map(|part| part.parse().ok()).collect()
-    };
+    let numbers = |version: &str| semver::Version::parse(version).ok();
     let unknown = |cause| {
         doubt(format!("Claude Code's version is unknown: {cause}"), format!("see that it is {OLDEST_CLAUDE} or later"))
     };

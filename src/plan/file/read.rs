@@ -82,7 +82,8 @@ impl<'a> Reader<'a> {
     }
 
     fn heading(&mut self, level: u8, text: &str) {
-        (self.columns, self.heading_level) = (None, level);
+        self.columns = None;
+        self.heading_level = level;
         self.phase = match syntax::phase_number(text) {
             Some(number) => Some((self.phase_numbered(number), level)),
             None => self.phase.filter(|&(_, phase_level)| level > phase_level),
@@ -167,9 +168,9 @@ impl<'a> Reader<'a> {
             self.phase_needs(&item.text);
             let odd_box = text.strip_prefix('[').and_then(|rest| rest.split_once("] ")).map(|(inside, _)| inside);
             let odd_box = odd_box.filter(|inside| inside.chars().count() == 1 && !inside.contains(char::is_numeric));
-            return match odd_box.filter(|_| !self.has_table) {
-                Some(inside) => Err((item.text.start, Flaw::UnknownStatus(format!("[{inside}]")))),
-                None => Ok(None),
+            return match odd_box {
+                Some(inside) if !self.has_table => Err((item.text.start, Flaw::UnknownStatus(format!("[{inside}]")))),
+                _ => Ok(None),
             };
         };
         let (text, needs) = syntax::title_and_needs(&text);
@@ -202,7 +203,9 @@ impl<'a> Reader<'a> {
     fn phase_of(&mut self, number: Option<&str>) -> Option<usize> {
         let prefix = number.and_then(|number| number.split_once('.')).map(|(prefix, _)| prefix);
         let Some((phase, _)) = self.phase else { return Some(self.phase_numbered(prefix?)) };
-        if let Some(prefix) = prefix.filter(|_| self.plan.parts[phase].key == Key::of_phase("")) {
+        if let Some(prefix) = prefix
+            && self.plan.parts[phase].key == Key::of_phase("")
+        {
             self.plan.places.entry(Key::of_phase(prefix)).or_insert(phase);
         }
         Some(phase)

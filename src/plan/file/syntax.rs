@@ -22,7 +22,7 @@ pub fn is_number(text: &str) -> bool {
 
 /// The step that a sub-step supersedes: `2.1` for `2.1a`.
 pub fn superseded_by(number: &str) -> Option<&str> {
-    number.strip_suffix(|c: char| c.is_ascii_alphabetic()).filter(|_| is_number(number))
+    if is_number(number) { number.strip_suffix(|c: char| c.is_ascii_alphabetic()) } else { None }
 }
 
 /// What a cell in the `#` column calls its step.

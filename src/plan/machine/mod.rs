@@ -25,7 +25,7 @@ pub use self::recovery::ATTEMPTS;
 pub use self::review::Severity;
 
 use super::file::{Edit, Plan, PlanError};
-use crate::engine::goal::Evidence;
+use crate::engine::evidence::Evidence;
 use crate::engine::outcome::Ending;
 
 pub const DEFAULT_PLAN: &str = ".caw/task_plan.md";
@@ -64,9 +64,6 @@ pub struct Observation<'a> {
     pub reply: &'a str,
     /// The text that, given as a promise, ends the loop early.
     pub promise: Option<&'a str>,
-    /// Not counting the plan, `.caw/` or `.shipkit/`.
-    pub tree_changed: bool,
-    /// It lacks a check only if the loop has none.
     pub evidence: &'a Evidence,
     pub limit: Option<Ending>,
 }

@@ -33,8 +33,10 @@ pub fn resume(
     let failed = ending.as_ref().is_some_and(|ending| ending.outcome == Outcome::Failed);
     if failed {
         progress.failures.clear();
-        (progress.failures_in_a_row, progress.unfinished_iterations) = (0, 0);
-        (progress.given_up_in_a_row, progress.unusable_plans) = (0, 0);
+        progress.failures_in_a_row = 0;
+        progress.unfinished_iterations = 0;
+        progress.given_up_in_a_row = 0;
+        progress.unusable_plans = 0;
     }
     let plan = match plan.and_then(|plan| unless_left_over(plan, ledger, options)) {
         Ok(plan) => plan,
@@ -49,7 +51,7 @@ pub fn resume(
     if failed {
         board.places(StepState::GivenUp).collect::<Vec<_>>().into_iter().for_each(|place| board.reopen(place));
     }
-    let place = progress.turn.step().and_then(|step| board.find(step.key)).filter(|_| !failed);
+    let place = if failed { None } else { progress.turn.step().and_then(|step| board.find(step.key)) };
     progress.turn = match (&progress.turn, place.and_then(|place| Some((place, board.state(place)?)))) {
         (turn, _) if board.newly_deleted || (board.has(StepState::Deleted) && (failed || *turn == Turn::Restore)) => {
             Turn::Restore

@@ -50,10 +50,8 @@ impl Progress {
     /// /cw:loop's word for `ending`, where it has one.
     pub fn exit_reason(&self, ending: &Ending, ledger: &Ledger) -> &'static str {
         match ending.outcome {
-            Outcome::Verified | Outcome::Claimed if ledger.count(&[StepState::Open]) > 0 => {
-                "completion_promise_detected"
-            }
-            Outcome::Verified | Outcome::Claimed => "all_steps_complete",
+            Outcome::Success(_) if ledger.count(&[StepState::Open]) > 0 => "completion_promise_detected",
+            Outcome::Success(_) => "all_steps_complete",
             Outcome::Failed if self.failures_in_a_row >= 3 => "consecutive_failures",
             Outcome::Cancelled => "manual_abort",
             other => other.word(),
@@ -145,8 +143,9 @@ impl std::fmt::Display for StepName {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum StepResult {
     Success,
     Partial,
@@ -154,19 +153,6 @@ pub enum StepResult {
     NoProgress,
     Skipped,
     QaFailed,
-}
-
-impl StepResult {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Success => "success",
-            Self::Partial => "partial",
-            Self::Failure => "failure",
-            Self::NoProgress => "no_progress",
-            Self::Skipped => "skipped",
-            Self::QaFailed => "qa_failed",
-        }
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

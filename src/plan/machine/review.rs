@@ -1,43 +1,28 @@
 //! Reads a review's findings from the model's reply: one `SEVERITY: finding` a line in `<review>…</review>`.
 
-use std::fmt;
-use std::str::FromStr;
-
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
 pub enum Severity {
     Minor,
     #[default]
     Major,
     Critical,
-}
-
-impl Severity {
-    fn word(self) -> &'static str {
-        match self {
-            Self::Minor => "minor",
-            Self::Major => "major",
-            Self::Critical => "critical",
-        }
-    }
-}
-
-impl FromStr for Severity {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let named =
-            [Self::Minor, Self::Major, Self::Critical].into_iter().find(|it| it.word().eq_ignore_ascii_case(text));
-        named.ok_or_else(|| format!("`{text}` is not a severity; use minor, major or critical"))
-    }
-}
-
-impl fmt::Display for Severity {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(self.word())
-    }
 }
 
 /// The findings at or above `least` in the reply's last review. `None` if it holds no review that can be read.

@@ -6,9 +6,10 @@ use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
 use super::ci::{Check, Ci, CiState, Required, Rollup, Source};
-use super::gh::{Gh, accepted, fetch, is_lasting, items, send, text};
+use super::gh::{Gh, accepted, fetch, items, send, text};
 use super::repository::url_encoded;
 use crate::runner::cancel;
+use crate::runner::git::remote_error::ErrorKind;
 
 const CHECKS: &str = "
 query($owner: String!, $name: String!, $commit: GitObjectID!, $checksAfter: String, $suitesAfter: String) {
@@ -70,7 +71,7 @@ impl Gh {
             items(&about["protection"]["required_status_checks"]["contexts"]).iter().map(text).collect();
         let pages = match send(self.rest(&format!("rules/branches/{branch}?per_page=100")).arg("--paginate")) {
             // A private repository on the free plan can have no rulesets.
-            Err(error) if error.to_string().contains("Upgrade to GitHub") => Some(Vec::new()),
+            Err(error) if ErrorKind::of(&error) == ErrorKind::NotInPlan => Some(Vec::new()),
             pages => if_shown(pages)?,
         };
         let all_known = pages.is_some() && (about["protection"].is_object() || about["protected"] == false);
@@ -110,7 +111,7 @@ impl Gh {
 /// `None` if this server has no such address, or does not show it to this user.
 fn if_shown<T>(answer: Result<T>) -> Result<Option<T>> {
     match answer {
-        Err(error) if is_lasting(&error) => Ok(None),
+        Err(error) if ErrorKind::of(&error) != ErrorKind::Outage => Ok(None),
         answer => answer.map(Some),
     }
 }
@@ -155,5 +156,5 @@ fn origin_of(suite: &Value) -> String {
 }
 
 fn state_of(node: &Value) -> CiState {
-    CiState::from_github(node["conclusion"].as_str().filter(|_| node["status"] == "COMPLETED"))
+    CiState::from_github(if node["status"] == "COMPLETED" { node["conclusion"].as_str() } else { None })
 }

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::repository::Repository;
 use crate::runner::cancel;
+use crate::runner::git::remote_error::RemoteError;
 use crate::sys::process::{Output, Process};
-use crate::text::one_line;
 
 const TIMEOUT: Duration = Duration::from_mins(2);
 
@@ -75,17 +75,8 @@ pub(super) fn accepted(output: Output) -> Result<Vec<u8>> {
     }
     // A GraphQL error comes with status 200, and only the answer itself tells its kind.
     let answer: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
-    let kind = answer["errors"][0]["type"].as_str().map(|kind| format!(" ({kind})")).unwrap_or_default();
     let said = String::from_utf8_lossy(&output.stderr);
-    bail!("gh failed: {}{kind}", one_line(said.trim_start_matches("gh: "), 2_000))
-}
-
-/// Whether asking again would only get the same refusal.
-pub fn is_lasting(error: &anyhow::Error) -> bool {
-    let said = format!("{error:#}");
-    let lasting = ["HTTP 401", "HTTP 403", "HTTP 404", "HTTP 422", "(UNPROCESSABLE)", "(FORBIDDEN)"];
-    lasting.iter().any(|sign| said.contains(sign))
-        && !["rate limit", "submitted too quickly"].iter().any(|sign| said.contains(sign))
+    Err(RemoteError::from_gh(said.trim_start_matches("gh: "), answer["errors"][0]["type"].as_str()).into())
 }
 
 /// The items of a list, of which a missing one has none.
@@ -95,24 +86,4 @@ pub(super) fn items(list: &Value) -> &[Value] {
 
 pub(super) fn text(value: &Value) -> String {
     value.as_str().unwrap_or_default().into()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_refusals_are_lasting() {
-        let cases = [
-            ("Bad credentials (HTTP 401)", true),
-            ("Resource not accessible by integration (HTTP 403)", true),
-            ("No commits between main and x (UNPROCESSABLE)", true),
-            ("API rate limit exceeded for user ID 1. (HTTP 403)", false),
-            ("was submitted too quickly (UNPROCESSABLE)", false),
-            ("Bad Gateway (HTTP 502)", false),
-        ];
-        for (said, lasting) in cases {
-            assert_eq!(is_lasting(&anyhow::anyhow!(said)), lasting, "{said}");
-        }
-    }
 }

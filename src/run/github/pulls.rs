@@ -1,6 +1,7 @@
 //! Finding, opening and merging pull requests.
 
 use anyhow::{Context, Result, bail};
+use clap::ValueEnum;
 use serde_json::{Value, json};
 
 use super::gh::{Gh, items, send};
@@ -60,8 +61,9 @@ impl Gh {
             Strategy::Rebase => found["rebaseMergeAllowed"] != false,
         };
         if let Some(strategy) = strategy.filter(|strategy| !allowed(strategy)) {
-            let others: Vec<_> = Strategy::ALL.into_iter().filter(allowed).map(Strategy::word).collect();
-            bail!("{repository} does not allow {}; pass --merge-strategy {}", strategy.word(), others.join(" or "));
+            let others: Vec<_> =
+                Strategy::value_variants().iter().copied().filter(allowed).map(|other| other.to_string()).collect();
+            bail!("{repository} does not allow {strategy}; pass --merge-strategy {}", others.join(" or "));
         }
         Ok(())
     }
@@ -88,7 +90,7 @@ impl Gh {
 
     /// Asks for `commit` to be merged, or nothing. Success does not yet mean that it was.
     pub fn merge(&self, pull: &Pull, commit: &str, strategy: Strategy) -> Result<()> {
-        let flag = format!("--{}", strategy.word());
+        let flag = format!("--{strategy}");
         let arguments = [&pull.number.to_string(), &flag, "--match-head-commit", commit];
         send(self.command(["pr", "merge"]).args(arguments)).map(drop)
     }

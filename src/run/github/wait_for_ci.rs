@@ -10,7 +10,7 @@ use super::merge_gate::{Head, Look, MergeDecision, Pull, decide, pause_before_ne
 use crate::run::calls::Caller;
 use crate::run::needs_person;
 use crate::run::preflight::Hosting;
-use crate::runner::calls::Halt;
+use crate::runner::Halt;
 use crate::runner::git::Tree;
 use crate::sys::terminal::WARY;
 use crate::text::one_line;
@@ -101,9 +101,9 @@ impl Watch<'_> {
 
     /// Says whether GitHub took the request. After a refusal, the next look shows what changed.
     fn ask_to_merge(&self, caller: &Caller<'_>, pull: &Pull, asking: &mut Asking) -> Result<bool, Halt> {
-        let asked = caller.attempt(|| match self.hosting.rules.strategy.filter(|_| !pull.is_merge_queue_enabled) {
-            Some(strategy) => self.hosting.gh.merge(pull, self.commit, strategy),
-            None => self.hosting.gh.enqueue(pull, self.commit),
+        let asked = caller.attempt(|| match self.hosting.rules.strategy {
+            Some(strategy) if !pull.is_merge_queue_enabled => self.hosting.gh.merge(pull, self.commit, strategy),
+            _ => self.hosting.gh.enqueue(pull, self.commit),
         })?;
         if let Err(error) = &asked {
             let said = one_line(&format!("{error:#}"), 400);

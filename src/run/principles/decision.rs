@@ -31,9 +31,8 @@ impl Decision {
         let [choice, rationale] = [&self.choice, &self.rationale].map(|text| serde_json::Value::from(text.as_str()));
         format!(
             "---\ntimestamp: \"{}\"\niteration: {iteration}\ndecision: {choice}\nrationale: {rationale}\n\
-             preset: \"{}\"\ncouncil_invoked: {council}\n",
+             preset: \"{preset}\"\ncouncil_invoked: {council}\n",
             at.to_rfc3339_opts(SecondsFormat::Secs, true),
-            preset.word(),
         )
     }
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use chrono::Utc;
+use strum::VariantArray;
 
 use super::{Preset, Principles, SCALES, parse_value};
 use crate::journal::home::Project;
@@ -40,8 +41,8 @@ fn interview() -> Option<Principles> {
     say("Principles tell the model how to decide when nobody can be asked.");
     let question = "Start from 1 (startup), 2 (enterprise) or 3 (opensource)? Enter skips.";
     let preset = ask(question, |answer| {
-        let mut numbered = Preset::ALL.into_iter().zip(["1", "2", "3"]);
-        numbered.find(|(preset, number)| [preset.word(), number].contains(&answer)).map(|(preset, _)| preset)
+        let numbered = Preset::VARIANTS.iter().zip(["1", "2", "3"]).find(|(_, number)| *number == answer);
+        numbered.map(|(preset, _)| *preset).or(answer.parse().ok())
     })?;
     let mut principles = Principles::of(preset, Utc::now().date_naive());
     for (scale, value) in SCALES.iter().zip(&mut principles.values) {

@@ -46,9 +46,11 @@ impl Principles {
         if !written.version.split_once('.').is_some_and(|(major, minor)| is_number(major) && is_number(minor)) {
             return Err(wrong("version", &written.version, "it like \"2.3\""));
         }
-        let preset = Preset::ALL.into_iter().find(|preset| preset.word().eq_ignore_ascii_case(written.preset.trim()));
-        let preset =
-            preset.ok_or_else(|| wrong("preset", &written.preset, "startup, enterprise, opensource or custom"))?;
+        let preset = written
+            .preset
+            .trim()
+            .parse()
+            .map_err(|_| wrong("preset", &written.preset, "startup, enterprise, opensource or custom"))?;
         let created_at =
             written.created_at.parse().map_err(|_| wrong("created_at", &written.created_at, "it as YYYY-MM-DD"))?;
         let mut values = [0; SCALES.len()];
@@ -68,7 +70,7 @@ impl Principles {
 
     /// The file's text, with the meaning of each scale beside it.
     pub fn to_yaml(&self) -> String {
-        let (preset, date) = (self.preset.word(), self.created_at);
+        let (preset, date) = (self.preset, self.created_at);
         format!("version: \"{VERSION}\"\npreset: {preset}\ncreated_at: \"{date}\"\n{}\n", self.scales())
     }
 
@@ -98,7 +100,7 @@ mod tests {
 
     #[test]
     fn each_preset_survives_an_iteration_trip() {
-        for preset in Preset::ALL {
+        for &preset in <Preset as strum::VariantArray>::VARIANTS {
             let principles = Principles::of(preset, startup().created_at);
             assert_eq!(Principles::parse(&principles.to_yaml()), Ok(principles));
         }

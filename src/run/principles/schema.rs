@@ -1,6 +1,7 @@
 //! The eighteen scales, and where each preset stands on them.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantArray)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum Preset {
     Startup,
     Enterprise,
@@ -9,17 +10,6 @@ pub enum Preset {
 }
 
 impl Preset {
-    pub const ALL: [Self; 4] = [Self::Startup, Self::Enterprise, Self::Opensource, Self::Custom];
-
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Startup => "startup",
-            Self::Enterprise => "enterprise",
-            Self::Opensource => "opensource",
-            Self::Custom => "custom",
-        }
-    }
-
     /// The scales that a person is asked about after choosing it.
     pub fn questions(self) -> [&'static str; 2] {
         match self {

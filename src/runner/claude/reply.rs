@@ -37,6 +37,8 @@ pub enum End {
     Refused(String),
     /// The session to go on from no longer exists.
     SessionLost,
+    /// One of the user's hooks blocked the prompt or halted the turn, as it would again.
+    StoppedByHook(String),
     OverBudget,
     /// The watcher or a signal ended it.
     Stopped,

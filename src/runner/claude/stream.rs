@@ -36,6 +36,7 @@ struct Event {
     errors: Vec<String>,
     structured_output: Option<Value>,
     terminal_reason: Option<String>,
+    prompt_ending: Value,
     startup_failure_reason: Option<String>,
     api_error: Option<String>,
     api_error_status: Option<u16>,
@@ -99,13 +100,14 @@ impl Reading {
         match (event.r#type.as_str(), event.subtype.as_str()) {
             ("system", "init") => {
                 self.auto_unavailable |= self.wants_auto && event.permission_mode.is_some_and(|mode| mode != "auto");
-                (self.session_id, self.result) = (event.session_id, None);
+                self.session_id = event.session_id;
+                self.result = None;
             }
             // claude would go on for three minutes. Its first retry may still renew an expired login.
             ("system", "api_retry") => self.key_is_bad |= event.error == "authentication_failed" && event.attempt > 1,
             ("rate_limit_event", _) => {
                 let limit = &event.rate_limit_info;
-                self.resets_at = limit["resetsAt"].as_i64().filter(|_| limit["status"] == "rejected");
+                self.resets_at = if limit["status"] == "rejected" { limit["resetsAt"].as_i64() } else { None };
             }
             ("assistant", _) => self.take_message(&event, show),
             ("result", _) => self.take_result(event),
@@ -190,7 +192,11 @@ impl Reading {
             end,
             text: result.result.unwrap_or_default(),
             structured: result.structured_output,
-            session: self.session_id.filter(|_| self.model_spoke).and_then(|id| Session::new(&id, self.total_dollars)),
+            session: if self.model_spoke {
+                self.session_id.and_then(|id| Session::new(&id, self.total_dollars))
+            } else {
+                None
+            },
             dollars: self.dollars,
             denials: self.denials,
             auto_unavailable: self.auto_unavailable || (self.wants_auto && mode_unknown),
@@ -199,6 +205,11 @@ impl Reading {
     }
 
     fn classify(&self, result: &Event) -> End {
+        if result.terminal_reason.as_deref() == Some("hook_stopped")
+            || matches!(result.prompt_ending["kind"].as_str(), Some("blocked_by_hook" | "stopped_by_hook"))
+        {
+            return End::StoppedByHook(stopped_by_hook(result.result.as_deref().unwrap_or_default()));
+        }
         if !result.is_error && !result.subtype.starts_with("error") {
             return End::Finished;
         }
@@ -217,7 +228,8 @@ impl Reading {
             cause,
             until: self.resets_at.and_then(|epoch| DateTime::from_timestamp(epoch, 0)),
         };
-        let class = self.error_class.as_deref().filter(|_| result.terminal_reason.as_deref() == Some("api_error"));
+        let class =
+            if result.terminal_reason.as_deref() == Some("api_error") { self.error_class.as_deref() } else { None };
         match (result.api_error.as_deref(), result.api_error_status, class) {
             (Some("usage_limit_reached"), ..) => unavailable("the usage limit is reached".into()),
             (Some("no_credential"), ..) | (_, Some(401), _) | (.., Some("authentication_failed")) => {
@@ -234,6 +246,13 @@ impl Reading {
             _ => End::Failed(format!("claude failed: {said}")),
         }
     }
+}
+
+/// After a blocked prompt, claude repeats the prompt below what the hook said.
+fn stopped_by_hook(said: &str) -> String {
+    let said = one_line(said.split("\n\nOriginal prompt:").next().unwrap_or_default(), 400);
+    let said = if said.is_empty() { said } else { format!(" ({said})") };
+    format!("a hook stopped claude{said}; see `/hooks` in Claude Code")
 }
 
 fn bad_key(said: &str) -> String {

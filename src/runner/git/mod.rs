@@ -1,5 +1,6 @@
 //! Branches and commits in one work tree. Nothing here forces anything or skips a hook.
 
+pub mod remote_error;
 mod worktree;
 
 use std::ffi::OsStr;
@@ -7,8 +8,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
 
+use self::remote_error::RemoteError;
 use super::cancel;
 use crate::sys::git::git;
+use crate::sys::git::status::{FileState, Status};
 use crate::sys::platform::path_from_bytes;
 use crate::sys::process::Process;
 use crate::text::one_line;
@@ -63,20 +66,17 @@ impl Tree {
 
     /// Every path that is staged, changed or untracked.
     pub fn changes(&self) -> Result<Vec<PathBuf>> {
-        self.status(&[], |_| true)
+        self.status(None, |_| true)
     }
 
     /// The files and folders that an ignore rule matches.
     pub fn ignored(&self) -> Result<Vec<PathBuf>> {
-        self.status(&["--ignored=matching"], |entry| entry.starts_with(b"!!"))
+        self.status(Some("--ignored=matching"), |state| state == FileState::Ignored)
     }
 
-    fn status(&self, more: &[&str], wanted: fn(&[u8]) -> bool) -> Result<Vec<PathBuf>> {
-        let flags =
-            ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty"];
-        let listing = self.git(flags).args(more).bytes()?;
-        let entries = listing.split(|&byte| byte == 0).filter(|entry| wanted(entry));
-        Ok(entries.filter_map(|entry| entry.get(3..)).map(path_from_bytes).collect())
+    fn status(&self, option: Option<&str>, wanted: fn(FileState) -> bool) -> Result<Vec<PathBuf>> {
+        let status = Status::ask(git(&self.root), option.into_iter().chain(["--ignore-submodules=dirty"]))?;
+        Ok(status.entries.iter().filter(|(state, _)| wanted(*state)).map(|(_, name)| path_from_bytes(name)).collect())
     }
 
     /// The paths that differ between `commit` and HEAD.
@@ -204,11 +204,11 @@ fn answer(process: Process) -> Result<Option<String>> {
 
 /// Exit code 128 is git's own failure, such as a lost connection. Any other is a refusal of the work.
 pub fn refusable(process: Process) -> Result<Result<(), Refusal>> {
-    let output = cancel::output(process.merge_output(), "git")?;
+    let output = cancel::output(process.merge_output().env("LANGUAGE", "en"), "git")?;
     let said = String::from_utf8_lossy(&output.stdout).trim().to_owned();
     match output.exit.code() {
         Some(0) => Ok(Ok(())),
-        Some(128) => bail!("git failed: {}", one_line(&said, 2_000)),
+        Some(128) => Err(RemoteError::from_git(&said).into()),
         _ => Ok(Err(Refusal(said))),
     }
 }

@@ -9,6 +9,7 @@ use anyhow::Result;
 use chrono::{DateTime, Utc};
 
 use self::files::{IterationView, PlanFiles, Stage, View};
+use self::text::Report;
 use crate::journal::format::{Event, Iteration, Kind, Phase};
 use crate::journal::record::Record;
 use crate::plan::machine::{Ledger, Options, Progress};
@@ -23,7 +24,7 @@ impl<'a> PlanLoop<'a> {
     /// `None` for any other kind of loop.
     pub fn of(record: &'a Record) -> Option<Self> {
         let Kind::Plan(_, options) = &record.request.kind else { return None };
-        Some(Self { record, options, progress: record.standing.plan.as_deref()? })
+        Some(Self { record, options, progress: record.state.plan.as_deref()? })
     }
 
     pub fn files(&self) -> PlanFiles<'a> {
@@ -36,14 +37,15 @@ impl<'a> PlanLoop<'a> {
         }
     }
 
-    /// Updates the views without reading the journal. `iteration` is the one just judged, and when it began.
-    pub fn update_views(&self, ledger: &Ledger, iteration: Option<(&Iteration, DateTime<Utc>)>) -> Result<()> {
-        let iteration = iteration.and_then(|(iteration, began)| view_of(iteration, began, self.record.updated_at));
-        self.files().update_views(&self.view(&self.record.id.to_string(), ledger), iteration.as_ref())
+    pub fn report<'b>(&'b self, ledger: &'b Ledger) -> Report<'b> {
+        Report { progress: self.progress, ledger, options: self.options }
     }
 
-    pub fn rebuild_views(&self) -> Result<()> {
-        let (entries, mut began, mut iterations) = (self.record.entries()?, self.record.started_at, Vec::new());
+    /// Writes the files in `.caw/` afresh from the journal.
+    pub fn write_views(&self, ledger: &Ledger) -> Result<()> {
+        let entries = self.record.entries()?;
+        let mut began = self.record.started_at;
+        let mut iterations = Vec::new();
         for entry in &entries {
             match &entry.event {
                 Event::Iteration(iteration) => {
@@ -53,22 +55,22 @@ impl<'a> PlanLoop<'a> {
                 _ => {}
             }
         }
-        self.files().rebuild_views(&self.view(&self.record.id.to_string(), &self.files().read_ledger()?), &iterations)
+        self.files().write_views(&self.view(&self.record.id.to_string(), ledger), &iterations)
     }
 
     fn view<'b>(&'b self, loop_id: &'b str, ledger: &'b Ledger) -> View<'b> {
-        let Record { request, standing, started_at, updated_at, .. } = self.record;
+        let Record { request, state, started_at, updated_at, .. } = self.record;
         View {
             loop_id,
             task: &request.task,
             promise: request.kind.promise(),
             started_at: *started_at,
             now: *updated_at,
-            limits: &standing.limits,
-            spent: &standing.spent,
-            stage: match &standing.phase {
+            limits: &state.limits,
+            spent: &state.spent,
+            stage: match &state.phase {
                 Phase::Ended(ending) => Stage::Ended(ending),
-                phase if phase.is_active() && !standing.binding.left => Stage::Running,
+                phase if phase.is_active() && !state.binding.owner.left => Stage::Running,
                 _ => Stage::Paused,
             },
             progress: self.progress,
@@ -82,12 +84,12 @@ pub fn follow_the_model(record: &mut Record, place: &Path) -> Result<Option<Stri
     let Some(files) = PlanLoop::of(record).map(|plan| plan.files()).filter(|files| files.tree != place) else {
         return Ok(None);
     };
-    let kept = files.carry_plan_to(place, record.standing.spent.iterations)?;
+    let kept = files.carry_plan_to(place, record.state.spent.iterations)?;
     let kept = kept.map(|kept| format!(" The one that lay there is now {}.", kept.display())).unwrap_or_default();
     let (from, to) = (files.tree.display(), place.display());
     let notice = format!("the plan follows the model to {to}; work done in {from} is not copied.{kept}");
     let tree = (place != files.root).then(|| place.into());
-    record.standing.plan.get_or_insert_default().tree = tree;
+    record.state.plan.get_or_insert_default().tree = tree;
     Ok(Some(notice))
 }
 

@@ -58,7 +58,7 @@ fn flag_at(words: &[Word], known: Known) -> Option<(usize, Result<Flag, String>)
     let (typed, attached) = words.first()?.as_flag()?;
     let meant = meant_by(typed, known)?;
     let &(name, takes) = known.iter().find(|(name, _)| *name == meant)?;
-    let next = words.get(1).and_then(Word::as_value).filter(|_| takes == Takes::Value && attached.is_none());
+    let next = if takes == Takes::Value && attached.is_none() { words.get(1).and_then(Word::as_value) } else { None };
     let width = 1 + usize::from(next.is_some());
     let flag = match attached {
         _ if typed != name => Err(mistyped(typed, name)),

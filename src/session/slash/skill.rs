@@ -38,7 +38,7 @@ impl SkillLoop {
                 continue;
             }
             let takes_next = attached.is_none() && (name != "--loop" || looks_like_a_count(&words[index..]));
-            let next = words.get(index).filter(|_| takes_next).and_then(Word::as_value);
+            let next = if takes_next { words.get(index).and_then(Word::as_value) } else { None };
             index += usize::from(next.is_some());
             let value = attached.or(next);
             match name {

@@ -60,7 +60,8 @@ pub fn split(text: &str) -> Vec<Word<'_>> {
         }
         let Some(space) = next else { return words };
         at += space.len_utf8();
-        (start, after_letter) = (at, false);
+        start = at;
+        after_letter = false;
     }
 }
 

@@ -105,5 +105,5 @@ fn iteration_of(title: &[u8]) -> Option<u32> {
     let (word, rest) = title.split_at_checked("iteration".len())?;
     let rest = rest.trim_ascii_start();
     let digits = &rest[..rest.iter().take_while(|byte| byte.is_ascii_digit()).count()];
-    str::from_utf8(digits).ok()?.parse().ok().filter(|_| word.eq_ignore_ascii_case(b"iteration"))
+    if word.eq_ignore_ascii_case(b"iteration") { str::from_utf8(digits).ok()?.parse().ok() } else { None }
 }

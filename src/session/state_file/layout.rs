@@ -102,11 +102,12 @@ impl Layout {
         let indent = self.indent(bytes);
         let mut lines = lines(bytes, self.matter.clone()).filter(|(_, line)| has_content(line));
         let value = lines.find_map(|(at, line)| {
-            let colon = line.iter().position(|&byte| byte == b':').filter(|_| indent_of(line) == indent)?;
+            let colon = line.iter().position(|&byte| byte == b':')?;
             let written = line[..colon].trim_ascii();
             let unquoted =
                 if let [b'"', inner @ .., b'"'] | [b'\'', inner @ .., b'\''] = written { inner } else { written };
-            (unquoted == key.as_bytes()).then(|| scalar_in(&line[colon + 1..], at + colon + 1))
+            (indent_of(line) == indent && unquoted == key.as_bytes())
+                .then(|| scalar_in(&line[colon + 1..], at + colon + 1))
         })?;
         let below = lines.next().filter(|(_, line)| value.is_empty() && indent_of(line) > indent);
         Some(below.map_or(value, |(at, line)| scalar_in(line, at)))

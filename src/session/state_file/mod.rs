@@ -99,7 +99,8 @@ impl Document {
             return Err(Problem::at(line, "shipkit can only update frontmatter with one `key: value` on each line"));
         }
         self.bytes.splice(..self.layout.body, front);
-        (self.layout, self.header) = (layout, wanted.clone());
+        self.layout = layout;
+        self.header = wanted.clone();
         Ok(true)
     }
 

@@ -14,10 +14,9 @@ use self::change::{Change, Id, Open, Vcs};
 use self::excluded::Excluded;
 use self::git::Git;
 use self::jj::Jj;
-use crate::check::tree;
+use crate::runner::top_of;
 use crate::sys::process::is_installed;
 use crate::sys::signals;
-use crate::text::digest::Digest;
 
 /// A rollback can bring back ignore rules, which uncover more files to roll back.
 const MOST_PASSES: usize = 8;
@@ -45,12 +44,8 @@ trait System {
     fn revert(&mut self, change: &Change, label: &str) -> Result<()>;
 }
 
-pub struct Rollback(Kind);
-
-enum Kind {
-    Versioned(Vcs, Box<dyn System>),
-    Bare { folder: PathBuf, at_start: Option<Digest> },
-}
+/// Without git or jj it does nothing.
+pub struct Rollback(Option<(Vcs, Box<dyn System>)>);
 
 pub struct Begun {
     pub open: Option<Open>,
@@ -66,17 +61,12 @@ pub enum Start {
     OverLeftovers,
 }
 
-/// The top of the repository that holds `folder`, or else `folder`.
-pub fn top_of(folder: &Path) -> &Path {
-    folder.ancestors().find(|top| top.join(".jj").is_dir() || top.join(".git").exists()).unwrap_or(folder)
-}
-
 impl Rollback {
     /// No snapshot or rollback touches the `own` paths. Also gives what the user should be told about the choice.
     pub fn set_up(choice: Choice, folder: &Path, own: &[PathBuf]) -> Result<(Self, Option<String>)> {
         let top = top_of(folder);
         let (has_jj, has_git) = (top.join(".jj").is_dir(), top.join(".git").exists());
-        let bare = |notice| Ok((Self(Kind::Bare { folder: folder.into(), at_start: None }), notice));
+        let bare = |notice| Ok((Self(None), notice));
         let without = |cause: &str| match choice {
             Choice::Auto => bare(Some(format!("{cause}, so failed attempts will not be rolled back"))),
             _ => bail!("{cause}; mend that, or pass `--vcs none` to run without rollback"),
@@ -102,27 +92,23 @@ impl Rollback {
             jj::initialise(top, has_git)?;
         }
         let notice = starts_jj.then(|| format!("made a jj repository in {}", top.display()));
-        Ok((Self(Kind::Versioned(vcs, open_system(vcs, top, own)?)), notice))
+        Ok((Self(Some((vcs, open_system(vcs, top, own)?))), notice))
     }
 
     pub fn vcs(&self) -> Option<Vcs> {
-        if let Kind::Versioned(vcs, _) = self.0 { Some(vcs) } else { None }
+        self.0.as_ref().map(|(vcs, _)| *vcs)
     }
 
     /// Starts an attempt, or takes up an `earlier` one that has no verdict.
     pub fn begin(&mut self, label: &str, earlier: Option<&Open>) -> Result<Begun> {
-        let (vcs, system) = match &mut self.0 {
-            Kind::Versioned(vcs, system) => (*vcs, system),
-            Kind::Bare { folder, at_start } => {
-                *at_start = tree::fingerprint(folder).ok();
-                return Ok(Begun { open: None, start: Start::Afresh });
-            }
-        };
+        let Some((vcs, system)) = &mut self.0 else { return Ok(Begun { open: None, start: Start::Afresh }) };
+        let vcs = *vcs;
         let begun = |base, start| Ok(Begun { open: Some(Open { vcs, base, left_at: None }), start });
         let Some(earlier) = earlier else { return begun(system.begin(label)?, Start::Afresh) };
         let usable = earlier.vcs == vcs;
         // The old commits may have been pruned since, which only means starting from here.
-        if let Some(left_at) = earlier.left_at.as_ref().filter(|_| usable)
+        if usable
+            && let Some(left_at) = &earlier.left_at
             && system.resume(label, &earlier.base, left_at).unwrap_or(false)
         {
             return begun(earlier.base.clone(), Start::TakenUp);
@@ -132,12 +118,9 @@ impl Rollback {
         begun(base, if leftovers { Start::OverLeftovers } else { Start::Afresh })
     }
 
-    pub fn changed(&mut self, open: Option<&Open>) -> Result<bool> {
-        match (&mut self.0, open) {
-            (Kind::Versioned(_, system), Some(open)) => system.differs_from(&open.base),
-            (Kind::Versioned(..), None) => Ok(false),
-            (Kind::Bare { folder, at_start }, _) => Ok(tree::fingerprint(folder).ok() != *at_start),
-        }
+    /// Whether a rollback would take anything out.
+    pub fn has_edits(&mut self, open: Option<&Open>) -> Result<bool> {
+        self.0.as_mut().zip(open).map_or(Ok(false), |((_, system), open)| system.differs_from(&open.base))
     }
 
     pub fn keep(&mut self) -> Result<Option<Change>> {
@@ -154,7 +137,7 @@ impl Rollback {
 
     /// Ctrl-C ends whichever command is running, but an ending must not be left half done.
     fn finish<T: Default>(&mut self, step: impl Fn(&mut dyn System) -> Result<T>) -> Result<T> {
-        let Kind::Versioned(_, system) = &mut self.0 else { return Ok(T::default()) };
+        let Some((_, system)) = &mut self.0 else { return Ok(T::default()) };
         let interrupted_before = signals::interrupted();
         match step(&mut **system) {
             Err(_) if signals::interrupted() && !interrupted_before => step(&mut **system),

@@ -57,7 +57,8 @@ impl Place {
         let mut named = alike.iter().filter(|path| path.file_name() == self.path.file_name());
         named.find(fits).or_else(|| {
             let mut fitting = alike.iter().filter(fits);
-            fitting.next().filter(|_| fitting.next().is_none())
+            let first = fitting.next();
+            if fitting.next().is_none() { first } else { None }
         })
     }
 }

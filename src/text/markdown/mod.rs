@@ -179,7 +179,7 @@ fn read_item(source: &str, line: Range<usize>, depth: usize) -> Item {
         let address = after.strip_prefix('(').and_then(|rest| rest.split_once(')')).map_or("", |(address, _)| address);
         let is_word = inside.trim().len() > 1 && inside.is_ascii();
         let is_link = !(address.is_empty() || address.contains(' ')) || (is_word && after.starts_with(['(', '[']));
-        let status = Status::named(inside).filter(|_| !is_link)?;
+        let status = if is_link { None } else { Status::named(inside) }?;
         Some(Checkbox { status, inside: start + 1..start + 1 + inside.len() })
     });
     let text = checkbox.as_ref().map_or(start, |checkbox| after_space(checkbox.inside.end + 1))..line.end;

@@ -60,7 +60,7 @@ pub fn peak_mib(report: &Path) -> f64 {
     fs::read_to_string(report).unwrap().lines().last().unwrap().parse::<f64>().unwrap() / 1024.0
 }
 
-/// Builds an empty Rust program in `folder`, with the settings of the release profile and of `build.rs`.
+/// Builds an empty Rust program in `folder`, with the settings of the release profile.
 pub fn build_floor(folder: &Path) -> PathBuf {
     let (source, program) = (folder.join("floor.rs"), folder.join("floor"));
     fs::write(&source, "fn main() {}").unwrap();
@@ -68,8 +68,6 @@ pub fn build_floor(folder: &Path) -> PathBuf {
     rustc.args(["-Copt-level=s", "-Clto=fat", "-Ccodegen-units=1", "-Cpanic=abort", "-Cstrip=symbols"]);
     if cfg!(target_feature = "crt-static") {
         rustc.arg("-Ctarget-feature=+crt-static");
-    } else if cfg!(all(target_os = "linux", target_arch = "x86_64")) {
-        rustc.arg("-Clink-arg=-no-pie");
     }
     assert!(rustc.arg(source).arg("-o").arg(&program).status().unwrap().success());
     program

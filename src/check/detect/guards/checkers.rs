@@ -143,7 +143,10 @@ fn typescript(mut open: Vec<String>, listing: &Listing) -> Vec<Guard> {
 
 /// Where `@team/base/strict.json` leads, if that package is one of the project's own.
 fn in_package(link: &str, listing: &Listing) -> Option<String> {
-    listing.named("package.json").filter(|_| !link.starts_with('.')).find_map(|file| {
+    if link.starts_with('.') {
+        return None;
+    }
+    listing.named("package.json").find_map(|file| {
         let package = parse(file, listing.text(file)).ok()?;
         let rest = link.strip_prefix(package["name"].as_str()?)?;
         beside(folder_of(file), if rest.is_empty() { rest } else { rest.strip_prefix('/')? })

@@ -1,7 +1,6 @@
 //! Says how an iteration went, and takes back the ticks that it did not earn.
 
-use crate::engine::checks::Checked;
-use crate::engine::goal::Evidence;
+use crate::engine::evidence::{Evidence, Fault};
 use crate::plan::file::Status;
 use crate::plan::machine::board::Board;
 use crate::plan::machine::{Approach, Options, Progress, StepName, StepResult, StepState, Turn, review};
@@ -15,13 +14,16 @@ pub struct Facts<'a> {
     pub reply: &'a str,
     pub tree_changed: bool,
     pub evidence: &'a Evidence,
-    pub blocked: Option<String>,
+    pub blocked: Option<&'a str>,
 }
 
 impl Facts<'_> {
     fn check_failure(&self) -> Option<String> {
-        let Some(Checked::Failed(failure)) = &self.evidence.checked else { return None };
-        Some(format!("the check {}", failure.headline()))
+        // A step may be what provides the check's program.
+        match self.evidence.fault()? {
+            Fault::Check(problem) if self.evidence.cannot_start().is_none() => Some(problem.headline),
+            _ => None,
+        }
     }
 }
 
@@ -74,11 +76,13 @@ pub fn assess(progress: &mut Progress, board: &mut Board, options: &Options, fac
 
 /// Why no tick of this iteration can stand. A check may rightly fail until the last step is done, but no longer.
 fn objection(board: &Board, facts: &Facts) -> Option<String> {
-    if !facts.evidence.tampered.is_empty() {
-        return Some(format!("protected files must be put back: {}", facts.evidence.tampered.join(", ")));
+    if let Some(Fault::Guard(problem)) = facts.evidence.fault() {
+        return Some(problem.headline);
     }
-    let failure = facts.check_failure().filter(|_| !board.has(StepState::Open) && board.is_whole())?;
-    Some(format!("every step was ticked, but {failure}"))
+    if board.has(StepState::Open) || !board.is_whole() {
+        return None;
+    }
+    Some(format!("every step was ticked, but {}", facts.check_failure()?))
 }
 
 /// Reopens what is newly ticked or unreviewed, so that some step is open, and gives the one to try again.
@@ -91,7 +95,7 @@ fn take_back_ticks(board: &mut Board, subject: Option<usize>) -> Option<usize> {
         board.reopen(place);
     }
     let subject = subject.filter(|&place| board.state(place) == Some(StepState::Open));
-    subject.or_else(|| board.plan.next_ready().filter(|_| !doubted.is_empty()))
+    if doubted.is_empty() { subject } else { subject.or_else(|| board.plan.next_ready()) }
 }
 
 /// An iteration that left its step open. `None` if it neither failed nor finished another.
@@ -106,7 +110,7 @@ fn open_step(
     let check_counts =
         progress.check_passed == Some(true) || !facts.tree_changed || progress.failures_of(board, place) > 0;
     let problem = if let Some(reason) = &facts.blocked {
-        reason.clone()
+        (*reason).into()
     } else if board.plan.parts()[place].status == Status::Blocked {
         format!("the step was marked as failed: {}", tail(facts.reply.trim(), 300))
     } else if board.refused.contains(&place) {
@@ -115,8 +119,10 @@ fn open_step(
         "the step was neither done nor replaced by sub-steps".into()
     } else if !board.ticked.is_empty() {
         return Some(Assessment::of(StepResult::Success));
+    } else if check_counts {
+        format!("the step is not ticked, and {}", facts.check_failure()?)
     } else {
-        format!("the step is not ticked, and {}", facts.check_failure().filter(|_| check_counts)?)
+        return None;
     };
     Some(Assessment::failure(problem, Some(place)))
 }

@@ -7,8 +7,8 @@ use super::{
     Changes, Decision, IterationRecord, Ledger, Next, Observation, Options, Progress, StepName, StepResult, StepState,
     Turn,
 };
-use crate::engine::checks::Checked;
-use crate::engine::claim;
+use crate::engine::checks::CheckMark;
+use crate::engine::claim::{Claim, DoneMark};
 use crate::engine::outcome::{Ending, Outcome};
 use crate::plan::file::PlanError;
 use crate::text::one_line;
@@ -23,11 +23,12 @@ const MOST_COMPLETED_NAMED: usize = 50;
 
 /// Call it at the end of each turn, unless [`Progress::ending`] is set.
 pub fn judge(progress: &mut Progress, ledger: &mut Ledger, options: &Options, seen: Observation) -> Decision {
+    let claim = Claim::read(seen.reply, seen.promise.map(DoneMark::Promise));
     let facts = Facts {
         reply: seen.reply,
-        tree_changed: seen.tree_changed,
+        tree_changed: seen.evidence.shows_progress(),
         evidence: seen.evidence,
-        blocked: claim::blocked_reason(seen.reply).map(brief),
+        blocked: claim.blocked(),
     };
     let mut record = IterationRecord {
         turn: progress.turn.clone(),
@@ -35,7 +36,7 @@ pub fn judge(progress: &mut Progress, ledger: &mut Ledger, options: &Options, se
         completed: Vec::new(),
         problem: None,
         recovery_level: 0,
-        promised: seen.promise.is_some_and(|text| claim::is_given(seen.reply, text)),
+        promised: claim == Claim::Done,
     };
     let plan =
         seen.plan.and_then(|plan| if facts.tree_changed { Ok(plan) } else { unless_left_over(plan, ledger, options) });
@@ -48,8 +49,9 @@ pub fn judge(progress: &mut Progress, ledger: &mut Ledger, options: &Options, se
         }
         Err(error) => (judge_unusable(progress, ledger, &error, &facts, &mut record), Changes::default()),
     };
-    (progress.last, progress.problem) = (Some(record.verdict), record.problem.clone());
-    progress.check_passed = seen.evidence.checked.as_ref().map(|check| *check == Checked::Passed);
+    progress.last = Some(record.verdict);
+    progress.problem = record.problem.clone();
+    progress.check_passed = seen.evidence.mark().map(|mark| mark == CheckMark::Passed);
     let may_reflect =
         options.reflect && seen.limit.as_ref().is_none_or(|it| it.outcome == Outcome::MaxIterationsReached);
     let blocked = facts.blocked.map(|reason| Outcome::Blocked.because(reason));
@@ -93,14 +95,19 @@ fn judge_board(
     progress.unusable_plans = 0;
     progress.tidy_failures(board);
     let Assessment { verdict, problem, culprit, mut then } = assess::assess(progress, board, options, facts);
-    (record.verdict, record.problem, record.completed) = (verdict, problem.as_deref().map(brief), completed(board));
+    record.verdict = verdict;
+    record.problem = problem.as_deref().map(brief);
+    record.completed = completed(board);
     if culprit.is_some() || verdict == StepResult::Failure {
         progress.count_error();
     } else if verdict == StepResult::Success && !board.has(StepState::Unreviewed) && record.turn.step().is_some() {
-        (progress.failures_in_a_row, progress.given_up_in_a_row) = (0, 0);
+        progress.failures_in_a_row = 0;
+        progress.given_up_in_a_row = 0;
     }
     let mut aborted = None;
-    if let Some(place) = culprit.filter(|_| facts.blocked.is_none()) {
+    if let Some(place) = culprit
+        && facts.blocked.is_none()
+    {
         let recovery = progress.recover(board, place, options);
         record.recovery_level = recovery.level();
         match recovery {
@@ -131,9 +138,9 @@ fn completed(board: &Board) -> Vec<String> {
 
 /// The ending, if nothing is left to do or the promise holds.
 fn conclusion(board: &Board, facts: &Facts, record: &IterationRecord) -> Option<Ending> {
-    let (is_sound, has_check) = (facts.evidence.is_sound(), facts.evidence.checked.is_some());
-    let is_promised =
-        record.promised && is_sound && !matches!(record.verdict, StepResult::Failure | StepResult::QaFailed);
+    let is_promised = record.promised
+        && facts.evidence.fault().is_none()
+        && !matches!(record.verdict, StepResult::Failure | StepResult::QaFailed);
     let open = board.places(StepState::Open).count();
     if board.newly_deleted || board.has(StepState::Unreviewed) || (open > 0 && !is_promised) {
         return None;
@@ -148,14 +155,12 @@ fn conclusion(board: &Board, facts: &Facts, record: &IterationRecord) -> Option<
     if let Some(ending) = facts.evidence.cannot_start() {
         return Some(ending);
     }
-    // With no check, the model's word is all there is, and it says that it is stuck.
-    if !is_sound || (facts.blocked.is_some() && !has_check) {
+    if facts.blocked.is_some() {
         return None;
     }
     let steps = match open {
         0 => "every step is ticked".into(),
         _ => format!("the promise was given with {} still open", counted(open, "step")),
     };
-    let check = if has_check { ", and the check passed" } else { "" };
-    Some(Outcome::of_success(has_check).because(steps + check))
+    facts.evidence.judge_done(&steps).ok()
 }

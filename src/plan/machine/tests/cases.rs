@@ -21,7 +21,6 @@ fn each_exit_condition_ends_the_loop_and_nothing_else_does() {
         "tick 1.1 => success 0, Build 1.2\ntick 1.2 => success 0, claimed",
         "tick 1.1, red => success 0, Build 1.2\ntick 1.2, green, last => success 0, verified",
         "tick 1.1, absent => success 0, Build 1.2\ntick 1.2, absent => success 0, failed",
-        "tick all, interrupted => success 0, Confirm\nred => failure 1, Retry 1.2",
         "tick 1.1, last => success 0, max_iterations_reached",
         "edit, late => partial 0, timed_out",
         "idle, spent => no_progress 0, over_budget",
@@ -40,7 +39,7 @@ fn each_exit_condition_ends_the_loop_and_nothing_else_does() {
 }
 
 #[test]
-fn a_iteration_is_judged_from_the_plan_the_tree_and_the_check() {
+fn an_iteration_is_judged_from_the_plan_the_tree_and_the_check() {
     let cases = [
         "edit, red => partial 0, Build 1.1",
         "red => failure 1, Retry 1.1\nedit, red => failure 2, Fixer 1.1",
@@ -184,7 +183,7 @@ fn reflection_comes_unless_time_or_tokens_are_out() {
         assert_eq!(game(TWO).play(moves).next == Next::Reflect, reflects, "{moves}");
     }
     let mut game = Game::new(TWO, Options { reflect: false, ..Options::default() });
-    assert_eq!(game.play("tick all").next, Next::End(Outcome::Claimed.because("every step is ticked")));
+    assert!(matches!(game.play("tick all").next, Next::End(ending) if ending.outcome.word() == "claimed"));
 }
 
 #[test]

@@ -4,6 +4,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::engine::checks::{Checked, FailedExit, Failure};
+use crate::engine::evidence::{Findings, Problem};
 use crate::engine::outcome::Outcome;
 use crate::engine::seeded;
 use crate::plan::file::edited;
@@ -48,8 +49,7 @@ impl Game {
                 ("green", _) => check = Some(Checked::Passed),
                 ("red", _) => check = Some(red()),
                 ("absent", _) => check = Some(Checked::CannotStart { command: "t".into(), cause: "gone".into() }),
-                ("interrupted", _) => check = Some(Checked::Interrupted),
-                ("tamper", _) => protected.push("tests/a.rs".into()),
+                ("tamper", _) => protected.push(Problem { headline: "tests/a.rs".into(), explanation: String::new() }),
                 ("last", _) => limit = Some(Outcome::MaxIterationsReached.because("")),
                 ("late", _) => limit = Some(Outcome::TimedOut.because("")),
                 ("spent", _) => limit = Some(Outcome::OverBudget.because("")),
@@ -61,8 +61,13 @@ impl Game {
             plan: read(&self.plan),
             reply: &reply,
             promise: Some("DONE"),
-            tree_changed: moves.contains("edit"),
-            evidence: &Evidence { checked: check, tampered: protected, trees: None },
+
+            evidence: &Evidence::new(Findings {
+                checked: check,
+                objections: protected,
+                is_idle: !moves.contains("edit"),
+                ..Findings::default()
+            }),
             limit,
         };
         let decision = judge(&mut self.progress, &mut self.ledger, &self.options, seen);
@@ -113,7 +118,7 @@ impl Game {
         for line in script.lines().map(str::trim) {
             let (moves, expected) = line.split_once(" => ").unwrap();
             let record = self.play(moves).record;
-            let actual = format!("{} {}, {}", record.verdict.word(), record.recovery_level, self.next());
+            let actual = format!("{} {}, {}", record.verdict, record.recovery_level, self.next());
             assert_eq!(actual, expected, "at `{moves}` in\n{script}\nwith\n{}", self.plan);
         }
         self

@@ -1,12 +1,9 @@
 //! `.caw/loop_state.json`, in /cw:loop's schema and status words. Nothing is ever decided from it.
-//!
-//! Each iteration is one line, so that a stop can carry the earlier ones over from the old file.
 
 use std::path::Path;
 
 use anyhow::Result;
 use chrono::{DateTime, SecondsFormat, Utc};
-use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::{IterationView, Stage, View};
@@ -14,32 +11,10 @@ use crate::engine::outcome::Outcome;
 use crate::plan::machine::{Options, StepState};
 use crate::sys::files::{self, Survive};
 
-/// While a loop runs, the file lists only so many of the newest iterations. At its end it lists them all.
-const RECENT: usize = 100;
-const LIMIT_MEGABYTES: u64 = 16;
-const OPENING: &str = ",\n  \"iterations\": [";
-const ROW_START: &str = "    {\"number\":";
-
-pub fn update(path: &Path, view: &View, options: &Options, iteration: Option<&IterationView>) -> Result<()> {
-    let old = files::read_limited(path, LIMIT_MEGABYTES).ok().flatten().unwrap_or_default();
-    let old = str::from_utf8(&old).unwrap_or_default();
-    let is_ours = old.lines().nth(2).is_some_and(|line| line.contains(&json!(view.loop_id).to_string()));
-    let new = iteration.map(row);
-    let rows = old.rsplit('\n').filter(|line| line.starts_with(ROW_START)).map(|line| line.trim_end_matches(','));
-    let rows = rows.filter(|row| is_ours && serde_json::from_str::<IgnoredAny>(row).is_ok());
-    let mut rows: Vec<_> = new.as_deref().into_iter().chain(rows).take(RECENT).collect();
-    rows.reverse();
-    write(path, view, options, &rows.join(",\n"))
-}
-
-pub fn rebuild(path: &Path, view: &View, options: &Options, iterations: &[IterationView]) -> Result<()> {
-    write(path, view, options, &iterations.iter().map(row).collect::<Vec<_>>().join(",\n"))
-}
-
-fn write(path: &Path, view: &View, options: &Options, rows: &str) -> Result<()> {
-    let head = serde_json::to_string_pretty(&head(view, options))?;
-    let text = [head.strip_suffix("\n}").unwrap_or(&head), OPENING, "\n", rows, "\n  ]\n}\n"].concat();
-    files::replace(path, text.as_bytes(), Survive::Crash)
+pub fn write(path: &Path, view: &View, options: &Options, iterations: &[IterationView]) -> Result<()> {
+    let mut state = head(view, options);
+    state["iterations"] = iterations.iter().map(row).collect();
+    files::replace(path, format!("{state:#}\n").as_bytes(), Survive::Crash)
 }
 
 fn head(view: &View, options: &Options) -> Value {
@@ -92,7 +67,7 @@ fn status(stage: Stage) -> &'static str {
         Stage::Running => "running",
         Stage::Paused => "paused",
         Stage::Ended(ending) => match ending.outcome {
-            Outcome::Verified | Outcome::Claimed => "completed",
+            Outcome::Success(_) => "completed",
             Outcome::MaxIterationsReached => "max_iterations_reached",
             Outcome::Cancelled | Outcome::Removed | Outcome::Blocked => "paused",
             Outcome::Failed | Outcome::Stalled | Outcome::TimedOut | Outcome::OverBudget => "failed",
@@ -100,9 +75,9 @@ fn status(stage: Stage) -> &'static str {
     }
 }
 
-fn row(iteration: &IterationView) -> String {
+fn row(iteration: &IterationView) -> Value {
     let record = iteration.record;
-    let row = json!({
+    json!({
         "number": iteration.number,
         "started_at": stamp(iteration.started_at),
         "completed_at": stamp(iteration.completed_at),
@@ -111,8 +86,7 @@ fn row(iteration: &IterationView) -> String {
         "errors": record.problem.as_slice(),
         "recovery_level": record.recovery_level,
         "output_contains_promise": record.promised,
-    });
-    format!("    {row}")
+    })
 }
 
 fn stamp(time: DateTime<Utc>) -> String {

@@ -104,7 +104,10 @@ impl PlanFiles<'_> {
 
     /// Copies and then removes, since the record may be on another disk.
     fn put_away(&self, path: &Path, folder: &str) -> Result<Option<PathBuf>> {
-        let Some(name) = path.file_name().filter(|_| path.is_file()) else { return Ok(None) };
+        if !path.is_file() {
+            return Ok(None);
+        }
+        let name = path.file_name().unwrap_or_default();
         let folder = self.record_folder.join(folder);
         files::create_private_folder(&folder)?;
         let mut copy = fs::File::create(folder.join(name))?;
@@ -146,17 +149,10 @@ impl PlanFiles<'_> {
         files::replace(&self.plan_path(), &edited(&bytes, &changes.edits)?, Survive::PowerLoss)
     }
 
-    /// Brings the views up to date without the journal, adding the iteration that has just been judged, if any.
-    pub fn update_views(&self, view: &View, iteration: Option<&IterationView>) -> Result<()> {
-        let path = self.view_path(LOOP_STATE)?;
-        loop_state::update(&path, view, self.options, iteration)?;
-        iteration.map_or(Ok(()), |iteration| output::append(&self.view_path(OUTPUT)?, iteration))
-    }
-
     /// Writes the views afresh from all of the journal's iterations. If the loop has ended, also updates `metrics.json`.
-    pub fn rebuild_views(&self, view: &View, iterations: &[IterationView]) -> Result<()> {
-        loop_state::rebuild(&self.view_path(LOOP_STATE)?, view, self.options, iterations)?;
-        output::rebuild(&self.view_path(OUTPUT)?, iterations)?;
+    pub fn write_views(&self, view: &View, iterations: &[IterationView]) -> Result<()> {
+        loop_state::write(&self.view_path(LOOP_STATE)?, view, self.options, iterations)?;
+        output::write(&self.view_path(OUTPUT)?, iterations)?;
         if matches!(view.stage, Stage::Ended(_)) { metrics::count(&self.in_caw(METRICS), view) } else { Ok(()) }
     }
 

@@ -1,10 +1,8 @@
 //! `.caw/iteration_output.md`: what each iteration did, in the model's words. It stays within about 1 MB.
 
-use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
-use fs_err as fs;
 
 use super::IterationView;
 use crate::sys::files::{self, Survive};
@@ -15,16 +13,7 @@ const CUT: &str = "\nEarlier iterations are in `shipkit history`.\n";
 const LIMIT_BYTES: usize = 1024 * 1024;
 const NOTES_UNITS: usize = 2_000;
 
-pub fn append(path: &Path, iteration: &IterationView) -> Result<()> {
-    let mut file = fs::OpenOptions::new().append(true).create(true).open(path)?;
-    match usize::try_from(file.metadata()?.len())? {
-        LIMIT_BYTES.. => files::replace(path, [TITLE, CUT, &section(iteration)].concat().as_bytes(), Survive::Crash),
-        0 => Ok(file.write_all([TITLE, &section(iteration)].concat().as_bytes())?),
-        _ => Ok(file.write_all(section(iteration).as_bytes())?),
-    }
-}
-
-pub fn rebuild(path: &Path, iterations: &[IterationView]) -> Result<()> {
+pub fn write(path: &Path, iterations: &[IterationView]) -> Result<()> {
     let mut size = 0;
     let fits = |section: &String| {
         size += section.len();
@@ -39,7 +28,7 @@ pub fn rebuild(path: &Path, iterations: &[IterationView]) -> Result<()> {
 /// The model's words go in an indented code block, where nothing that they hold is Markdown.
 fn section(iteration: &IterationView) -> String {
     let IterationView { number, summary, record, .. } = iteration;
-    let mut text = format!("\n## Iteration {number}\n\nStatus: {}\n\n", record.verdict.word());
+    let mut text = format!("\n## Iteration {number}\n\nStatus: {}\n\n", record.verdict);
     let notes = abridged(iteration.notes.trim(), NOTES_UNITS, "\n[…]\n");
     let words = [Some(*summary), record.problem.as_deref(), Some(&notes)].into_iter().flatten();
     for line in printable(&words.collect::<Vec<_>>().join("\n")).lines() {

@@ -76,20 +76,14 @@ fn saving_edits_the_plan_and_keeps_the_ledger() {
 }
 
 #[test]
-fn views_that_grow_iteration_by_iteration_equal_those_built_from_the_journal() {
+fn the_views_show_each_iteration_and_the_recovery() {
     in_project(&Options::default(), |files| {
         let (mut game, spent) = (Game::new(TWO, Options::default()), Spent::default());
         let records = ["red", "red", "red", "red", "tick 1.2"].map(|moves| game.play(moves).record);
         let iterations: Vec<_> = (1..).zip(&records).map(|(number, record)| iteration(number, record)).collect();
         let ended = view(&game, &spent, Stage::Ended(game.progress.ending.as_ref().unwrap()));
-        let views = || [LOOP_STATE, OUTPUT].map(|name| fs::read_to_string(files.in_caw(name)).unwrap());
-        for iteration in &iterations {
-            files.update_views(&ended, Some(iteration)).unwrap();
-        }
-        let grown = views();
-        files.rebuild_views(&ended, &iterations).unwrap();
-        assert_eq!(grown, views());
-        assert_eq!(grown[1].matches("\n## ").count(), 5);
+        files.write_views(&ended, &iterations).unwrap();
+        assert_eq!(fs::read_to_string(files.in_caw(OUTPUT)).unwrap().matches("\n## ").count(), 5);
         let state = read_json(files, LOOP_STATE);
         let recovery =
             json!({"total_retries": 1, "fixer_invocations": 1, "planner_invocations": 1, "steps_skipped": ["1.1"]});
@@ -97,26 +91,6 @@ fn views_that_grow_iteration_by_iteration_equal_those_built_from_the_journal() {
         assert_eq!(state["iterations"][3]["outcome"], "skipped");
         assert_eq!(state["iterations"][4]["steps_completed"], json!(["1.2"]));
         assert!(!files.in_caw(METRICS).exists());
-    });
-}
-
-#[test]
-fn the_state_stays_valid_and_bounded_whatever_was_done_to_it() {
-    in_project(&Options::default(), |files| {
-        let (mut game, spent) = (Game::new(TWO, Options::default()), Spent::default());
-        let record = game.play("edit").record;
-        let running = view(&game, &spent, Stage::Running);
-        for number in 1..=120 {
-            files.update_views(&running, Some(&iteration(number, &record))).unwrap();
-        }
-        assert_eq!(read_json(files, LOOP_STATE)["iterations"][0]["number"], 21);
-        let text = fs::read(files.in_caw(LOOP_STATE)).unwrap();
-        fs::write(files.in_caw(LOOP_STATE), &text[..text.len() - 30]).unwrap();
-        files.update_views(&view(&game, &spent, Stage::Paused), None).unwrap();
-        assert_eq!(read_json(files, LOOP_STATE)["status"], "paused");
-        fs::remove_dir_all(files.root.join(FOLDER)).unwrap();
-        files.update_views(&running, None).unwrap();
-        assert_eq!(read_json(files, LOOP_STATE)["iterations"], json!([]));
     });
 }
 
@@ -130,7 +104,7 @@ fn a_view_is_never_written_through_a_link() {
             fs::os::unix::fs::symlink(&own, files.in_caw(name)).unwrap();
         }
         let (game, ending) = (Game::new(TWO, Options::default()), Outcome::Cancelled.because(""));
-        files.rebuild_views(&view(&game, &Spent::default(), Stage::Ended(&ending)), &[]).unwrap();
+        files.write_views(&view(&game, &Spent::default(), Stage::Ended(&ending)), &[]).unwrap();
         assert_eq!(fs::read_to_string(own).unwrap(), "{}");
     });
 }
@@ -141,7 +115,7 @@ fn metrics_keep_their_other_keys_and_count_a_resumed_loop_once() {
         let (game, ending) = (Game::new(TWO, Options::default()), Outcome::Cancelled.because(""));
         let end = |iterations| {
             let spent = Spent { iterations, time: Duration::from_secs(9), ..Spent::default() };
-            files.rebuild_views(&view(&game, &spent, Stage::Ended(&ending)), &[])
+            files.write_views(&view(&game, &spent, Stage::Ended(&ending)), &[])
         };
         fs::write(files.in_caw(METRICS), "\u{feff}{\"z\":[1],\"loops\":{\"total\":1,\"avg_iterations\":2,\"a\":3}}")
             .unwrap();

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use chrono::NaiveDate;
 
+use super::Report;
 use crate::engine::outcome::Ending;
-use crate::plan::machine::{ATTEMPTS, Approach, Ledger, Options, Progress, StepName, StepState, Turn};
+use crate::plan::machine::{ATTEMPTS, Approach, Options, StepName, StepState, Turn};
 
 const MOST_NAMED: usize = 30;
 
@@ -15,50 +16,51 @@ const PLAN_FORMAT: &str = "### Phase 1: name
 | 1.1 | what to do, and how to tell that it works | ⏳ | - |
 | 1.2 | … | ⏳ | 1.1 |";
 
-/// For [`Progress::turn`]. `iterations_left` does not count the iteration that this begins.
-pub fn instruction(
-    (progress, ledger, options): (&Progress, &Ledger, &Options),
-    tree: &Path,
-    iterations_left: Option<u32>,
-) -> String {
-    let plan = whole_path(tree, options.plan_path());
-    let named = |state| ledger.list(&[state], MOST_NAMED).unwrap_or_default();
-    let request = match &progress.turn {
-        Turn::Plan => planning(&plan, &whole_path(tree, ".caw/context_manifest.json"), options, iterations_left),
-        Turn::Mend => {
-            let undone = ledger.list(&[StepState::Open, StepState::Unreviewed], MOST_NAMED);
-            let undone = undone.map(|steps| format!(" These were not yet done: {steps}.")).unwrap_or_default();
-            format!("Put {plan} right, keeping every step that it had, and end your turn.{undone}")
-        }
-        Turn::Restore => format!(
-            "Put these steps back in {plan}, unticked and worded as they were, and end your turn: {}. \
+impl Report<'_> {
+    /// For the turn under way. `iterations_left` does not count the iteration that this begins.
+    pub fn instruction(self, tree: &Path, iterations_left: Option<u32>) -> String {
+        let Self { progress, ledger, options } = self;
+        let plan = whole_path(tree, options.plan_path());
+        let named = |state| ledger.list(&[state], MOST_NAMED).unwrap_or_default();
+        let request = match &progress.turn {
+            Turn::Plan => planning(&plan, &whole_path(tree, ".caw/context_manifest.json"), options, iterations_left),
+            Turn::Mend => {
+                let undone = ledger.list(&[StepState::Open, StepState::Unreviewed], MOST_NAMED);
+                let undone = undone.map(|steps| format!(" These were not yet done: {steps}.")).unwrap_or_default();
+                format!("Put {plan} right, keeping every step that it had, and end your turn.{undone}")
+            }
+            Turn::Restore => format!(
+                "Put these steps back in {plan}, unticked and worded as they were, and end your turn: {}. \
              A plan that has lost a step ends as failed.",
-            named(StepState::Deleted)
-        ),
-        Turn::Work { step, approach } => work(step, *approach, &plan),
-        Turn::Review { .. } => format!(
-            "Have {} review the work for these steps of {plan}: {}. Change nothing. End your reply with its \
+                named(StepState::Deleted)
+            ),
+            Turn::Work { step, approach } => work(step, *approach, &plan),
+            Turn::Review { .. } => format!(
+                "Have {} review the work for these steps of {plan}: {}. Change nothing. End your reply with its \
              findings, all of them and as it rated them:\n<review>\nminor|major|critical: file:line and what is \
              wrong\n</review>\nor, if it has none, with <review>pass</review>.",
-            agent("reviewer", ""),
-            named(StepState::Unreviewed)
-        ),
-        Turn::Amend { step } => format!(
-            "Fix each finding of the review of step {step} that is {} or worse, and end your turn. \
+                agent("reviewer", ""),
+                named(StepState::Unreviewed)
+            ),
+            Turn::Amend { step } => format!(
+                "Fix each finding of the review of step {step} that is {} or worse, and end your turn. \
              It is then reviewed again.",
-            options.qa.unwrap_or_default()
-        ),
-        Turn::Confirm => format!("No step of {plan} is open. Untick any that is not really done, and end your turn."),
-    };
-    let last = match (progress.last, &progress.problem) {
-        (Some(verdict), Some(problem)) => format!("Last iteration: {} ({problem}).\n", verdict.word()),
-        (Some(verdict), None) => format!("Last iteration: {}.\n", verdict.word()),
-        (None, Some(problem)) => format!("At present {problem}.\n"),
-        (None, None) => String::new(),
-    };
-    let may_fail = progress.check_passed == Some(false) && ledger.count(&[StepState::Open]) > 1;
-    let allowance = if may_fail { "\nThe check need pass only once the last step is done." } else { "" };
-    format!("{last}{request}{allowance}")
+                options.qa.unwrap_or_default()
+            ),
+            Turn::Confirm => {
+                format!("No step of {plan} is open. Untick any that is not really done, and end your turn.")
+            }
+        };
+        let last = match (progress.last, &progress.problem) {
+            (Some(verdict), Some(problem)) => format!("Last iteration: {verdict} ({problem}).\n"),
+            (Some(verdict), None) => format!("Last iteration: {verdict}.\n"),
+            (None, Some(problem)) => format!("At present {problem}.\n"),
+            (None, None) => String::new(),
+        };
+        let may_fail = progress.check_passed == Some(false) && ledger.count(&[StepState::Open]) > 1;
+        let allowance = if may_fail { "\nThe check need pass only once the last step is done." } else { "" };
+        format!("{last}{request}{allowance}")
+    }
 }
 
 /// The model may be in any folder by the time that it writes.

@@ -3,8 +3,18 @@
 pub mod instruction;
 mod progress;
 
-pub use self::instruction::{instruction, reflection};
-pub use self::progress::{activity, final_report, iteration_line, iteration_summary, steps_view};
+pub use self::instruction::reflection;
+pub use self::progress::{activity, iteration_summary, steps_view};
+
+use crate::plan::machine::{Ledger, Options, Progress};
+
+/// Where a plan loop stands, for putting into words.
+#[derive(Clone, Copy)]
+pub struct Report<'a> {
+    pub progress: &'a Progress,
+    pub ledger: &'a Ledger,
+    pub options: &'a Options,
+}
 
 #[cfg(test)]
 mod tests;

@@ -1,8 +1,9 @@
 //! How a plan loop is going, and how it went. Steps are shown as they were judged, not as the plan claims.
 
+use super::Report;
 use crate::engine::limits::{Limits, Spent};
 use crate::engine::outcome::{Ending, Outcome};
-use crate::plan::machine::{Approach, IterationRecord, Ledger, Options, Progress, StepResult, StepState, Turn};
+use crate::plan::machine::{Approach, IterationRecord, Ledger, Progress, StepResult, StepState, Turn};
 use crate::sys::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, Styled, WARY};
 use crate::text::one_line;
 use crate::text::units::{counted, format_duration, out_of};
@@ -46,74 +47,73 @@ pub fn iteration_summary(record: &IterationRecord) -> String {
     format!("{} {mark}", activity(&record.turn))
 }
 
-/// What the user sees after iteration `number`. `reply` is the model's final message.
-pub fn iteration_line(
-    (number, cap): (u32, Option<u32>),
-    record: &IterationRecord,
-    (progress, ledger, options): (&Progress, &Ledger, &Options),
-    reply: &str,
-) -> String {
-    let mut lines = vec![format!("Iteration {} {}", out_of(number, cap, "/"), "━".repeat(20))];
-    lines.push(format!("  └─ {}", iteration_summary(record)));
-    let room = if options.verbose { 600 } else { 160 };
-    lines.extend(record.problem.iter().map(|problem| format!("     {}", one_line(problem, room))));
-    let recoveries = ["retrying", "calling the fixer", "asking for another approach", "skipping the step", "aborting"];
-    let recovery = usize::from(record.recovery_level).checked_sub(1).and_then(|level| recoveries.get(level));
-    // Retrying is no news when a limit has just ruled it out.
-    let is_moot = progress.ending.as_ref().is_some_and(|ending| ending.outcome != Outcome::Failed);
-    lines.extend(
-        recovery.filter(|_| !is_moot).map(|what| format!("  🔧 Recovery Level {}: {what}", record.recovery_level)),
-    );
-    if options.verbose {
-        let mut details = vec![
-            format!("Output: {}", one_line(reply, room)),
-            format!("Outcome: {}", record.verdict.word()),
-            format!("Steps completed: [{}] ({})", one_line(&record.completed.join(", "), room), tally(ledger)),
-            format!("Consecutive failures: {}", progress.failures_in_a_row),
-        ];
-        details.extend(check_word(progress).map(|word| format!("Check: {word}")));
-        details.extend(progress.ending.is_none().then(|| format!("Next: {}", activity(&progress.turn))));
-        lines.extend(details.iter().map(|detail| format!("  → {detail}")));
+impl Report<'_> {
+    /// What the user sees after the iteration at `place`, such as `2/5`. `reply` is the model's final message.
+    pub fn iteration_line(self, place: &str, record: &IterationRecord, reply: &str) -> String {
+        let Self { progress, ledger, options } = self;
+        let mut lines = vec![format!("Iteration {place} {}", "━".repeat(20))];
+        lines.push(format!("  └─ {}", iteration_summary(record)));
+        let room = if options.verbose { 600 } else { 160 };
+        lines.extend(record.problem.iter().map(|problem| format!("     {}", one_line(problem, room))));
+        let recoveries =
+            ["retrying", "calling the fixer", "asking for another approach", "skipping the step", "aborting"];
+        let recovery = usize::from(record.recovery_level).checked_sub(1).and_then(|level| recoveries.get(level));
+        // Retrying is no news when a limit has just ruled it out.
+        let is_moot = progress.ending.as_ref().is_some_and(|ending| ending.outcome != Outcome::Failed);
+        if !is_moot {
+            lines.extend(recovery.map(|what| format!("  🔧 Recovery Level {}: {what}", record.recovery_level)));
+        }
+        if options.verbose {
+            let mut details = vec![
+                format!("Output: {}", one_line(reply, room)),
+                format!("Outcome: {}", record.verdict),
+                format!("Steps completed: [{}] ({})", one_line(&record.completed.join(", "), room), tally(ledger)),
+                format!("Consecutive failures: {}", progress.failures_in_a_row),
+            ];
+            details.extend(check_word(progress).map(|word| format!("Check: {word}")));
+            details.extend(progress.ending.is_none().then(|| format!("Next: {}", activity(&progress.turn))));
+            lines.extend(details.iter().map(|detail| format!("  → {detail}")));
+        }
+        lines.join("\n")
     }
-    lines.join("\n")
-}
 
-/// For any ending, whether or not the state machine decided it. It names every kind of step that was not done.
-pub fn final_report(
-    ending: &Ending,
-    (spent, limits): (&Spent, &Limits),
-    (progress, ledger, options): (&Progress, &Ledger, &Options),
-) -> String {
-    let is_success = ending.outcome.is_success();
-    let headline = if is_success { "✅ Loop Complete" } else { "⚠️ Loop Ended" };
-    let recovered =
-        if is_success && progress.errors > 0 && progress.failures_in_a_row == 0 { " (recovered)" } else { "" };
-    let mut facts = vec![
-        format!("Iterations: {}", out_of(spent.iterations, limits.iterations, " / ")),
-        format!("Steps: {}", tally(ledger)),
-    ];
-    let undone: [(&str, &[StepState]); 4] = [
-        ("Skipped", &[StepState::GivenUp, StepState::Skipped]),
-        ("Deleted", &[StepState::Deleted]),
-        ("Not reviewed", &[StepState::Unreviewed]),
-        ("Open", &[StepState::Open]),
-    ];
-    facts
-        .extend(undone.iter().filter_map(|(how, states)| Some(format!("{how}: {}", ledger.list(states, MOST_NAMED)?))));
-    facts.extend(check_word(progress).map(|word| format!("Check: {word}")));
-    facts.push(format!("Errors: {}{recovered}", progress.errors));
-    facts.extend(progress.problem.iter().filter(|_| !is_success).map(|problem| format!("Last error: {problem}")));
-    if options.verbose {
-        let calls = [(progress.fixer_calls, "fixer call"), (progress.planner_calls, "new approach request")];
-        let calls = calls.map(|(count, noun)| counted(count, noun)).join(", ");
-        facts.push(format!("Recovery: {} retried, {calls}", counted(progress.retries, "iteration")));
+    /// For any ending, whether or not the state machine decided it. It names every kind of step that was not done.
+    pub fn final_report(self, ending: &Ending, spent: &Spent, limits: &Limits) -> String {
+        let Self { progress, ledger, options } = self;
+        let is_success = ending.outcome.is_success();
+        let headline = if is_success { "✅ Loop Complete" } else { "⚠️ Loop Ended" };
+        let recovered =
+            if is_success && progress.errors > 0 && progress.failures_in_a_row == 0 { " (recovered)" } else { "" };
+        let mut facts = vec![
+            format!("Iterations: {}", out_of(spent.iterations, limits.iterations, " / ")),
+            format!("Steps: {}", tally(ledger)),
+        ];
+        let undone: [(&str, &[StepState]); 4] = [
+            ("Skipped", &[StepState::GivenUp, StepState::Skipped]),
+            ("Deleted", &[StepState::Deleted]),
+            ("Not reviewed", &[StepState::Unreviewed]),
+            ("Open", &[StepState::Open]),
+        ];
+        facts.extend(
+            undone.iter().filter_map(|(how, states)| Some(format!("{how}: {}", ledger.list(states, MOST_NAMED)?))),
+        );
+        facts.extend(check_word(progress).map(|word| format!("Check: {word}")));
+        facts.push(format!("Errors: {}{recovered}", progress.errors));
+        if !is_success {
+            facts.extend(progress.problem.iter().map(|problem| format!("Last error: {problem}")));
+        }
+        if options.verbose {
+            let calls = [(progress.fixer_calls, "fixer call"), (progress.planner_calls, "new approach request")];
+            let calls = calls.map(|(count, noun)| counted(count, noun)).join(", ");
+            facts.push(format!("Recovery: {} retried, {calls}", counted(progress.retries, "iteration")));
+        }
+        facts.push(format!("Duration: {}", format_duration(spent.time)));
+        let mut lines = vec![format!("{headline} ({})", progress.exit_reason(ending, ledger)), "📊 Summary:".into()];
+        lines.extend(facts.iter().map(|fact| format!("  • {fact}")));
+        lines.extend((options.verbose && ledger.total() > 0).then(|| steps_view(ledger, None).plain()));
+        lines.extend((!is_success).then(|| "Resume with: /shipkit:plan-loop --continue".into()));
+        lines.join("\n")
     }
-    facts.push(format!("Duration: {}", format_duration(spent.time)));
-    let mut lines = vec![format!("{headline} ({})", progress.exit_reason(ending, ledger)), "📊 Summary:".into()];
-    lines.extend(facts.iter().map(|fact| format!("  • {fact}")));
-    lines.extend((options.verbose && ledger.total() > 0).then(|| steps_view(ledger, None).plain()));
-    lines.extend((!is_success).then(|| "Resume with: /shipkit:plan-loop --continue".into()));
-    lines.join("\n")
 }
 
 /// The steps, for `shipkit status`: all of a short plan, and the part being worked on of a long one.

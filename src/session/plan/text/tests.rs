@@ -16,11 +16,11 @@ fn after(plan: &str, options: Options, iterations: &[&str]) -> Game {
 fn report(game: &Game) -> String {
     let spent = Spent { iterations: 5, time: Duration::from_secs(272), ..Spent::default() };
     let limits = Limits { iterations: Some(20), ..Limits::default() };
-    final_report(
-        game.progress.ending.as_ref().unwrap(),
-        (&spent, &limits),
-        (&game.progress, &game.ledger, &game.options),
-    )
+    report_of(game).final_report(game.progress.ending.as_ref().unwrap(), &spent, &limits)
+}
+
+fn report_of(game: &Game) -> Report<'_> {
+    Report { progress: &game.progress, ledger: &game.ledger, options: &game.options }
 }
 
 #[test]
@@ -39,17 +39,17 @@ fn each_instruction_is_short_and_names_its_step_and_the_last_iteration() {
     ];
     for (plan, iterations, expected) in cases {
         let game = after(plan, Options { qa: Some(Severity::Major), ..Options::default() }, iterations);
-        let text = instruction((&game.progress, &game.ledger, &game.options), "".as_ref(), Some(19));
+        let text = report_of(&game).instruction("".as_ref(), Some(19));
         assert!(text.contains(expected) && text.len() < 600, "{text}");
     }
 }
 
 #[test]
-fn a_iteration_shows_its_step_and_any_recovery() {
+fn an_iteration_shows_its_step_and_any_recovery() {
     let line = |verbose, moves| {
         let mut game = Game::new(TWO, Options { verbose, ..Options::default() });
         let record = game.play(moves).record;
-        iteration_line((1, Some(20)), &record, (&game.progress, &game.ledger, &game.options), "Did\x1b[2J it")
+        report_of(&game).iteration_line("1/20", &record, "Did\x1b[2J it")
     };
     assert_eq!(line(false, "tick 1.1"), "Iteration 1/20 ━━━━━━━━━━━━━━━━━━━━\n  └─ Step 1.1: a ✅");
     assert!(line(false, "tick 1.2").ends_with("Step 1.1: a ⏳ still open; ticked 1.2"));

@@ -71,7 +71,7 @@ impl Git {
     /// The attempt's work on top of its base. Commits that it made itself hang on as a second parent.
     fn commit_work(&self, kind: &str, now: &Snapshot) -> Result<Change> {
         let Attempt { label, base, head, .. } = self.attempt()?;
-        let moved = now.head.commit.as_ref().filter(|_| now.head.commit != head.commit);
+        let moved = if now.head.commit == head.commit { None } else { now.head.commit.as_ref() };
         let parents: Vec<_> = std::iter::once(base).chain(moved).collect();
         Ok(Change::between(Vcs::Git, base.clone(), self.commit(kind, &now.tree, &parents, label)?))
     }

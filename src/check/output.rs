@@ -1,0 +1,64 @@
+//! The files in a tree that checks wrote, such as an unignored `junit.xml`. They are nobody's work.
+//!
+//! The list belongs to the tree and outlives a loop, so that the next run does not take them for the user's.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::tree::{self, Listing};
+use crate::journal::trees::{CHECK_OUTPUT, records_of};
+use crate::sys::files::{self, Survive};
+use crate::text::digest::Digest;
+
+pub struct CheckOutput {
+    root: PathBuf,
+    /// The digests of each file's path and of what the check left in it.
+    files: BTreeMap<Digest, Digest>,
+}
+
+impl CheckOutput {
+    /// A list that cannot be read is empty, which only makes those files count as changes.
+    pub fn load(root: &Path) -> Self {
+        let stored = records_of(root).and_then(|records| files::read_json(&records.join(CHECK_OUTPUT)));
+        Self { root: root.into(), files: stored.unwrap_or_default() }
+    }
+
+    /// Whether the file at `path`, from the tree's top, is just as a check left it.
+    pub fn holds(&self, path: &Path) -> bool {
+        self.files.get(&key(path)).is_some_and(|left| *left == Digest::of(tree::state_of(&self.root.join(path))))
+    }
+
+    pub(super) fn lists(&self, path: &Path) -> bool {
+        self.files.contains_key(&key(path))
+    }
+
+    /// Takes in what a check did. A formatter's edit to a file that someone had changed is part of that change.
+    pub(super) fn learn(&mut self, before: &Listing, after: &Listing) {
+        let known = std::mem::take(&mut self.files);
+        for (path, now) in &after.files {
+            let is_output = match (before.files.get(path), known.get(&key(path))) {
+                (None, _) => true,
+                // The model may have run the same command, but then the check writes its own file again.
+                (Some(old), Some(left)) => Digest::of(&old.state) == *left || (!old.is_tracked && old != now),
+                (Some(_), None) => false,
+            };
+            if is_output {
+                self.files.insert(key(path), Digest::of(&now.state));
+            }
+        }
+        if !(known.is_empty() && self.files.is_empty()) {
+            // Without the list these files count as changes, which is no reason to fail a check.
+            let _ = self.save();
+        }
+    }
+
+    fn save(&self) -> anyhow::Result<()> {
+        let records = records_of(&self.root)?;
+        files::create_private_folder(&records)?;
+        files::replace(&records.join(CHECK_OUTPUT), &serde_json::to_vec(&self.files)?, Survive::Crash)
+    }
+}
+
+fn key(path: &Path) -> Digest {
+    Digest::of(path.as_os_str().as_encoded_bytes())
+}

@@ -185,14 +185,15 @@ fn a_push_that_is_forbidden_ends_the_run_at_once() {
 
     let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let world = World::local(&[adds("a")]).on_github("gh");
-    world.sh(&format!("git config remote.origin.pushurl http://{}/app.git", server.local_addr().unwrap()));
+    let url = format!("http://{}/app.git", server.local_addr().unwrap());
+    world.sh(&format!("git config remote.origin.pushurl {url}; git config http.{url}.proxy ''"));
     std::thread::spawn(move || {
         for mut client in server.incoming().flatten() {
             let _ = client.read(&mut [0; 4096]);
             let _ = client.write_all(b"HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\n\r\n");
         }
     });
-    let ran = world.go("-m 1").exits(1);
+    let ran = world.go("-m 1 --max-duration 30s").exits(1);
     rig::assert_has(&ran.stdout, "returned error: 403");
     rig::assert_lacks(&ran.stdout, "trying again");
 }

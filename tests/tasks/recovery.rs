@@ -1,7 +1,7 @@
 //! Going on after a stop at an awkward moment, a full disk or a read-only folder.
 
 use rig::model::{bash, say};
-use rig::{Model, Ran, assert_has, assert_lacks};
+use rig::{Model, Ran, assert_has};
 
 use crate::support::{ALLOW, DONE, Tasks, real, stand_in};
 

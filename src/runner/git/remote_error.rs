@@ -8,7 +8,7 @@ use crate::text::one_line;
 const GIT_REFUSALS: [&str; 9] = [
     "returned error: 401",
     "returned error: 403",
-    "returned error: 404",
+    "' not found",
     "Authentication failed",
     "could not read Username",
     "Permission denied (publickey",
@@ -94,6 +94,7 @@ mod tests {
             (RemoteError::from_gh("API rate limit exceeded for user ID 1. (HTTP 403)", None), Outage),
             (RemoteError::from_gh("was submitted too quickly", Some("UNPROCESSABLE")), Outage),
             (RemoteError::from_gh("Bad Gateway (HTTP 502)", None), Outage),
+            (RemoteError::from_git("fatal: repository 'https://github.com/a/b.git/' not found"), Refused),
             (RemoteError::from_git("git@github.com: Permission denied (publickey)."), Refused),
             (RemoteError::from_git("fatal: unable to access 'x': The requested URL returned error: 503"), Outage),
         ];

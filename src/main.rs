@@ -3,6 +3,8 @@
 //! Each feature has a folder. docs/architecture.md lists them, in the order in which imports point.
 
 mod check;
+#[expect(dead_code, unused_imports, reason = "no command takes checkpoints yet")]
+mod checkpoint;
 mod cli;
 mod engine;
 mod hook;

@@ -14,19 +14,33 @@ pub enum Force {
     Kill,
 }
 
+/// What `lstat` tells of a file. Times are in nanoseconds since 1970.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Stat {
+    pub size: u64,
+    pub mtime: i64,
+    /// When the content, name or mode last changed. No program can set it.
+    pub ctime: i64,
+    pub inode: u64,
+    /// The permission bits alone.
+    pub mode: u32,
+}
+
 #[cfg(unix)]
 mod unix {
     use std::ffi::OsString;
+    use std::fs::{File, Metadata, Permissions};
+    use std::io;
     use std::os::unix::ffi::OsStringExt;
-    use std::os::unix::fs::DirBuilderExt;
+    use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
     use std::os::unix::process::CommandExt;
-    use std::path::PathBuf;
+    use std::path::{Path, PathBuf};
     use std::process::Command;
 
     use rustix::process::{self, Pid, Signal};
     use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-    use super::Force;
+    use super::{Force, Stat};
 
     pub const ENDING_SIGNALS: &[i32] = &[SIGINT, SIGTERM, SIGHUP];
     pub const SHELL: [&str; 2] = ["sh", "-c"];
@@ -45,6 +59,40 @@ mod unix {
 
     pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
         OsString::from_vec(bytes.to_vec()).into()
+    }
+
+    pub fn stat(metadata: &Metadata) -> Stat {
+        let nanoseconds = |seconds: i64, rest: i64| seconds.saturating_mul(1_000_000_000).saturating_add(rest);
+        Stat {
+            size: metadata.len(),
+            mtime: nanoseconds(metadata.mtime(), metadata.mtime_nsec()),
+            ctime: nanoseconds(metadata.ctime(), metadata.ctime_nsec()),
+            inode: metadata.ino(),
+            mode: metadata.mode() & 0o7777,
+        }
+    }
+
+    /// A new file that only the user can read.
+    pub fn create_private_file(path: &Path) -> io::Result<File> {
+        File::options().write(true).create_new(true).mode(0o600).open(path)
+    }
+
+    pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
+        std::fs::set_permissions(path, Permissions::from_mode(mode))
+    }
+
+    pub fn create_link(target: &Path, link: &Path) -> io::Result<()> {
+        std::os::unix::fs::symlink(target, link)
+    }
+
+    /// Every file that a process we may look at has open for writing. `None` where there is no `/proc` to tell.
+    pub fn files_being_written() -> Option<Vec<PathBuf>> {
+        std::fs::metadata("/proc/self/fd").ok()?;
+        let processes = std::fs::read_dir("/proc").ok()?.flatten();
+        let descriptors = processes.filter_map(|process| process.path().join("fd").read_dir().ok()).flatten().flatten();
+        // The link's own mode shows how the file was opened.
+        let writers = descriptors.filter(|link| link.metadata().is_ok_and(|link| link.mode() & 0o200 != 0));
+        Some(writers.filter_map(|link| link.path().read_link().ok()).collect())
     }
 
     fn pid(id: u32) -> Option<Pid> {
@@ -115,13 +163,16 @@ mod unix {
 
 #[cfg(windows)]
 mod windows {
+    use std::fs::{File, Metadata};
+    use std::io;
+    use std::os::windows::fs::MetadataExt;
     use std::os::windows::process::CommandExt;
-    use std::path::PathBuf;
+    use std::path::{Path, PathBuf};
     use std::process::Command;
 
     use signal_hook::consts::{SIGINT, SIGTERM};
 
-    use super::Force;
+    use super::{Force, Stat};
 
     pub const ENDING_SIGNALS: &[i32] = &[SIGINT, SIGTERM];
     /// Git for Windows provides it, and a check then means the same on every system.
@@ -139,6 +190,32 @@ mod windows {
 
     pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
         String::from_utf8_lossy(bytes).into_owned().into()
+    }
+
+    pub fn stat(metadata: &Metadata) -> Stat {
+        // Windows counts in tenths of a microsecond from 1601.
+        const TICKS_TO_1970: i64 = 116_444_736_000_000_000;
+        let mtime = metadata.last_write_time().cast_signed().saturating_sub(TICKS_TO_1970).saturating_mul(100);
+        let mode = if metadata.permissions().readonly() { 0o444 } else { 0o644 };
+        Stat { size: metadata.len(), mtime, ctime: mtime, inode: 0, mode }
+    }
+
+    pub fn create_private_file(path: &Path) -> io::Result<File> {
+        File::create_new(path)
+    }
+
+    pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
+        let mut permissions = path.metadata()?.permissions();
+        permissions.set_readonly(mode & 0o200 == 0);
+        std::fs::set_permissions(path, permissions)
+    }
+
+    pub fn create_link(target: &Path, link: &Path) -> io::Result<()> {
+        std::os::windows::fs::symlink_file(target, link)
+    }
+
+    pub fn files_being_written() -> Option<Vec<PathBuf>> {
+        None
     }
 
     pub fn is_alive(id: u32) -> bool {

@@ -274,6 +274,12 @@ impl Process {
         cut_short.map(|(reason, _)| reason).or(own_exit).context("the child process was lost")
     }
 
+    /// Gives it shipkit's own terminal and waits with no time limit, as a pager needs.
+    pub fn hand_over_terminal(mut self) -> Result<ExitStatus> {
+        let _awaited = Awaited::new();
+        self.command.status().with_context(|| format!("cannot start `{}`", self.command.get_program().display()))
+    }
+
     fn start(mut self) -> io::Result<(u32, Receiver<Message>)> {
         let (sender, messages) = mpsc::sync_channel(4);
         let (stdout, stdout_end) = io::pipe()?;

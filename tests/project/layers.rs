@@ -1,9 +1,22 @@
 use crate::files_in;
 
 /// Each may import only those after it.
-const LAYERS: [&str; 14] = [
-    "cli", "install", "hook", "tasks", "run", "status", "runner", "session", "check", "journal", "plan", "sys",
-    "engine", "text",
+const LAYERS: [&str; 15] = [
+    "cli",
+    "install",
+    "hook",
+    "tasks",
+    "run",
+    "status",
+    "runner",
+    "session",
+    "check",
+    "journal",
+    "checkpoint",
+    "plan",
+    "sys",
+    "engine",
+    "text",
 ];
 /// Decisions are pure inside a feature too.
 const PURE: [&str; 9] = [

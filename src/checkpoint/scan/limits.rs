@@ -1,0 +1,90 @@
+//! How much a checkpoint copies.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+
+use super::{Found, Past, Scanned};
+use crate::checkpoint::entry::{Reason, Standing};
+use crate::checkpoint::name::Name;
+use crate::sys::platform::Stat;
+
+const MEGABYTE: u64 = 1024 * 1024;
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub file_bytes: u64,
+    pub ignored_file_bytes: u64,
+    /// This and `folder_bytes` are for a folder that is new to the store and has no tracked file.
+    pub folder_files: u64,
+    pub folder_bytes: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            file_bytes: 64 * MEGABYTE,
+            ignored_file_bytes: MEGABYTE,
+            folder_files: 10_000,
+            folder_bytes: 512 * MEGABYTE,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Weight {
+    files: u64,
+    bytes: u64,
+}
+
+impl Limits {
+    /// Why `file` is not to be copied.
+    pub fn refuse(&self, file: &Found) -> Option<Reason> {
+        if file.standing == Standing::Ignored && file.stat.size > self.ignored_file_bytes {
+            Some(Reason::LargeIgnoredFile)
+        } else if file.stat.size > self.file_bytes {
+            Some(Reason::TooLarge)
+        } else {
+            None
+        }
+    }
+
+    /// Leaves out the deepest new folders that are over the limits, so that the files beside them stay covered.
+    pub fn leave_out_huge_folders(&self, scanned: &mut Scanned, past: &Past<'_>, project: &Name) {
+        if scanned.found.iter().all(|file| file.standing == Standing::Tracked) {
+            return;
+        }
+        let mut spared: HashSet<_> = project.with_folders().collect();
+        let mut weights = HashMap::<_, Weight>::new();
+        for file in &scanned.found {
+            if file.standing == Standing::Tracked {
+                spared.extend(file.name.folders());
+            } else if self.refuse(file).is_none() {
+                for folder in file.name.folders() {
+                    let weight = weights.entry(folder).or_default();
+                    weight.files += 1;
+                    weight.bytes += file.stat.size;
+                }
+            }
+        }
+        let mut folders: Vec<_> = weights.keys().copied().filter(|folder| !spared.contains(folder)).collect();
+        folders.sort_unstable_by_key(|folder| Reverse(folder.len()));
+        let mut huge = HashSet::new();
+        for folder in folders {
+            let weight = weights[folder];
+            let name = Name(folder.to_vec());
+            if (weight.files > self.folder_files || weight.bytes > self.folder_bytes) && !past.knows_folder(&name) {
+                for above in name.folders() {
+                    if let Some(rest) = weights.get_mut(above) {
+                        rest.files -= weight.files;
+                        rest.bytes -= weight.bytes;
+                    }
+                }
+                huge.insert(name);
+            }
+        }
+        scanned.found.retain(|file| !file.name.folders().any(|folder| huge.contains(folder)));
+        for name in huge {
+            scanned.leave_out(name, Reason::HugeFolder, Stat::default());
+        }
+    }
+}

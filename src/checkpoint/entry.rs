@@ -147,6 +147,8 @@ pub enum Reason {
     TooLarge,
     Unreadable,
     HugeFolder,
+    /// One of very many new files, in a folder that also holds covered ones.
+    Crowded,
     GeneratedFolder,
     IgnoredFolder,
     LargeIgnoredFile,
@@ -160,7 +162,7 @@ pub enum Reason {
 impl Reason {
     /// Whether a user could expect the path to be covered, and so should be told.
     pub fn is_worth_naming(self) -> bool {
-        matches!(self, Self::TooLarge | Self::Unreadable | Self::HugeFolder | Self::GeneratedFolder)
+        matches!(self, Self::TooLarge | Self::Unreadable | Self::HugeFolder | Self::Crowded | Self::GeneratedFolder)
     }
 }
 
@@ -170,6 +172,7 @@ impl fmt::Display for Reason {
             Self::TooLarge => "too large",
             Self::Unreadable => "unreadable",
             Self::HugeFolder => "a very large folder",
+            Self::Crowded => "one of too many new files in its folder",
             Self::GeneratedFolder => "a generated folder",
             Self::IgnoredFolder => "an ignored folder",
             Self::LargeIgnoredFile => "a large ignored file",

@@ -21,11 +21,10 @@ impl Store {
         let mut plan = Vec::new();
         let mut conflicts = Vec::new();
         for change in changes {
-            let name = Name::of(&change.path);
-            let current = self.entry_in(&manifest, &name)?;
+            let current = self.entry_in(&manifest, &Name::of(&change.path))?;
             let path = change.path.clone();
-            if let Some(left_out) = notes.hiding(&name) {
-                conflicts.push(Conflict { path, obstacle: Obstacle::LeftOut(left_out.reason) });
+            if let Some(conflict) = Conflict::if_left_out(&path, &notes) {
+                conflicts.push(conflict);
             } else if same(current, change.after) {
                 plan.push(change.reversed());
             } else if !same(current, change.before) {

@@ -85,6 +85,7 @@ impl Reader<'_> {
     /// Empties `scanned.found`: each file is returned, or left out, or has vanished.
     pub fn read(&self, scanned: &mut Scanned, project: &Name) -> Result<Vec<(Name, Known)>> {
         self.limits.leave_out_huge_folders(scanned, self.past, project);
+        self.limits.leave_out_crowds(scanned, self.past);
         let mut known = Vec::with_capacity(scanned.found.len());
         let mut to_compare = Vec::new();
         let mut to_store = Vec::new();

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use walkdir::WalkDir;
 
-use crate::checkpoint::entry::{Change, Reason};
+use crate::checkpoint::entry::{Change, Notes, Reason};
+use crate::checkpoint::name::Name;
 use crate::checkpoint::store::Store;
 use crate::text::printable;
 
@@ -23,6 +24,13 @@ pub enum Obstacle {
 pub struct Conflict {
     pub path: PathBuf,
     pub obstacle: Obstacle,
+}
+
+impl Conflict {
+    pub(in crate::checkpoint) fn if_left_out(path: &Path, notes: &Notes) -> Option<Self> {
+        let left_out = notes.hiding(&Name::of(path))?;
+        Some(Self { path: path.into(), obstacle: Obstacle::LeftOut(left_out.reason) })
+    }
 }
 
 /// An error that callers find with `error.downcast_ref::<Conflicts>()`. The tree is as it was.

@@ -65,11 +65,10 @@ impl Store {
                 |part| matches!(part, Component::Normal(name) if name != ".git" && name != ".jj" && !is_own(name));
             let is_valid = change.path.file_name().is_some() && change.path.components().all(is_covered);
             ensure!(is_valid && seen.insert(&change.path), "{} is not a path to restore", change.path.display());
-            let name = Name::of(&change.path);
-            let current = self.entry_in(&manifest, &name)?;
+            let current = self.entry_in(&manifest, &Name::of(&change.path))?;
             let path = change.path.clone();
-            if let Some(left_out) = notes.hiding(&name) {
-                conflicts.push(Conflict { path, obstacle: Obstacle::LeftOut(left_out.reason) });
+            if let Some(conflict) = Conflict::if_left_out(&path, &notes) {
+                conflicts.push(conflict);
             } else if same(current, change.after) {
                 // It is as wanted already.
             } else if same(current, change.before) {

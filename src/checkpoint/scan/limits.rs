@@ -14,7 +14,7 @@ const MEGABYTE: u64 = 1024 * 1024;
 pub struct Limits {
     pub file_bytes: u64,
     pub ignored_file_bytes: u64,
-    /// This and `folder_bytes` are for a folder that is new to the store and has no tracked file.
+    /// This and `folder_bytes` are for the untracked files that one checkpoint finds new in a folder.
     pub folder_files: u64,
     pub folder_bytes: u64,
 }
@@ -36,7 +36,18 @@ struct Weight {
     bytes: u64,
 }
 
+impl Weight {
+    fn add(&mut self, file: &Found) {
+        self.files += 1;
+        self.bytes += file.stat.size;
+    }
+}
+
 impl Limits {
+    fn is_exceeded_by(&self, weight: Weight) -> bool {
+        weight.files > self.folder_files || weight.bytes > self.folder_bytes
+    }
+
     /// Why `file` is not to be copied.
     pub fn refuse(&self, file: &Found) -> Option<Reason> {
         if file.standing == Standing::Ignored && file.stat.size > self.ignored_file_bytes {
@@ -60,9 +71,7 @@ impl Limits {
                 spared.extend(file.name.folders());
             } else if self.refuse(file).is_none() {
                 for folder in file.name.folders() {
-                    let weight = weights.entry(folder).or_default();
-                    weight.files += 1;
-                    weight.bytes += file.stat.size;
+                    weights.entry(folder).or_default().add(file);
                 }
             }
         }
@@ -72,7 +81,7 @@ impl Limits {
         for folder in folders {
             let weight = weights[folder];
             let name = Name(folder.to_vec());
-            if (weight.files > self.folder_files || weight.bytes > self.folder_bytes) && !past.knows_folder(&name) {
+            if self.is_exceeded_by(weight) && !past.knows_folder(&name) {
                 for above in name.folders() {
                     if let Some(rest) = weights.get_mut(above) {
                         rest.files -= weight.files;
@@ -85,6 +94,25 @@ impl Limits {
         scanned.found.retain(|file| !file.name.folders().any(|folder| huge.contains(folder)));
         for name in huge {
             scanned.leave_out(name, Reason::HugeFolder, Stat::default());
+        }
+    }
+
+    /// A data set beside a tracked `.gitkeep` cannot be left out as a folder, so its files are, one by one.
+    pub fn leave_out_crowds(&self, scanned: &mut Scanned, past: &Past<'_>) {
+        let is_new = |file: &Found| {
+            file.standing != Standing::Tracked
+                && self.refuse(file).is_none()
+                && past.base.entry(&file.name).is_none()
+                && !past.cache.files.contains_key(&file.name)
+        };
+        let folder_of = |file: &Found| file.name.folders().next().unwrap_or_default().to_vec();
+        let mut weights = HashMap::<_, Weight>::new();
+        for file in scanned.found.iter().filter(|file| is_new(file)) {
+            weights.entry(folder_of(file)).or_default().add(file);
+        }
+        let is_crowded = |file: &mut Found| is_new(file) && self.is_exceeded_by(weights[&folder_of(file)]);
+        for file in scanned.found.extract_if(.., is_crowded).collect::<Vec<_>>() {
+            scanned.leave_out(file.name, Reason::Crowded, file.stat);
         }
     }
 }

@@ -146,6 +146,15 @@ fn what_is_left_out_is_named_watched_and_never_restored() {
 }
 
 #[test]
+fn a_data_set_beside_a_tracked_file_is_not_copied() {
+    let project = Project::committed(&[("data/.gitkeep", "")]);
+    let store = project.store_for("", None, Limits { folder_files: 1, ..Limits::default() });
+    project.write_all(&[("data/1", ""), ("data/2", ""), ("code", "")]);
+    assert_eq!(paths(&since_first(&store)), ["code"]);
+    assert_left_out(&store, store.take().unwrap(), &[("data/1", Reason::Crowded), ("data/2", Reason::Crowded)]);
+}
+
+#[test]
 fn a_file_is_covered_exactly_if_it_can_be_read() {
     let project = Project::plain();
     project.write_all(&[("a", "1"), ("locked", "2"), ("z", "3")]);

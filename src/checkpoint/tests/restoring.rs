@@ -103,7 +103,7 @@ fn a_restore_that_dies_at_any_step_is_finished_or_undone() {
     let mut endings = Vec::new();
     for step in 0.. {
         let (project, store, original) = changed_project();
-        let changed = project.tree();
+        let before = project.tree();
         let changes = way_back(&store);
         if !dies_at(step, |pause| store.restore_pausing(&changes, pause)) {
             break;
@@ -111,7 +111,7 @@ fn a_restore_that_dies_at_any_step_is_finished_or_undone() {
         let store = Store::open(&store.folder).unwrap().unwrap();
         assert!(dies_at(step % changes.len(), |pause| store.recover_locked(pause)));
         let recovery = store.recover().unwrap().unwrap();
-        assert_eq!(project.tree(), if recovery.finished { original } else { changed }, "step {step}");
+        assert_eq!(project.tree(), if recovery.finished { original } else { before }, "step {step}");
         assert_eq!(project.root.join("deleted").exists(), recovery.finished, "step {step}");
         assert_eq!(recovery.kept, [] as [PathBuf; 0], "step {step}");
         endings.push(recovery.finished);
@@ -138,7 +138,7 @@ fn recovery_keeps_what_the_user_wrote_after_the_crash() {
 #[test]
 fn a_restore_that_fails_at_any_step_puts_everything_back() {
     let (project, store, original) = changed_project();
-    let changed = project.tree();
+    let before = project.tree();
     let changes = way_back(&store);
     for step in 0.. {
         let mut pauses = 0..;
@@ -148,7 +148,7 @@ fn a_restore_that_fails_at_any_step_puts_everything_back() {
         if error.to_string().starts_with("the files are restored") {
             break;
         }
-        assert_eq!(project.tree(), changed, "step {step}");
+        assert_eq!(project.tree(), before, "step {step}");
     }
     assert!(store.recover().unwrap().unwrap().finished);
     assert_eq!(project.tree(), original);

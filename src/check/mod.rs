@@ -5,14 +5,12 @@ mod command;
 pub mod detect;
 pub mod excerpt;
 pub mod guard;
-mod output;
 pub mod project_files;
 pub mod protected;
 mod spec;
 pub mod tree;
 mod verifier;
 
-pub use self::changes::Changes;
-pub use self::output::CheckOutput;
+pub use self::changes::{Changes, CheckOutput, Scope};
 pub use self::spec::Spec;
 pub use self::verifier::Verifier;

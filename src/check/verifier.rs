@@ -13,9 +13,8 @@ use crate::engine::goal::Goal;
 use crate::sys::files::{self, Survive};
 use crate::text::units::counted;
 
-/// Both lie beside a session loop's journal, since each stop is a new process.
+/// Beside a session loop's journal, since each stop is a new process.
 const PROTECTED_FILE: &str = "protected.json";
-const CHANGES_FILE: &str = "changes.json";
 
 pub struct Verifier {
     pub spec: Spec,
@@ -27,21 +26,19 @@ pub struct Verifier {
 }
 
 impl Verifier {
-    /// Notes the starting state.
-    pub fn start(spec: Spec, root: &Path, mut changes: Changes) -> Result<Self> {
+    /// Notes the protected files. The caller gives it its [`Changes`] once the loop has a record.
+    pub fn start(spec: Spec, root: &Path) -> Result<Self> {
         let protected = ProtectedFiles::take(root, &spec.guards())?;
-        changes.start_over();
-        Ok(Self { spec, root: root.into(), protected, changes })
+        Ok(Self { spec, root: root.into(), protected, changes: Changes::default() })
     }
 
     /// The verifier that [`Self::save`] left in `folder`.
-    pub fn open(goal: &Goal, root: &Path, mut changes: Changes, folder: &Path) -> Result<Self> {
+    pub fn open(goal: &Goal, root: &Path, changes: Changes, folder: &Path) -> Result<Self> {
         let mut protected = ProtectedFiles::default();
         if goal.protects {
             protected = files::read_json(&folder.join(PROTECTED_FILE))
                 .context("the loop cannot go on without its list of protected files")?;
         }
-        changes.memory = files::read_json(&folder.join(CHANGES_FILE)).unwrap_or_default();
         let spec = Spec { checks: goal.finish.checks().cloned(), patterns: goal.patterns.clone(), ..Spec::default() };
         Ok(Self { spec, root: root.into(), protected, changes })
     }
@@ -51,39 +48,39 @@ impl Verifier {
         if !self.spec.guards().is_empty() {
             files::replace(&folder.join(PROTECTED_FILE), &serde_json::to_vec(&self.protected)?, Survive::Crash)?;
         }
-        self.save_changes(folder)
-    }
-
-    pub fn save_changes(&self, folder: &Path) -> Result<()> {
-        files::replace(&folder.join(CHANGES_FILE), &serde_json::to_vec(&self.changes.memory)?, Survive::Crash)
+        Ok(())
     }
 
     /// What the user is told at the start.
-    pub fn notices(&self) -> Vec<String> {
+    pub fn notices(&mut self) -> Vec<String> {
         let mut notices = self.spec.warnings();
         match self.protected.len() {
             0 if self.spec.checks.is_none() => {}
             0 => notices.push("No file is protected, so Claude may change the tests.".into()),
             count => notices.push(format!("Protected: {}.", counted(count, "file"))),
         }
+        notices.extend(self.changes.take_notices());
         notices
     }
 
     /// Looks at what an iteration did. `None` if a signal or `go_on` ended the check.
     ///
     /// The check runs even if a guard objects, so that one iteration tells the model all that is wrong.
-    pub fn verify(&mut self, log: &Path, go_on: &mut dyn FnMut() -> bool) -> Result<Option<Evidence>> {
+    pub fn verify(&mut self, iteration: u32, log: &Path, go_on: &mut dyn FnMut() -> bool) -> Result<Option<Evidence>> {
         let mut findings = Findings { commands: self.spec.commands().into(), ..Findings::default() };
-        let worked = self.changes.look();
+        let turn = self.changes.before_check(iteration);
         let mut tampered = self.protected.changed(&self.root);
         if let Some(checks) = &self.spec.checks {
-            let Some(checked) = command::run(checks, &self.root, log, go_on)? else { return Ok(None) };
+            let Some(checked) = command::run(checks, &self.root, log, go_on)? else {
+                self.changes.abandon_check(&turn);
+                return Ok(None);
+            };
             findings.checked = Some(checked);
             // The check runs the model's code, which could have changed a test on the way.
             protected::blame_the_check(&mut tampered, self.protected.changed(&self.root));
         }
         findings.objections.extend(protected::objection(&tampered));
-        self.changes.judge(worked, &mut findings);
+        self.changes.after_check(&turn, &mut findings);
         Ok(Some(Evidence::new(findings)))
     }
 }

@@ -41,3 +41,11 @@ pub fn is_generated_file(relative: &Path) -> bool {
     top_folder.is_some_and(|name| OUTPUT_FOLDERS.contains(&name))
         || relative.iter().filter_map(OsStr::to_str).any(is_cache)
 }
+
+/// Whether the last name in `relative` is that of a tool's file or folder, whatever lies above it.
+pub fn is_generated(root: &Path, relative: &Path) -> bool {
+    let path = root.join(relative);
+    let is_output_at_top = relative.to_str().is_some_and(|name| OUTPUT_FOLDERS.contains(&name));
+    relative.file_name().and_then(OsStr::to_str).is_some_and(is_cache)
+        || (path.is_dir() && (is_output_at_top || is_generated_folder(&path)))
+}

@@ -41,7 +41,7 @@ mod writers;
 pub use compare::{LeftOutChange, TimedChange};
 pub use diff::DiffFormat;
 pub use entry::{Change, Checkpoint, ContentId, Entry, Head, Kind, LeftOut, Reason, Standing};
-pub use generated::{is_generated_file, is_generated_folder, is_own};
+pub use generated::{is_generated, is_own};
 pub use restore::{Conflict, Conflicts, Obstacle, Recovery};
 pub use store::{GitMissing, Store};
 

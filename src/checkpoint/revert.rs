@@ -1,5 +1,6 @@
 //! Planning how to take changes back while keeping the edits made since.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Result, bail};
@@ -13,31 +14,55 @@ use super::store::Store;
 impl Store {
     /// What [`Self::restore`] must do to take `changes` back in the tree as it is now. Changes nothing itself.
     ///
-    /// Fails with [`Conflicts`], naming every file whose later edits cannot be kept.
+    /// `changes` are oldest first, and a path may have several. Fails with [`Conflicts`], naming every file whose
+    /// later edits cannot be kept.
     pub fn plan_revert(&self, changes: &[Change]) -> Result<Vec<Change>> {
         let now = self.take()?;
         let manifest = self.manifest(now)?;
         let notes = self.notes(now)?;
         let mut plan = Vec::new();
         let mut conflicts = Vec::new();
-        for change in changes {
-            let current = self.entry_in(&manifest, &Name::of(&change.path))?;
-            let path = change.path.clone();
-            if let Some(conflict) = Conflict::if_left_out(&path, &notes) {
+        for (path, own) in by_path(changes) {
+            let current = self.entry_in(&manifest, &Name::of(path))?;
+            if let Some(conflict) = Conflict::if_left_out(path, &notes) {
                 conflicts.push(conflict);
-            } else if same(current, change.after) {
-                plan.push(change.reversed());
-            } else if !same(current, change.before) {
-                match self.merge(change, current)? {
-                    Some(merged) => plan.push(Change { path, before: current, after: Some(merged) }),
-                    None => conflicts.push(Conflict { path, obstacle: Obstacle::EditedSince }),
-                }
+                continue;
+            }
+            match self.take_back(&own, current)? {
+                Some(change) => plan.push(change),
+                None => conflicts.push(Conflict { path: path.into(), obstacle: Obstacle::EditedSince }),
             }
         }
         plan.retain(|change| !same(change.before, change.after));
         conflicts.extend(self.blocked(&plan));
         Conflicts::refuse(conflicts)?;
         Ok(plan)
+    }
+
+    /// One change for each path of `changes`, without what others did to the file in between where that can be told.
+    pub fn combine(&self, changes: &[Change]) -> Result<Vec<Change>> {
+        let mut combined = Vec::new();
+        for own in by_path(changes).into_values() {
+            let (Some(first), Some(last)) = (own.first(), own.last()) else { continue };
+            let before = self.take_back(&own, last.after)?.map_or(first.before, |undoing| undoing.after);
+            combined.push(Change { before, ..last.clone() });
+        }
+        combined.retain(|change| !same(change.before, change.after));
+        Ok(combined)
+    }
+
+    /// The change from `current` to the same file without `own`. `None` if the two conflict.
+    fn take_back(&self, own: &[Change], current: Option<Entry>) -> Result<Option<Change>> {
+        let mut undoing = Change { path: own[0].path.clone(), before: current, after: current };
+        for change in own.iter().rev() {
+            if same(undoing.after, change.after) {
+                undoing.after = change.before;
+            } else if !same(undoing.after, change.before) {
+                let Some(merged) = self.merge(change, undoing.after)? else { return Ok(None) };
+                undoing.after = Some(merged);
+            }
+        }
+        Ok(Some(undoing))
     }
 
     /// `current` without `change`, or `None` if the two conflict.
@@ -76,6 +101,20 @@ impl Store {
             _ => bail!("git could not merge the later edits to {}", path.display()),
         }
     }
+}
+
+/// Changes that follow on from each other are joined, and dropped if they cancel out.
+fn by_path(changes: &[Change]) -> BTreeMap<&Path, Vec<Change>> {
+    let mut paths = BTreeMap::<_, Vec<Change>>::new();
+    for change in changes {
+        let own = paths.entry(change.path.as_path()).or_default();
+        let before = own.pop_if(|last| same(last.after, change.before)).map_or(change.before, |last| last.before);
+        if !same(before, change.after) {
+            own.push(Change { before, ..change.clone() });
+        }
+    }
+    paths.retain(|_, own| !own.is_empty());
+    paths
 }
 
 /// A three-way merge of a value that has no parts.

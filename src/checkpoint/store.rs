@@ -1,8 +1,8 @@
 //! Creating and opening a store, and the files in its folder.
 
-use std::cell::OnceCell;
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, ensure};
 use fs_err as fs;
@@ -52,7 +52,7 @@ pub struct Store {
     pub(super) objects: Objects,
     pub(super) limits: Limits,
     settings: Settings,
-    base: OnceCell<Base>,
+    base: OnceLock<Base>,
 }
 
 /// What [`Store::create`] takes from its surroundings.
@@ -124,7 +124,7 @@ impl Store {
         let folder = fs::canonicalize(folder)?;
         let objects = Objects { folder: folder.join("git"), lenders: settings.lenders.clone() };
         let root = settings.scope.root.path();
-        Ok(Some(Self { folder, root, objects, limits: Limits::default(), settings, base: OnceCell::new() }))
+        Ok(Some(Self { folder, root, objects, limits: Limits::default(), settings, base: OnceLock::new() }))
     }
 
     /// Leaves out more paths for as long as this value lives, such as the log of a resumed run.

@@ -17,7 +17,8 @@ use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
 use crate::install::{self, doctor, uninstall, update};
 use crate::journal::projects::Projects;
 use crate::session::control::Order;
-use crate::sys::terminal::usage;
+use crate::status::{diff, undo};
+use crate::sys::terminal::{say, usage};
 use crate::tasks;
 
 const IN_CLAUDE_CODE: &str = "\
@@ -46,6 +47,10 @@ enum Command {
     Status(status::Flags),
     /// Show this project's ended loops, or the iterations of one
     History(history::Flags),
+    /// Show what a loop changed
+    Diff(diff::Flags),
+    /// Take a loop's changes back, keeping your own
+    Undo(undo::Flags),
     /// Pause a loop at its next stop
     Pause(control::Target),
     /// Enable a paused, orphaned or ended loop again
@@ -94,6 +99,8 @@ pub fn main(mut arguments: Vec<OsString>) -> Result<ExitCode> {
         Command::Status(flags) => return status::main(&flags),
         Command::Demo => demo::main()?,
         Command::History(flags) => history::main(&flags)?,
+        Command::Diff(flags) => flags.show(&projects()?)?,
+        Command::Undo(flags) => say(flags.undo(&projects()?, &std::env::current_dir()?)?),
         Command::Pause(target) => control::order(Order::Pause, &target)?,
         Command::Cancel(target) => control::order(Order::Cancel, &target)?,
         Command::Resume(flags) => control::resume(&flags)?,
@@ -102,7 +109,7 @@ pub fn main(mut arguments: Vec<OsString>) -> Result<ExitCode> {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut whole_command(), "shipkit", &mut script);
-            crate::sys::terminal::say(String::from_utf8(script)?);
+            say(String::from_utf8(script)?);
         }
     }
     Ok(ExitCode::SUCCESS)

@@ -7,6 +7,7 @@ use super::locked_loops::{LockedLoops, Reach, pause};
 use super::reconcile;
 use super::reply::Reply;
 use super::session::Session;
+use crate::check::Changes;
 use crate::journal::format;
 use crate::session::feedback;
 use crate::text::one_line;
@@ -34,6 +35,7 @@ pub fn ended(session: &Session, _: &Event, reply: &mut Reply) -> Result<()> {
             locked.own_loops().filter(|(_, session_loop)| session_loop.record.state.ending().is_none())
         {
             session_loop.binding().owner.left = true;
+            Changes::of_record(session_loop.record.folder()).end_turn(session_loop.iteration());
             if let Some(ending) = session_loop.record.state.pending_ending() {
                 session_loop.end(ending.clone(), format::Event::Updated, now)?;
             } else {

@@ -7,6 +7,7 @@ use super::locked_loops::{LockedLoops, Reach, pause};
 use super::reconcile;
 use super::reply::Reply;
 use super::session::Session;
+use crate::check::Changes;
 use crate::journal::format::{self, Phase};
 use crate::session::feedback::reminder;
 use crate::session::resume::pick_up;
@@ -26,6 +27,9 @@ pub fn handle(session: &Session, event: &Event, reply: &mut Reply) -> Result<()>
         locked.note_turn();
         let (now, mut unheard) = (locked.now, Reply::default());
         for (status, session_loop) in locked.own_loops() {
+            if status == LoopStatus::Ready && !is_own_command {
+                session.changes(&session_loop.record).iter_mut().for_each(Changes::begin_turn);
+            }
             match status {
                 LoopStatus::Running | LoopStatus::Waiting if !is_wake => {
                     pause(session_loop, INTERRUPTED, now, if is_own_command { &mut unheard } else { reply })?;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::event::Event;
-use crate::check::{Changes, Verifier};
+use crate::check::{Changes, Scope};
 use crate::journal::format::Owner;
 use crate::journal::format::{Kind, LoopState, Phase};
 use crate::journal::home::Project;
@@ -62,21 +62,15 @@ impl Session {
         })
     }
 
-    /// Watches the tree being edited, for a loop that is judged by it.
-    pub fn changes(&self, kind: &Kind) -> Changes {
-        if kind.watches_tree() {
-            Changes::watching(&self.place, kind.plan_file().map(Into::into))
-        } else {
-            Changes::default()
-        }
+    pub fn scope(&self, kind: &Kind) -> Scope {
+        let not_work = kind.plan_file().map(Into::into).into_iter().collect();
+        Scope { place: self.place.clone(), not_work, own_files: Vec::new(), is_judged: kind.watches_tree() }
     }
 
-    /// `None` for a loop that needs none, and so starts no process.
-    pub fn verifier(&self, record: &Record) -> Result<Option<Verifier>> {
+    /// `None` for a state file that someone else wrote, which starts no process.
+    pub fn changes(&self, record: &Record) -> Option<Changes> {
         let kind = &record.request.kind;
-        kind.verified_goal()
-            .map(|goal| Verifier::open(goal, &self.place, self.changes(kind), record.folder()))
-            .transpose()
+        (*kind != Kind::File).then(|| Changes::open(record.folder(), self.scope(kind)))
     }
 
     /// Takes up a loop after a pause, with the numbers that its file now has.

@@ -70,11 +70,6 @@ impl Kind {
             || self.goal().is_some_and(|goal| goal.stall_limit > 0 || goal.finish.checks().is_some())
     }
 
-    /// The goal, if there is anything for a verifier to look at.
-    pub fn verified_goal(&self) -> Option<&Goal> {
-        self.goal().filter(|goal| goal.protects || self.watches_tree())
-    }
-
     /// A plan that lies among the project's own files. Ticking it is not work.
     pub fn plan_file(&self) -> Option<&std::path::Path> {
         if let Self::Plan(_, options) = self { options.plan.as_deref() } else { None }

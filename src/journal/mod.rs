@@ -6,5 +6,6 @@ pub mod inbox;
 pub mod projects;
 pub mod record;
 pub mod run_record;
+pub mod timeline;
 pub mod transcript_cursor;
 pub mod trees;

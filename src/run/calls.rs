@@ -52,6 +52,7 @@ impl<'a> Caller<'a> {
 
     pub fn next_iteration(&mut self) {
         self.screen.0 += 1;
+        self.runner.iteration = self.screen.0;
         self.iteration = Iteration { number: self.screen.0, ..Iteration::default() };
         if let Some(old) = self.screen.0.checked_sub(LOGS_KEPT) {
             let _ = fs_err::remove_file(self.log_of(old));

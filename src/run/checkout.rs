@@ -93,7 +93,6 @@ impl<'a> Checkout<'a> {
     pub fn protect(&mut self, caller: &mut Caller<'_>) -> Result<()> {
         let (guards, verifier) = (self.settings.spec.guards(), &mut caller.runner.verifier);
         verifier.protected = ProtectedFiles::take(&verifier.root, &guards)?;
-        verifier.changes.skip_outside_changes();
         self.update(|work| work.protected = (guards, verifier.protected.clone()))
     }
 
@@ -160,7 +159,6 @@ impl<'a> Checkout<'a> {
         }
         let (head, subject) = (tree.head()?, message.subject.clone());
         caller.screen.tell(format!("Committed {head:.7}: {subject}"));
-        caller.runner.verifier.changes.skip_outside_changes();
         let left_as = Some(fingerprint(&tree.root)?);
         self.update(|work| (work.passed, work.message, work.left_as) = (Some(head), message, left_as))?;
         Ok(subject)

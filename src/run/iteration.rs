@@ -58,6 +58,7 @@ impl<'a> Run<'a> {
         self.caller.runner.check_halt()?;
         self.caller.next_iteration();
         let iterated = self.iterate();
+        self.caller.runner.end_turn();
         let counted = self.count(iterated);
         let caller = &mut self.caller;
         let total = caller.runner.record.spent().dollars;

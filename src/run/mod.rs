@@ -36,7 +36,7 @@ use self::preflight::Preflight;
 use self::screen::totals;
 use self::settings::Settings;
 use self::worktree::Worktree;
-use crate::check::{Changes, Verifier};
+use crate::check::Verifier;
 use crate::engine::outcome::{Ending, Outcome};
 use crate::journal::format::{Kind, Request};
 use crate::runner::cancel;
@@ -104,14 +104,14 @@ fn run_loop(settings: &Settings, forwarded: Forwarded, folder: &Path) -> Result<
         }
         _ => None,
     };
-    let not_work = own_files::private_files(settings).into_iter().chain([settings.notes_path()]);
-    let verifier = Verifier::start(settings.spec.clone(), folder, Changes::watching(folder, not_work))?;
+    let not_work = own_files::private_files(settings).into_iter().chain([settings.notes_path()]).collect();
+    let verifier = Verifier::start(settings.spec.clone(), folder)?;
 
     let name = settings.worktree.as_ref().map_or_else(|| "run".into(), |worktree| format!("run-{}", worktree.name));
     let request = Request { name, kind: Kind::Run, task: settings.goal.clone(), limits: settings.limits };
     let timeouts = Timeouts { total: settings.call_timeout, ..Timeouts::default() };
     let agent = Agent { model: None, forwarded, timeouts };
-    let runner = Runner::start(&lock, &preflight.folder, request, agent, verifier)?;
+    let runner = Runner::start(&lock, &preflight.folder, request, agent, verifier, not_work)?;
     let mut run = Run::new(Caller::new(settings, principles, &preflight.folder, runner), checkout);
 
     let halt = run.until_halted();

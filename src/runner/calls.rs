@@ -91,6 +91,8 @@ impl Runner {
         let whole = format!("{}{messages}", job.prompt);
         let (mut prompt, mut from) = (whole.as_str(), job.from.cloned());
         let mut outage = Outage::default();
+        self.verifier.changes.begin_turn();
+        self.show_notices(show);
         loop {
             let reply = self.call_agent(prompt, from.as_ref(), job.log, show)?;
             let hindered = self.fall_back(&reply, show);

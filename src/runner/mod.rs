@@ -21,7 +21,7 @@ use self::claude::Permissions;
 pub use self::denials::denial_advice;
 pub use self::halt::Halt;
 pub use self::tree_lock::{TreeLock, top_of};
-use crate::check::Verifier;
+use crate::check::{Changes, Scope, Verifier};
 use crate::engine::evidence::Evidence;
 use crate::engine::limits::Limits;
 use crate::engine::outcome::{Ending, Outcome};
@@ -35,21 +35,32 @@ const TICK: Duration = Duration::from_millis(50);
 pub struct Runner {
     pub record: RunRecord,
     pub verifier: Verifier,
+    /// The number that the iteration under way has in the journal.
+    pub iteration: u32,
     agent: Agent,
     permissions: Permissions,
 }
 
 impl Runner {
     /// Records the run under `project`. From now on Ctrl-C does not end the process, but comes back as a [`Halt`].
-    pub fn start(lock: &TreeLock, project: &Path, request: Request, agent: Agent, verifier: Verifier) -> Result<Self> {
+    pub fn start(
+        lock: &TreeLock,
+        project: &Path,
+        request: Request,
+        agent: Agent,
+        mut verifier: Verifier,
+        not_work: Vec<PathBuf>,
+    ) -> Result<Self> {
+        let record = RunRecord::begin(project, request)?;
+        let scope = Scope { place: verifier.root.clone(), not_work, own_files: own_files(), is_judged: true };
+        verifier.changes = Changes::start(record.folder(), scope);
         for notice in lock.sessions_at_work().iter().chain(&verifier.notices()) {
             note(notice);
         }
-        let record = RunRecord::begin(project, request)?;
         signals::catch();
         let permissions =
             if agent.forwarded.chooses_permissions() { Permissions::UsersChoice } else { Permissions::Auto };
-        Ok(Self { record, verifier, agent, permissions })
+        Ok(Self { record, verifier, iteration: 0, agent, permissions })
     }
 
     /// Records the ending, and reports it with the loop's own `details`.
@@ -73,13 +84,25 @@ impl Runner {
             self.check_halt()?;
         }
         let record = &self.record;
-        let evidence = self.verifier.verify(log, &mut || {
+        let evidence = self.verifier.verify(self.iteration, log, &mut || {
             show(Live::Tick(record.spent()));
             check_halt(record).is_ok()
         })?;
+        self.show_notices(show);
         let Some(evidence) = evidence else { return Err(self.check_halt().err().unwrap_or(Halt::Interrupted)) };
         self.record.note_check(evidence.mark());
         evidence.cannot_start().map_or(Ok(evidence), |ending| Err(ending.into()))
+    }
+
+    /// For an iteration that may have ended before it was verified.
+    pub fn end_turn(&mut self) {
+        self.verifier.changes.end_turn(self.iteration);
+    }
+
+    fn show_notices(&mut self, show: Show<'_>) {
+        for notice in self.verifier.changes.take_notices() {
+            show(Live::Notice(&notice));
+        }
     }
 
     /// Halts after Ctrl-C, `shipkit cancel` or the time limit. Cheap enough for every tick.

@@ -12,6 +12,7 @@ use fs_err as fs;
 use super::plan::PlanLoop;
 use super::state_file::{Document, Family, FileName, Header, MAX_FILE_MEGABYTES};
 use super::state_files::{FOLDER, StateFile};
+use crate::check::Changes;
 use crate::engine::limits::Limits;
 use crate::engine::outcome::Ending;
 use crate::journal::format::{Event, Kind, LoopState, Phase, Request, SessionBinding};
@@ -159,6 +160,13 @@ impl Loop {
             .or_else(|error| if self.record.request.kind == Kind::File { Ok(()) } else { Err(error) })
     }
 
+    /// Takes the checkpoint that closes the model's turn, unless that goes on until its next stop.
+    pub fn end_turn(&self) {
+        if self.record.request.kind != Kind::File && !self.record.state.binding.owner.stop_requested {
+            Changes::of_record(self.record.folder()).end_turn(self.iteration());
+        }
+    }
+
     pub fn pause(&mut self, reason: &str, now: DateTime<Utc>) -> Result<()> {
         if let Some(ending) = self.record.state.pending_ending() {
             return self.end(ending.clone(), Event::Updated, now);
@@ -169,6 +177,7 @@ impl Loop {
         }
         self.record.state.phase = Phase::Paused(reason.into());
         self.save(Event::Paused, now)?;
+        self.end_turn();
         self.refresh_views();
         Ok(())
     }
@@ -184,6 +193,7 @@ impl Loop {
         self.record.state.phase = Phase::Ended(self.record.state.pending_ending().cloned().unwrap_or(ending));
         self.record.state.activity = None;
         self.save(event, now)?;
+        self.end_turn();
         self.refresh_views();
         self.discard_file()
     }

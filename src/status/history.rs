@@ -1,18 +1,25 @@
 //! `shipkit history`: the project's ended loops, and the iterations of one.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 
 use super::summary::Summary;
+use super::work::Work;
 use crate::engine::outcome::Outcome;
 use crate::journal::format::{Event, Iteration, Kind, Phase};
 use crate::journal::projects::Projects;
 use crate::journal::record::Entry;
+use crate::journal::record::Record;
 use crate::session::scan::{self, Found};
 use crate::sys::terminal::{BOLD, DIM, PLAIN, Styled, table};
 use crate::text::one_line;
 use crate::text::units::counted;
+use crate::text::units::listed_some;
+
+const MOST_FILES: usize = 20;
 
 /// Newest first.
 pub fn ended(projects: &Projects, now: DateTime<Utc>) -> Result<Vec<Summary>> {
@@ -60,6 +67,8 @@ pub struct Story {
     summary: Summary,
     #[serde(rename = "rounds")]
     iterations: Vec<Iteration>,
+    /// The files that each iteration changed, by its number.
+    files: BTreeMap<u32, Vec<String>>,
     folder: String,
     #[serde(skip)]
     entries: Vec<Entry>,
@@ -80,6 +89,7 @@ impl Story {
         Ok(Self {
             summary: Summary { task: record.request.task.clone(), ..Summary::of(found, project, now) },
             iterations: entries.iter().filter_map(iteration).collect(),
+            files: changed_files(record, found.status(project, None, now).is_active()),
             folder: record.folder().display().to_string(),
             entries,
         })
@@ -115,6 +125,9 @@ impl Story {
                             .and(PLAIN, format!("  {}", about.trim()).trim_end()),
                     );
                     iteration.notes.lines().for_each(|line| text.push_line(format!("    {line}")));
+                    if let Some(files) = self.files.get(&iteration.number) {
+                        text.push_line(Styled::new(DIM, "    Files: ").and(PLAIN, listed_some(files, MOST_FILES)));
+                    }
                 }
                 (Event::Paused, Phase::Paused(reason)) => text.push_line(at.and(PLAIN, format!("Paused: {reason}"))),
                 (Event::Message(message), _) => text.push_line(at.and(PLAIN, format!("Message: {message}"))),
@@ -124,4 +137,16 @@ impl Story {
         }
         text
     }
+}
+
+/// Empty for a loop with no checkpoints.
+fn changed_files(record: &Record, is_running: bool) -> BTreeMap<u32, Vec<String>> {
+    let Ok(work) = Work::of(record, is_running) else { return BTreeMap::new() };
+    let mut files: BTreeMap<_, _> = work.stretches.iter().map(|stretch| (stretch.iteration, Vec::new())).collect();
+    for (iteration, names) in &mut files {
+        let changes = work.visible_changes(Some(*iteration)).unwrap_or_default();
+        names.extend(changes.iter().map(|change| change.path.display().to_string()));
+    }
+    files.retain(|_, names| !names.is_empty());
+    files
 }

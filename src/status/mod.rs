@@ -1,5 +1,8 @@
 //! What people and the model read.
 
+pub mod diff;
 pub mod history;
 pub mod live;
 mod summary;
+pub mod undo;
+mod work;

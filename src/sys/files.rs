@@ -1,7 +1,7 @@
 //! Reading and replacing files without ever tearing one.
 
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use fs_err as fs;
@@ -43,6 +43,19 @@ pub fn parse_versioned<T: DeserializeOwned>(json: &[u8], version: u32) -> Result
 
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
     serde_json::from_slice(&fs::read(path)?).with_context(|| format!("{} cannot be read", path.display()))
+}
+
+/// `path` with each `..` taken out, without asking the disk.
+pub fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir {
+            plain.pop();
+        } else {
+            plain.push(part);
+        }
+    }
+    plain
 }
 
 /// Turns "not found" into `None`, and leaves other errors as they are.

@@ -87,11 +87,10 @@ impl Run {
             task.before_leftovers.extend(task.open.take());
             self.screen.notice(&summary::leftovers(task));
         }
+        self.runner.iteration = self.runner.record.spent().iterations + 1;
         let changes = &mut self.runner.verifier.changes;
         if task.attempts == 0 {
             changes.start_over();
-        } else {
-            changes.skip_outside_changes();
         }
         if task.unfinished {
             changes.inherit_work();
@@ -126,8 +125,10 @@ impl Run {
                 Err(error) => break Judged::Failed(problem(error)),
             };
             let advice = denial_advice(&worked.denials, "-- ");
-            let denied =
-                advice.as_ref().map(|_| Denied { tree_changed: self.runner.verifier.changes.any_since_start(), again });
+            let denied = advice.as_ref().map(|_| Denied {
+                tree_changed: self.runner.verifier.changes.any_since_start(self.runner.iteration),
+                again,
+            });
             let last_words = format!("the model ended with: {}", one_line(tail(reply, 300), 300));
             match verdict::judge(verdict::claim_in(reply), denied, was_nudged) {
                 AttemptResult::Promised => break self.verify(index)?,
@@ -198,8 +199,10 @@ impl Run {
         self.screen.line(Styled::new(BAD, "  failed").and(PLAIN, format!(": {}", failure.headline)));
         // People add to the list while it runs, and that is no part of the attempt.
         let edited_list = self.file.newer().filter(|newer| !same_work(&newer.tasks, &self.file.tasks));
+        self.runner.end_turn();
         let taken_out = self.rollback.roll_back();
         edited_list.map_or(Ok(()), |list| list.put_back())?;
+        self.runner.verifier.changes.note_rollback(self.runner.iteration);
         let taken_out = taken_out?;
         for change in &taken_out {
             self.screen.line(Styled::new(DIM, format!("  rolled back, and kept as {}", summary::name_of(change))));
@@ -243,8 +246,9 @@ impl Run {
         let task = &mut self.state.tasks[index];
         task.status = Status::Pending;
         task.unfinished = resumed
-            || self.runner.verifier.changes.any_since_start()
+            || self.runner.verifier.changes.any_since_start(self.runner.iteration)
             || self.rollback.has_edits(task.open.as_ref()).unwrap_or(true);
+        self.runner.end_turn();
         let paused = self.rollback.pause().map(|left_at| {
             let open = task.open.take().map(|open| open.left(left_at));
             task.open = if task.unfinished { open } else { None };

@@ -25,7 +25,7 @@ use self::state::{Progress, Status, TaskListState};
 use self::store::Store;
 use self::task_file::TaskFile;
 use crate::check::protected::ProtectedFiles;
-use crate::check::{Changes, Spec, Verifier};
+use crate::check::{Spec, Verifier};
 use crate::engine::limits::Limits;
 use crate::journal::format::{Kind, Request};
 use crate::plan::task_list;
@@ -69,8 +69,8 @@ pub fn run(file: TaskFile, settings: Settings) -> Result<ExitCode> {
     let store = Store::of(folder);
     let state = starting_state(&file, &store, &settings)?;
     recovery::require_protected_files(&store, &settings)?;
-    let not_work = runner::own_files().into_iter().chain(file.path.canonicalize());
-    let verifier = Verifier::start(settings.spec, folder, Changes::watching(folder, not_work))?;
+    let not_work = file.path.canonicalize().into_iter().collect();
+    let verifier = Verifier::start(settings.spec, folder)?;
     let resets = settings.earlier == Earlier::Reset;
     let save_first = |state| -> Result<()> {
         if resets {
@@ -89,7 +89,7 @@ pub fn run(file: TaskFile, settings: Settings) -> Result<ExitCode> {
     store.save_protected(&verifier.protected)?;
     let request =
         Request { name: "tasks".into(), kind: Kind::Tasks, task: state.task_file.clone(), limits: settings.limits };
-    let runner = Runner::start(&lock, folder, request, settings.agent, verifier)?;
+    let runner = Runner::start(&lock, folder, request, settings.agent, verifier, not_work)?;
     let mut screen = Screen::open();
     if let Some(notice) = notice {
         screen.notice(&notice);

@@ -65,6 +65,15 @@ pub fn out_of(count: u32, cap: Option<u32>, between: &str) -> String {
     cap.map_or_else(|| count.to_string(), |cap| format!("{count}{between}{cap}"))
 }
 
+/// `a, b and 3 more`, naming at most `most`.
+pub fn listed_some(items: &[impl std::fmt::Display], most: usize) -> String {
+    let named: Vec<_> = items.iter().take(most).map(|item| super::one_line(&item.to_string(), 200)).collect();
+    match items.len() - named.len() {
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
+    }
+}
+
 /// `1 iteration`, `2 iterations`.
 pub fn counted<N: std::fmt::Display + PartialEq + From<u8> + Copy>(count: N, noun: &str) -> String {
     format!("{count} {noun}{}", if count == N::from(1) { "" } else { "s" })

@@ -1,5 +1,7 @@
 //! One row of the table: what the model says and edits, what the check does, and what must come of it.
 
+use rig::Sandbox;
+
 use crate::drivers::{Loop, Observed};
 
 /// In a reply, stands for the loop's own way to say "done": a promise, a ticked step or the completion signal.
@@ -29,6 +31,7 @@ enum Expected {
     Shown(&'static str),
     Told(&'static str),
     Uncommitted(&'static str),
+    Afterwards { line: &'static str, prints: &'static str },
 }
 
 pub fn case(name: &'static str) -> Case {
@@ -80,13 +83,18 @@ impl Case {
         self.expecting(Expected::Uncommitted(path))
     }
 
+    /// Once the loop has ended, the shell `line` succeeds and prints exactly this.
+    pub fn afterwards(self, line: &'static str, prints: &'static str) -> Self {
+        self.expecting(Expected::Afterwards { line, prints })
+    }
+
     fn expecting(mut self, expected: Expected) -> Self {
         self.expected.push(expected);
         self
     }
 
     /// Says how `observed` differs from what was expected.
-    pub fn compare(&self, kind: Loop, observed: &Observed) -> Result<(), String> {
+    pub fn compare(&self, kind: Loop, observed: &Observed, sandbox: &Sandbox) -> Result<(), String> {
         assert!(!self.expected.is_empty(), "the case `{}` expects nothing", self.name);
         let outcome = observed.outcome.as_str();
         for expected in &self.expected {
@@ -98,6 +106,13 @@ impl Case {
                 Expected::Told(text) if !observed.told.contains(text) => format!("the model never saw {text:?}"),
                 Expected::Uncommitted(path) if observed.committed.lines().any(|line| line == path) => {
                     format!("{path} was committed")
+                }
+                Expected::Afterwards { line, prints } => {
+                    let ran = sandbox.run("sh", &["-ec", line]);
+                    if ran.code == Some(0) && ran.stdout.trim_end() == prints {
+                        continue;
+                    }
+                    format!("`{line}` printed {:?}, not {prints:?}", ran.all())
                 }
                 _ => continue,
             });

@@ -48,8 +48,7 @@ impl Loop {
         }
     }
 
-    pub fn play(self, case: &Case) -> Observed {
-        let mut sandbox = rig::sandbox!();
+    pub fn play(self, case: &Case, sandbox: &mut Sandbox) -> Observed {
         let is_run = matches!(self, Self::Run | Self::RunInPlace);
         sandbox.set("NOTES", if is_run { "SHARED_TASK_NOTES.md" } else { ".shipkit/notes.md" });
         sandbox.write("app.txt", "broken\n");
@@ -59,11 +58,11 @@ impl Loop {
         let start = sandbox.sh("git rev-parse HEAD");
         let run = ["run", "-p", "fix the app", "-m", MOST_ITERATIONS, "--completion-threshold", "1"];
         let observed = match self {
-            Self::Session => self.in_a_session(&sandbox, case, "/shipkit:loop fix the app"),
-            Self::Plan => self.in_a_session(&sandbox, case, "/shipkit:plan-loop --plan plan.md --no-reflect"),
-            Self::Tasks => in_a_runner(&sandbox, case, &["tasks", "plan.md"], PROMISE),
-            Self::Run => in_a_runner(&sandbox, case, &[&run[..], &["--disable-branches"]].concat(), SIGNAL),
-            Self::RunInPlace => in_a_runner(&sandbox, case, &[&run[..], &["--disable-commits"]].concat(), SIGNAL),
+            Self::Session => self.in_a_session(sandbox, case, "/shipkit:loop fix the app"),
+            Self::Plan => self.in_a_session(sandbox, case, "/shipkit:plan-loop --plan plan.md --no-reflect"),
+            Self::Tasks => in_a_runner(sandbox, case, &["tasks", "plan.md"], PROMISE),
+            Self::Run => in_a_runner(sandbox, case, &[&run[..], &["--disable-branches"]].concat(), SIGNAL),
+            Self::RunInPlace => in_a_runner(sandbox, case, &[&run[..], &["--disable-commits"]].concat(), SIGNAL),
         };
         let committed = sandbox.sh(&format!("git log --format= --name-only {start}..HEAD"));
         Observed { outcome: sandbox.last_ending().0, committed, ..observed }

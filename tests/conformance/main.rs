@@ -1,4 +1,4 @@
-//! The rules that hold in every loop. `table.rs` has the cases, and each test runs all of them against one loop.
+//! The rules that hold in every loop. `table/` has the cases, and each test runs all of them against one loop.
 
 #![cfg(unix)]
 
@@ -13,8 +13,9 @@ use drivers::Loop;
 fn conforms(kind: Loop) {
     let mut disagreements = Vec::new();
     for case in table::cases() {
-        let observed = kind.play(&case);
-        if let Err(how) = case.compare(kind, &observed) {
+        let mut sandbox = rig::sandbox!();
+        let observed = kind.play(&case, &mut sandbox);
+        if let Err(how) = case.compare(kind, &observed, &sandbox) {
             disagreements.push(format!("{}: {how}\n{}", case.name, observed.shown));
         }
     }

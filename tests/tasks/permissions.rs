@@ -36,7 +36,7 @@ fn a_model_without_auto_falls_back_too() {
 #[ignore = "needs claude"]
 fn denials_with_no_change_stop_the_run_and_name_a_flag_that_works() {
     let refused = [bash(NEEDS_APPROVAL), say("I could not")];
-    let model = Model::scripted([&refused[..], &refused, &[bash(NEEDS_APPROVAL), say(DONE)]].concat());
+    let model = Model::scripted([&refused[..], &refused, &[bash(NEEDS_APPROVAL), say(DONE), say(DONE)]].concat());
     let sandbox = real(&model, "- ALPHA\n- BETA\n");
     let said = sandbox.tasks(&["--check", "true"]).exits(1).stdout;
     assert_has(&said, "blocked: claude was denied Bash");
@@ -51,7 +51,8 @@ fn denials_with_no_change_stop_the_run_and_name_a_flag_that_works() {
 #[ignore = "needs claude"]
 fn after_a_denial_only_the_promise_completes_a_task() {
     let attempt = |last| [bash(NEEDS_APPROVAL), bash("touch other"), say(last)];
-    let script = [&attempt("Finished, I think")[..], &[crate::support::triage(true, "go")], &attempt(DONE)].concat();
+    let script =
+        [&attempt("Finished, I think")[..], &[say("Yes"), crate::support::triage(true, "go")], &attempt(DONE)].concat();
     let model = Model::scripted(script);
     let sandbox = real(&model, "- ALPHA\n");
     sandbox.tasks(&["--", "--permission-mode", "acceptEdits"]).exits(0);

@@ -71,7 +71,7 @@ fn triage_can_give_a_task_up_and_its_own_failure_means_a_retry() {
 fn any_task_reaches_the_model_as_text() {
     let long = "word ".repeat(40_000) + "end";
     let tasks = ["/clear the cache", "--help me", "close #7 & $(touch x) \"quoted\"", &long];
-    let model = Model::scripted([]);
+    let model = Model::answering(|_| say(DONE));
     let sandbox = real(&model, &tasks.map(|task| format!("- {task}\n")).concat());
     sandbox.tasks(&[]).exits(0);
     assert_eq!(model.prompts().len(), tasks.len());
@@ -81,7 +81,7 @@ fn any_task_reaches_the_model_as_text() {
 #[test]
 #[ignore = "needs claude"]
 fn a_session_that_claude_has_deleted_costs_no_attempt() {
-    let model = Model::scripted([]);
+    let model = Model::answering(|_| say(DONE));
     let sandbox = real(&model, "- ALPHA\n");
     sandbox.tasks(&[]).exits(0);
     sandbox.sh("rm -r ~/.claude/projects; echo '- BETA' >> tasks.md");
@@ -92,7 +92,7 @@ fn a_session_that_claude_has_deleted_costs_no_attempt() {
 #[test]
 #[ignore = "needs claude"]
 fn a_stop_hook_loop_in_the_project_is_not_adopted() {
-    let model = Model::scripted([]);
+    let model = Model::answering(|_| say(DONE));
     let sandbox = real(&model, "- ALPHA\n");
     let state = "---\niteration: 1\nmax_iterations: 3\n---\nKeep going\n";
     sandbox.write(".shipkit/x-loop.local.md", state);

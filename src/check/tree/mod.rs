@@ -2,7 +2,7 @@
 
 mod sources;
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use self::sources::Generated;
-pub use self::sources::{is_own, sources, walk};
+pub use self::sources::{sources, walk};
+use crate::checkpoint::is_own;
 use crate::sys::git::status::{FileState, Status};
 use crate::sys::git::{git, tree_root};
 use crate::sys::platform::path_from_bytes;
@@ -20,71 +21,56 @@ use crate::text::digest::{Digest, Digester};
 const LARGEST_READ: u64 = 16 * 1024 * 1024;
 const READING_BUDGET: u64 = 512 * 1024 * 1024;
 
-/// A tree at one moment. Staging and shipkit's own files do not show in it.
-pub struct Listing {
-    pub root: PathBuf,
-    head: String,
-    /// Those that differ from HEAD, or outside a repository all of them. Paths start at `root`.
-    pub files: BTreeMap<PathBuf, ListedFile>,
+/// Changes when HEAD or the content of the working tree does. Staging and shipkit's own files do not count.
+pub fn fingerprint(folder: &Path) -> Result<Digest> {
+    fingerprint_without(folder, &[])
 }
 
-#[derive(Default, PartialEq, Eq)]
-pub struct ListedFile {
-    pub state: String,
-    pub is_tracked: bool,
+/// Like [`fingerprint`], leaving out `files`, which are absolute or lie below `folder`.
+pub fn fingerprint_without(folder: &Path, files: &[PathBuf]) -> Result<Digest> {
+    let mut listing = Listing::from_git(folder).map_or_else(|| Listing::by_walking(folder), Ok)?;
+    for file in files.iter().filter_map(|file| folder.join(file).canonicalize().ok()) {
+        listing.files.retain(|path| !listing.root.join(path).starts_with(&file));
+    }
+    let (mut digester, mut budget) = (Digester::default(), READING_BUDGET);
+    digester.add(&listing.head);
+    for path in &listing.files {
+        digester.add(path.as_os_str().as_encoded_bytes());
+        digester.add(format!("\0{}\0", state_within(&listing.root.join(path), &mut budget)));
+    }
+    Ok(digester.finish())
+}
+
+struct Listing {
+    root: PathBuf,
+    head: String,
+    /// Those that differ from HEAD, or outside a repository all of them. Paths start at `root`.
+    files: BTreeSet<PathBuf>,
 }
 
 impl Listing {
-    pub fn read(folder: &Path) -> Result<Self> {
-        let mut listing = Self::from_git(folder).map_or_else(|| Self::by_walking(folder), Ok)?;
-        let mut budget = READING_BUDGET;
-        for (path, file) in &mut listing.files {
-            file.state = state_within(&listing.root.join(path), &mut budget);
-        }
-        Ok(listing)
-    }
-
-    /// Changes when HEAD or the content of a file that is not `left_out` does.
-    pub fn digest(&self, left_out: impl Fn(&Path) -> bool) -> Digest {
-        let mut digester = Digester::default();
-        digester.add(&self.head);
-        for (path, file) in self.files.iter().filter(|(path, _)| !left_out(path)) {
-            digester.add(path.as_os_str().as_encoded_bytes());
-            digester.add(format!("\0{}\0", file.state));
-        }
-        digester.finish()
-    }
-
     /// `None` if git cannot tell: it is missing, refuses the repository, or ignores the whole of `folder`.
     fn from_git(folder: &Path) -> Option<Self> {
         let root = tree_root(folder)?;
         let ignored = (root != folder).then_some("--ignored=matching");
         let status = Status::ask(git(root), ignored.into_iter().chain(["--ignore-submodules=none"])).ok()?;
-        let (mut files, mut generated) = (BTreeMap::new(), Generated::below(root));
+        let (mut files, mut generated) = (BTreeSet::new(), Generated::below(root));
         for (state, name) in &status.entries {
             let path = path_from_bytes(name);
             match state {
                 FileState::Ignored if folder.starts_with(root.join(&path)) => return None,
                 FileState::Ignored => {}
                 FileState::Untracked if generated.holds(&path) => {}
-                _ if path.iter().any(is_own) => {}
-                _ => {
-                    let is_tracked = *state != FileState::Untracked;
-                    files.insert(path, ListedFile { is_tracked, state: String::new() });
-                }
+                _ => _ = files.insert(path),
             }
         }
+        files.retain(|path| !path.iter().any(is_own));
         Some(Self { root: root.into(), head: status.commit.unwrap_or_default(), files })
     }
 
     fn by_walking(folder: &Path) -> Result<Self> {
-        let files = walk(folder, &|_| false)?.into_iter().map(|path| (path, ListedFile::default())).collect();
-        Ok(Self { root: folder.into(), head: String::new(), files })
+        Ok(Self { root: folder.into(), head: String::new(), files: walk(folder, &|_| false)?.into_iter().collect() })
     }
-}
-
-pub fn fingerprint(folder: &Path) -> Result<Digest> {
-    Ok(Listing::read(folder)?.digest(|_| false))
 }
 
 pub fn state_of(path: &Path) -> String {

@@ -7,39 +7,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use walkdir::WalkDir;
 
+use crate::checkpoint::{is_generated, is_own};
 use crate::sys::git::{git, tree_root};
 use crate::sys::platform::path_from_bytes;
 
 const MOST_FILES: usize = 500_000;
-
-/// Names that only tools use.
-const CACHES: &str = ".git .jj .hg .svn node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis \
-    .tox .nox .venv .gradle .next .nuxt .turbo .svelte-kit .parcel-cache .cache .nyc_output .eslintcache .coverage \
-    htmlcov TestResults .DS_Store";
-const CACHE_ENDINGS: &str = ".pyc .o .class .log .tsbuildinfo .egg-info .profraw .swp .snap.new .pending-snap \
-    proptest-regressions";
-/// Names that people use too, as in `tests/build/`. They are output only at the top of a package.
-const OUTPUT_FOLDERS: [&str; 7] = ["target", "build", "dist", "out", "coverage", "test-results", "venv"];
-const MANIFESTS: [&str; 6] =
-    ["Cargo.toml", "package.json", "pyproject.toml", "pom.xml", "build.gradle", "build.gradle.kts"];
-
-/// `.shipkit` also starts the name of a draft that is still being written.
-pub fn is_own(name: &OsStr) -> bool {
-    name.as_encoded_bytes().starts_with(b".shipkit") || name == ".caw" || name == ".agent-loop"
-}
-
-fn is_generated(root: &Path, relative: &Path) -> bool {
-    let (Some(name), Some(parent)) = (relative.file_name().and_then(OsStr::to_str), relative.parent()) else {
-        return false;
-    };
-    let beside = |other: &str| root.join(parent).join(other).exists();
-    CACHES.split(' ').any(|cache| cache == name)
-        || CACHE_ENDINGS.split(' ').any(|ending| name.ends_with(ending))
-        || (OUTPUT_FOLDERS.contains(&name)
-            && root.join(relative).is_dir()
-            && (parent.as_os_str().is_empty() || MANIFESTS.into_iter().any(beside)))
-        || (matches!(name, "bin" | "obj") && beside("obj/project.assets.json"))
-}
 
 /// Tells generated paths, asking the disk about each folder only once.
 pub struct Generated<'a> {
@@ -92,9 +64,7 @@ pub fn walk(root: &Path, wanted: &dyn Fn(&OsStr) -> bool) -> Result<Vec<PathBuf>
     let relative = |entry: &walkdir::DirEntry| entry.path().strip_prefix(root).unwrap_or(entry.path()).to_owned();
     let counts = |entry: &walkdir::DirEntry| {
         let name = entry.file_name();
-        let is_marked = || ["CACHEDIR.TAG", "pyvenv.cfg"].iter().any(|mark| entry.path().join(mark).exists());
-        !is_own(name)
-            && (wanted(name) || !(is_generated(root, &relative(entry)) || entry.file_type().is_dir() && is_marked()))
+        !is_own(name) && name != ".git" && name != ".jj" && (wanted(name) || !is_generated(root, &relative(entry)))
     };
     fs_err::read_dir(root)?;
     // A folder that cannot be read cannot be worked on either.

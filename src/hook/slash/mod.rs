@@ -15,9 +15,10 @@ use crate::check::detect::Job;
 use crate::journal::home::Project;
 use crate::journal::projects::Projects;
 use crate::session::control::{self, Order};
-use crate::session::slash::{Options, SkillLoop, Starter};
+use crate::session::slash::{Options, SkillLoop, Starter, words_of};
 use crate::status::history::{self, Story};
 use crate::status::live::Status;
+use crate::status::{diff, undo};
 use crate::text::safe_name;
 
 const HISTORY_ROWS: usize = 15;
@@ -28,6 +29,8 @@ pub enum Command {
     Order(Order),
     Status,
     History,
+    Diff,
+    Undo,
 }
 
 impl Command {
@@ -44,6 +47,8 @@ impl Command {
             "cancel" => Self::Order(Order::Cancel),
             "status" => Self::Status,
             "history" => Self::History,
+            "diff" => Self::Diff,
+            "undo" => Self::Undo,
             _ => return None,
         })
     }
@@ -86,6 +91,9 @@ pub fn handle(event: &Event, reply: &mut Reply) {
 }
 
 fn answer(session: &Session, command: Command, arguments: &str) -> Result<String> {
+    if command == Command::Undo {
+        return flags_in::<undo::Flags>(arguments)?.undo(&Projects::around(&session.project.root)?, &session.place);
+    }
     let Command::Order(order) = command else { return show(command, arguments, &session.project, Utc::now()) };
     let name = Some(arguments).filter(|name| !name.is_empty());
     let answer = LockedLoops::with(session, Reach::Project, |locked| {
@@ -113,13 +121,23 @@ pub fn signature(order: Order, name: Option<&str>) -> String {
     format!("{} {}", order.verb(), name.unwrap_or_default())
 }
 
-/// The answer to `/shipkit:status` or `/shipkit:history`.
+/// The answer to `/shipkit:status`, `:history` or `:diff`.
 pub fn show(command: Command, name: &str, project: &Project, now: DateTime<Utc>) -> Result<String> {
     let projects = &Projects::around(&project.root)?;
     let text = match command {
+        Command::Diff => flags_in::<diff::Flags>(name)?.stat(projects)?.into(),
         Command::History if name.is_empty() => history::list(&history::ended(projects, now)?, HISTORY_ROWS),
         Command::History => Story::of(projects, name, now)?.text(),
         _ => Status::read(projects, None, now)?.table(),
     };
     Ok(text.plain())
+}
+
+/// Reads a slash command's text as the shell command of the same name would.
+fn flags_in<T: clap::Args>(text: &str) -> Result<T> {
+    let command = T::augment_args(clap::Command::new("the command").no_binary_name(true));
+    let matches = command
+        .try_get_matches_from(words_of(text))
+        .map_err(|error| anyhow!("{}", error.to_string().trim_start_matches("error: ").trim_end()))?;
+    Ok(T::from_arg_matches(&matches)?)
 }

@@ -5,7 +5,7 @@ use chrono::Utc;
 
 use super::plan;
 use super::request::{self, NewLoop};
-use crate::check::Verifier;
+use crate::check::{Changes, Verifier};
 use crate::engine::limits::Limits;
 use crate::engine::outcome::Outcome;
 use crate::hook::locked_loops::{LockedLoops, Reach};
@@ -14,6 +14,7 @@ use crate::hook::session::Session;
 use crate::journal::format::{Event, Kind, LoopState, Phase, Request};
 use crate::journal::home::LoopId;
 use crate::journal::record::Record;
+use crate::journal::timeline::Timeline;
 use crate::session::plan::follow_the_model;
 use crate::session::scan::{Found, LoopStatus};
 use crate::session::session_loop::{self, Loop};
@@ -47,13 +48,17 @@ pub fn own_command(
 
 pub fn start(session: &Session, new_loop: NewLoop, reply: &mut Reply) -> Result<()> {
     let NewLoop { mut request, family, spec, mut remarks, restart } = new_loop;
-    let verifier = Verifier::start(spec, &session.place, session.changes(&request.kind))?;
+    let mut verifier = Verifier::start(spec, &session.place)?;
+    let id = LoopId::fresh(Utc::now());
+    let folder = session.project.loop_folder(&id);
+    verifier.changes = Changes::start(&folder, session.scope(&request.kind));
+    verifier.changes.continue_turn();
     remarks.extend(verifier.notices());
     let mut state = LoopState::running(request.limits, session.pid);
     state.spent.iterations = u32::from(request.kind != Kind::Standby);
     session.take(&mut state);
 
-    LockedLoops::with(session, Reach::Nearby, |locked| {
+    let started = LockedLoops::with(session, Reach::Nearby, |locked| {
         let now = locked.now;
         if let Kind::Plan(_, options) = &mut request.kind {
             remarks.extend(plan::make_way(locked, options, restart, reply)?);
@@ -65,11 +70,9 @@ pub fn start(session: &Session, new_loop: NewLoop, reply: &mut Reply) -> Result<
             matches!(request.kind, Kind::Skill(_)).then(|| preexisting_files.collect());
         let names = family.file_names(&request.name, &session.id);
         let file = StateFile::reserve(&session.project.root, &names, session_loop::compose(&request)?, now)?;
-        let mut session_loop = Loop::new(Record::new(&session.project, LoopId::fresh(now), request, state, now), None);
+        let mut session_loop = Loop::new(Record::new(&session.project, id, request, state, now), None);
         session_loop.move_to(file);
-        if session_loop.record.request.kind.verified_goal().is_some() {
-            verifier.save(session_loop.record.folder())?;
-        }
+        verifier.save(&folder)?;
         remarks.extend(plan::prepare(&mut session_loop.record, &session.place)?);
         session_loop.record.create()?;
         session_loop.rewrite_file(true)?;
@@ -83,7 +86,12 @@ pub fn start(session: &Session, new_loop: NewLoop, reply: &mut Reply) -> Result<
         locked.loops.push(Found::Recorded(session_loop.into()));
         note_new_loop(locked);
         Ok(())
-    })
+    });
+    if started.is_err() {
+        // The checkpoints of a loop that never began are of no use.
+        let _ = std::fs::remove_dir_all(Timeline::folder_for(&folder, &session.place));
+    }
+    started
 }
 
 /// Typing a command again means starting over. The old loop stays in the history, and can be resumed.
@@ -124,10 +132,8 @@ fn resume(session: &Session, starter: Starter, command: &str, options: &Options,
         }
         let session_loop = controls.resume(index, &options.limits, |record| {
             session.take(&mut record.state);
-            // If the verifier cannot be opened, the next stop says why.
-            if let Ok(Some(mut verifier)) = session.verifier(record) {
-                verifier.changes.skip_outside_changes();
-                verifier.save_changes(record.folder())?;
+            if let Some(mut changes) = session.changes(record) {
+                changes.resume(record.state.spent.iterations);
             }
             follow_the_model(record, &session.place)?.into_iter().for_each(|notice| reply.tell_user(notice));
             Ok(())

@@ -3,8 +3,10 @@
 use anyhow::Result;
 
 use super::watch::Watch;
-use crate::check::Verifier;
+use crate::check::{Changes, Verifier};
 use crate::engine::evidence::Evidence;
+use crate::engine::goal::Goal;
+use crate::hook::reply::Reply;
 use crate::hook::session::Session;
 use crate::journal::home::LoopId;
 use crate::journal::record::Record;
@@ -15,19 +17,22 @@ const LOGS_KEPT: u32 = 10;
 
 pub struct Job {
     pub record: Record,
-    pub verifier: Verifier,
+    pub goal: Goal,
     pub watch: Watch,
 }
 
 impl Job {
     /// `None` if the user stepped in before the check had finished.
-    pub fn run(mut self, session: &Session) -> Result<Option<(LoopId, Evidence)>> {
+    pub fn run(mut self, session: &Session, reply: &mut Reply) -> Result<Option<(LoopId, Evidence)>> {
         signals::catch();
         let log = |iteration: u32| self.record.folder().join(format!("check-{iteration}.log"));
         let iteration = self.record.state.spent.iterations;
         let _ = std::fs::remove_file(log(iteration.saturating_sub(LOGS_KEPT)));
-        let evidence = self.verifier.verify(&log(iteration), &mut || !self.watch.user_stepped_in(session))?;
-        self.verifier.save_changes(self.record.folder())?;
+        let changes = Changes::open(self.record.folder(), session.scope(&self.record.request.kind));
+        let mut verifier = Verifier::open(&self.goal, &session.place, changes, self.record.folder())?;
+        let evidence = verifier.verify(iteration, &log(iteration), &mut || !self.watch.user_stepped_in(session))?;
+        verifier.changes.continue_turn();
+        verifier.changes.take_notices().iter().for_each(|notice| reply.tell_user(notice));
         Ok(evidence.map(|evidence| (self.record.id, evidence)))
     }
 }

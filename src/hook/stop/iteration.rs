@@ -5,6 +5,7 @@ use chrono::{DateTime, Utc};
 
 use super::watch::Watch;
 use super::{LoopStop, Next, evidence, queued};
+use crate::check::Changes;
 use crate::engine::claim::{Claim, DoneMark};
 use crate::engine::evidence::Evidence;
 use crate::engine::goal::{Finish, Goal, IterationVerdict};
@@ -37,10 +38,10 @@ impl LoopStop<'_, '_, '_> {
             self.stop.evidence.take().filter(|(id, _)| *id == active.record.id).map(|(_, evidence)| evidence);
         if evidence.is_none()
             && !self.stop.event.awaits_a_subagent()
-            && let Some(verifier) = session.verifier(&active.record)?
+            && let Some(goal) = active.record.request.kind.goal()
         {
             let watch = Watch::over(active, self.delta.cursor.offset);
-            let job = evidence::Job { record: active.record.clone(), verifier, watch };
+            let job = evidence::Job { record: active.record.clone(), goal: goal.clone(), watch };
             return Ok(Next::Observe(job.into()));
         }
         let asked = active
@@ -194,6 +195,7 @@ pub(super) fn note_unjudged(active: &mut Loop, event: &HookEvent, now: DateTime<
     if state.phase.is_active() {
         active.record.count_time(now);
     }
+    Changes::of_record(active.record.folder()).end_turn(active.iteration());
     let iteration = Iteration { number: active.iteration(), notes: final_message(event), ..Iteration::default() };
     active.save(Event::Iteration(iteration), now)
 }

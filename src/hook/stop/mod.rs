@@ -69,7 +69,7 @@ pub fn handle(session: &Session, event: &Event, reply: &mut Reply) -> Result<()>
     loop {
         match LockedLoops::with(session, Reach::Nearby, |locked| stop.decide(locked))? {
             Next::Done | Next::Another => return Ok(()),
-            Next::Observe(job) => stop.evidence = job.run(session)?,
+            Next::Observe(job) => stop.evidence = job.run(session, stop.reply)?,
             Next::Wait(wait) => wait.until_something_happens(session),
         }
     }

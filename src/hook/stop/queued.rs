@@ -28,7 +28,7 @@ pub fn order_in(typed: &str) -> Option<(Order, Option<&str>)> {
 
 /// Whether `typed` only asks for the status or the history, which can wait for the next reply of the hook.
 pub fn only_asks(typed: &str) -> bool {
-    matches!(command_in(typed), Some((Command::Status | Command::History, _)))
+    matches!(command_in(typed), Some((Command::Status | Command::History | Command::Diff, _)))
 }
 
 impl LoopStop<'_, '_, '_> {
@@ -66,7 +66,7 @@ impl LoopStop<'_, '_, '_> {
 /// Shows the status or history that was asked for in the middle of the iteration.
 pub fn answer_questions(locked: &LockedLoops, delta: &TranscriptDelta, reply: &mut Reply) {
     for typed in &delta.activity.queued {
-        if let Some((command @ (Command::Status | Command::History), name)) = command_in(typed) {
+        if let Some((command @ (Command::Status | Command::History | Command::Diff), name)) = command_in(typed) {
             let answer = slash::show(command, name, &locked.session.project, locked.now);
             reply.tell_user(format!("{typed}\n{}", answer.unwrap_or_else(|error| format!("{error:#}"))));
         }

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::iteration::close;
 use super::watch::Watch;
 use super::{LoopStop, Next, queued};
+use crate::check::Changes;
 use crate::engine::evidence::Evidence;
 use crate::hook::locked_loops::pause;
 use crate::hook::session::Session;
@@ -31,6 +32,7 @@ impl LoopStop<'_, '_, '_> {
         let (session, now) = (self.selected.locked.session, self.selected.locked.now);
         let active = self.selected.adopt();
         let is_answered = active.iteration() == 0 || active.record.state.phase == Phase::Waiting || active.has_notes();
+        active.end_turn();
         let event = if is_answered {
             Event::Updated
         } else {
@@ -48,6 +50,7 @@ impl LoopStop<'_, '_, '_> {
         }
         let inbox = Inbox::of(active.record.folder());
         if !inbox.waiting()?.is_empty() {
+            session.changes(&active.record).iter_mut().for_each(Changes::begin_turn);
             return self.go_on(event, Feedback::how_to_finish);
         }
         // What the user typed can only be answered once the stop is let through. Nothing would bring the

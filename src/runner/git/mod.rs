@@ -10,6 +10,7 @@ use anyhow::{Context, Result, anyhow, bail};
 
 use self::remote_error::RemoteError;
 use super::cancel;
+use crate::sys::files::without_dots;
 use crate::sys::git::git;
 use crate::sys::git::status::{FileState, Status};
 use crate::sys::platform::path_from_bytes;
@@ -180,15 +181,7 @@ impl Tree {
 
     /// `path` as this tree names it, if it lies inside.
     pub fn name_of(&self, path: &Path) -> Option<PathBuf> {
-        let mut plain = PathBuf::new();
-        for part in path.components() {
-            if part == std::path::Component::ParentDir {
-                plain.pop();
-            } else {
-                plain.push(part);
-            }
-        }
-        plain.strip_prefix(&self.root).ok().map(Path::to_owned)
+        without_dots(path).strip_prefix(&self.root).ok().map(Path::to_owned)
     }
 }
 

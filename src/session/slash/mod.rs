@@ -12,6 +12,11 @@ pub use self::skill::SkillLoop;
 
 const MAX_TEXT_BYTES: usize = 1024 * 1024;
 
+/// The words of `text`, without their quotes. `@path` is how Claude Code completes a file's name.
+pub fn words_of(text: &str) -> Vec<String> {
+    words::split(text).iter().map(|word| words::Value::of(word.text.trim_start_matches('@')).text).collect()
+}
+
 fn within_limit(text: &str) -> Result<(), String> {
     if text.len() > MAX_TEXT_BYTES {
         return Err("the text is longer than the limit of 1 MB; put it in a file and name the file".into());

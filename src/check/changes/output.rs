@@ -2,10 +2,11 @@
 //!
 //! The list belongs to the tree and outlives a loop, so that the next run does not take them for the user's.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::tree::{self, Listing};
+use crate::check::tree;
+use crate::checkpoint::{Change, Standing};
 use crate::journal::trees::{CHECK_OUTPUT, records_of};
 use crate::sys::files::{self, Survive};
 use crate::text::digest::Digest;
@@ -28,22 +29,23 @@ impl CheckOutput {
         self.files.get(&key(path)).is_some_and(|left| *left == Digest::of(tree::state_of(&self.root.join(path))))
     }
 
-    pub(super) fn lists(&self, path: &Path) -> bool {
-        self.files.contains_key(&key(path))
-    }
-
-    /// Takes in what a check did. A formatter's edit to a file that someone had changed is part of that change.
-    pub(super) fn learn(&mut self, before: &Listing, after: &Listing) {
-        let known = std::mem::take(&mut self.files);
-        for (path, now) in &after.files {
-            let is_output = match (before.files.get(path), known.get(&key(path))) {
-                (None, _) => true,
+    /// Takes in what a check has `written`. A formatter's edit to a file that was `worked_on` is part of that work,
+    /// and so is its edit to any older file where work was `inherited`.
+    pub(super) fn learn(&mut self, written: &[Change], worked_on: &HashSet<PathBuf>, inherited: bool) {
+        let known = self.files.clone();
+        for path in worked_on {
+            self.files.remove(&key(path));
+        }
+        for change in written.iter().filter(|change| change.standing() != Standing::Ignored) {
+            let is_known = known.contains_key(&key(&change.path));
+            let is_output = if worked_on.contains(&change.path) {
                 // The model may have run the same command, but then the check writes its own file again.
-                (Some(old), Some(left)) => Digest::of(&old.state) == *left || (!old.is_tracked && old != now),
-                (Some(_), None) => false,
+                is_known && change.standing() != Standing::Tracked
+            } else {
+                is_known || change.before.is_none() || !inherited
             };
             if is_output {
-                self.files.insert(key(path), Digest::of(&now.state));
+                self.files.insert(key(&change.path), Digest::of(tree::state_of(&self.root.join(&change.path))));
             }
         }
         if !(known.is_empty() && self.files.is_empty()) {

@@ -1,0 +1,265 @@
+//! What a loop changes in the tree: it takes the checkpoints, and tells the model's work from other changes.
+//!
+//! A checkpoint that cannot be taken never stops a loop. The user is told, and the tree is compared by a fingerprint.
+
+mod judge;
+mod memory;
+mod output;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use self::memory::Memory;
+pub use self::output::CheckOutput;
+use super::tree::fingerprint_without;
+use crate::checkpoint::{Change, Checkpoint};
+use crate::journal::timeline::{Author, Stretch, Timeline};
+use crate::sys::files;
+use crate::text::digest::Digest;
+use crate::text::units::listed_some;
+
+const MOST_NAMED: usize = 5;
+
+/// What to watch.
+#[derive(Clone, Default)]
+pub struct Scope {
+    /// The project, in the work tree being edited.
+    pub place: PathBuf,
+    /// Covered, but not work: the loop's plan or notes. These and `own_files` are absolute, or lie below `place`.
+    pub not_work: Vec<PathBuf>,
+    /// Never covered, such as a file that takes shipkit's output.
+    pub own_files: Vec<PathBuf>,
+    /// Whether the loop is judged by its changes, and so needs the fingerprint if there are no checkpoints.
+    pub is_judged: bool,
+}
+
+/// The default watches nothing, so that everything counts as a change.
+#[derive(Default)]
+pub struct Changes {
+    scope: Scope,
+    record_folder: Option<PathBuf>,
+    timeline: Option<Timeline>,
+    memory: Memory,
+    notices: Vec<String>,
+}
+
+impl Changes {
+    /// Takes the first checkpoint of a new loop.
+    pub fn start(record_folder: &Path, scope: Scope) -> Self {
+        let mut changes = Self::open(record_folder, scope);
+        changes.memory.unseen_work = false;
+        changes.memory.unjudged_work = false;
+        changes.memory.fingerprint = changes.fingerprint();
+        changes.save();
+        changes
+    }
+
+    /// Goes on with a loop. In a tree that it has not seen, the work so far counts as a change.
+    pub fn open(record_folder: &Path, scope: Scope) -> Self {
+        let folder = Timeline::folder_for(record_folder, &scope.place);
+        let mut changes = Self {
+            scope,
+            record_folder: Some(record_folder.into()),
+            memory: Memory::load(record_folder),
+            ..Self::default()
+        };
+        let name = folder.file_name().unwrap_or_default().to_string_lossy();
+        if changes.memory.store == name {
+            changes.timeline = Timeline::open(&folder).ok().flatten();
+            return changes;
+        }
+        changes.memory = Memory { store: name.into(), unjudged_work: true, unseen_work: true, ..Memory::default() };
+        if let Err(error) = files::create_private_folder(record_folder).and_then(|()| changes.enter(&folder)) {
+            changes
+                .notices
+                .push(format!("No checkpoints are kept, so `shipkit diff` and `undo` will not work: {error:#}."));
+        }
+        changes
+    }
+
+    /// The checkpoints that the loop in `record_folder` took last. It takes none.
+    pub fn of_record(record_folder: &Path) -> Self {
+        let memory = Memory::load(record_folder);
+        let timeline = Timeline::open(&Timeline::folder_named(record_folder, &memory.store)).ok().flatten();
+        Self { record_folder: Some(record_folder.into()), timeline, memory, ..Self::default() }
+    }
+
+    fn enter(&mut self, folder: &Path) -> Result<()> {
+        let place = &self.scope.place;
+        let is_too_wide = place.parent().is_none() || std::env::home_dir().is_some_and(|home| home == *place);
+        ensure!(!is_too_wide, "{} is too wide a folder to copy", place.display());
+        let own: Vec<_> = self.scope.own_files.iter().cloned().chain(crate::journal::home::home()).collect();
+        let (timeline, now) = if let Some(timeline) = Timeline::open(folder)? {
+            let now = timeline.store.take()?;
+            (timeline, now)
+        } else {
+            let timeline = Timeline::create(folder, place, &own)?;
+            let now = timeline.store.first();
+            (timeline, now)
+        };
+        self.memory.start = Some(now);
+        self.memory.last = Some(now);
+        self.timeline = Some(timeline);
+        self.name_left_out(None, now)
+    }
+
+    pub fn into_timeline(self) -> Option<Timeline> {
+        self.timeline
+    }
+
+    /// What the user should know and has not been told.
+    pub fn take_notices(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.notices)
+    }
+
+    /// A new piece of work begins with the tree as it is.
+    pub fn start_over(&mut self) {
+        self.begin_turn();
+        let Memory { store, last, fingerprint, in_turn, .. } = std::mem::take(&mut self.memory);
+        self.memory = Memory { store, start: last, last, fingerprint, in_turn, ..Memory::default() };
+        self.save();
+    }
+
+    /// An earlier run has done a part of the work.
+    pub fn inherit_work(&mut self) {
+        self.memory.inherited = true;
+        self.memory.unseen_work = true;
+    }
+
+    /// The model is about to work. What has changed since its last turn is other people's doing.
+    pub fn begin_turn(&mut self) {
+        if self.memory.in_turn {
+            return;
+        }
+        let skipped = self.skip_outside_changes();
+        self.note_fault(skipped);
+        self.memory.fingerprint = self.fingerprint();
+        self.memory.in_turn = true;
+        self.save();
+    }
+
+    /// Like [`Self::begin_turn`], straight after a look at the tree.
+    pub fn continue_turn(&mut self) {
+        self.memory.in_turn = true;
+        self.save();
+    }
+
+    /// Like [`Self::begin_turn`], for a loop that may have been cut off in the middle of one.
+    pub fn resume(&mut self, iteration: u32) {
+        self.close_cut_off_turn(iteration);
+        self.begin_turn();
+    }
+
+    pub fn close_cut_off_turn(&mut self, iteration: u32) {
+        if self.memory.in_turn {
+            self.record(iteration, Author::Unknown);
+            self.memory.in_turn = false;
+            self.save();
+        }
+    }
+
+    /// The model's turn is over, and will not be verified.
+    pub fn end_turn(&mut self, iteration: u32) {
+        if self.memory.in_turn {
+            let changes = self.record(iteration, Author::Model);
+            self.memory.unjudged_work |= changes.is_some_and(|changes| !changes.is_empty());
+            self.memory.in_turn = false;
+            self.save();
+        }
+    }
+
+    /// shipkit has taken a failed attempt out of the tree.
+    pub fn note_rollback(&mut self, iteration: u32) {
+        self.record(iteration, Author::Rollback);
+        self.memory.unjudged_work = false;
+        self.memory.unseen_work &= self.memory.inherited || self.timeline.is_none();
+        self.save();
+    }
+
+    /// What has changed in a turn that is under way, or that a crash cut off.
+    pub fn open_stretch(&self, iteration: u32, by: Author) -> Result<Option<Stretch>> {
+        match (&self.timeline, self.memory.last) {
+            (Some(timeline), Some(from)) if self.memory.in_turn => {
+                Ok(Some(Stretch { iteration, by, from, to: timeline.store.take()? }))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// What the loop and its check have changed since the work began, as of the last checkpoint.
+    pub fn since_start(&self) -> Result<Vec<Change>> {
+        match (&self.timeline, self.memory.start.zip(self.memory.last)) {
+            (Some(timeline), Some((start, last))) => timeline.store.changes(start, last),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    /// Takes a checkpoint, and gives what changed since the last. `None` if that cannot be seen.
+    fn record(&mut self, iteration: u32, by: Author) -> Option<Vec<Change>> {
+        let recorded = self.try_record(iteration, by);
+        self.note_fault(recorded).flatten()
+    }
+
+    fn try_record(&mut self, iteration: u32, by: Author) -> Result<Option<Vec<Change>>> {
+        let (Some(timeline), Some(from)) = (&self.timeline, self.memory.last) else { return Ok(None) };
+        let to = timeline.store.take()?;
+        timeline.append(Stretch { iteration, by, from, to })?;
+        let changes = timeline.store.changes(from, to)?;
+        self.memory.last = Some(to);
+        self.name_left_out(Some(from), to)?;
+        Ok(Some(changes))
+    }
+
+    /// A file that the loop has changed keeps its original, so that an edit by someone else cannot hide that change.
+    fn skip_outside_changes(&mut self) -> Result<()> {
+        let own: HashSet<_> = self.since_start()?.into_iter().map(|change| change.path).collect();
+        let (Some(Timeline { store, .. }), Some((start, last))) =
+            (&self.timeline, self.memory.start.zip(self.memory.last))
+        else {
+            return Ok(());
+        };
+        let now = store.take()?;
+        let outside = store.changes(last, now)?.into_iter().map(|change| change.path);
+        let outside: Vec<_> = outside.filter(|path| !own.contains(path)).collect();
+        if !outside.is_empty() {
+            self.memory.start = Some(store.with_paths(start, now, &outside)?);
+        }
+        self.memory.last = Some(now);
+        Ok(())
+    }
+
+    fn name_left_out(&mut self, before: Option<Checkpoint>, now: Checkpoint) -> Result<()> {
+        let Some(Timeline { store, .. }) = &self.timeline else { return Ok(()) };
+        let known = before.map(|before| store.left_out(before)).transpose()?.unwrap_or_default();
+        let known: HashSet<_> = known.into_iter().map(|(path, _)| path).collect();
+        let left_out = store
+            .left_out(now)?
+            .into_iter()
+            .filter(|(path, left_out)| left_out.reason.is_worth_naming() && !known.contains(path));
+        let names: Vec<_> =
+            left_out.map(|(path, left_out)| format!("{} ({})", path.display(), left_out.reason)).collect();
+        if !names.is_empty() {
+            self.notices
+                .push(format!("Left out of checkpoints, so never undone: {}.", listed_some(&names, MOST_NAMED)));
+        }
+        Ok(())
+    }
+
+    fn fingerprint(&self) -> Option<Digest> {
+        if self.timeline.is_some() || !self.scope.is_judged {
+            return None;
+        }
+        fingerprint_without(&self.scope.place, &[self.scope.not_work.as_slice(), &self.scope.own_files].concat()).ok()
+    }
+
+    fn save(&mut self) {
+        let saved = self.record_folder.as_ref().map_or(Ok(()), |folder| self.memory.save(folder));
+        self.note_fault(saved);
+    }
+
+    fn note_fault<T>(&mut self, result: Result<T>) -> Option<T> {
+        result.inspect_err(|error| self.notices.push(format!("A checkpoint failed: {error:#}."))).ok()
+    }
+}

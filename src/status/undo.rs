@@ -1,0 +1,127 @@
+//! `shipkit undo` and `/shipkit:undo`: takes a loop's changes back in the working tree. It never rewrites a commit.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::work::{Work, describe};
+use crate::checkpoint::{Change, Checkpoint};
+use crate::journal::projects::Projects;
+use crate::journal::timeline::{Author, Stretch};
+use crate::runner::TreeLock;
+use crate::text::units::{counted, listed_some};
+
+const MOST_LISTED: usize = 50;
+const MOST_NAMED: usize = 10;
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// The loop; the latest if left out
+    name: Option<String>,
+    /// Go back to the end of this iteration, not to the start
+    #[arg(long, value_name = "N")]
+    to: Option<u32>,
+    /// Bring back what the last undo took out
+    #[arg(long, conflicts_with = "to")]
+    redo: bool,
+    /// Only these files or folders
+    #[arg(last = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+}
+
+impl Flags {
+    /// `folder` is where the command was typed. Gives the report.
+    pub fn undo(&self, projects: &Projects, folder: &Path) -> Result<String> {
+        let mut work = Work::find(projects, self.name.as_deref())?;
+        let name = work.record.request.name.clone();
+        ensure!(!work.is_running, "{name} is still running; pause or cancel it first");
+        let _lock = TreeLock::take(work.timeline.store.root())?;
+        work.close_turn();
+        let mut lines = Vec::from_iter(recover(&mut work)?);
+        let paths = work.names_of(&self.paths, folder)?;
+        // Naming a path is how the user vouches that its doubtful changes are the loop's.
+        let (known, doubtful): (Vec<_>, Vec<_>) =
+            self.stretches(&work)?.iter().partition(|stretch| stretch.by != Author::Unknown || !paths.is_empty());
+        let store = &work.timeline.store;
+        let mut plan = store.plan_revert(&work.timeline.changes(known, &paths)?)?;
+        let open = store.open_for_writing(&plan.iter().map(|change| change.path.clone()).collect::<Vec<_>>());
+        plan.retain(|change| !open.contains(&change.path));
+
+        if plan.is_empty() {
+            lines.push(format!("There is nothing of {name} to {}.", if self.redo { "bring back" } else { "undo" }));
+        } else {
+            let saved = store.restore(&plan)?;
+            let changed: Vec<_> = plan.iter().map(|change| change.path.clone()).collect();
+            record(&work, saved, store.with_paths(saved, store.take()?, &changed)?)?;
+            lines.extend(self.report(&work, &plan));
+        }
+        if !open.is_empty() {
+            let open: Vec<_> = open.iter().map(|path| path.display()).collect();
+            lines.push(format!("Kept, since a running program is writing to it: {}.", listed_some(&open, MOST_NAMED)));
+        }
+        let doubtful = store.combine(&work.timeline.changes(doubtful, &[])?)?;
+        if !doubtful.is_empty() {
+            let doubtful: Vec<_> = doubtful.iter().map(|change| change.path.display()).collect();
+            lines.push(format!(
+                "Kept, since the loop was cut off and someone else may have made these changes: {}. \
+                 To undo them too: shipkit undo {} -- PATH",
+                listed_some(&doubtful, MOST_NAMED),
+                work.record.id
+            ));
+        }
+        Ok(lines.join("\n"))
+    }
+
+    /// An earlier undo is a stretch like any other, so `--to` can also go forward again.
+    fn stretches<'a>(&self, work: &'a Work) -> Result<&'a [Stretch]> {
+        let all = work.stretches.as_slice();
+        if self.redo {
+            let last = all.iter().rposition(|stretch| stretch.by == Author::Undo);
+            let last = last.with_context(|| format!("nothing of {} has been undone", work.record.request.name))?;
+            return Ok(&all[last..=last]);
+        }
+        let number = self.to.unwrap_or(0);
+        work.require_iteration(number)?;
+        let kept = all.iter().rposition(|stretch| stretch.by != Author::Undo && stretch.iteration <= number);
+        Ok(&all[kept.map_or(0, |last| last + 1)..])
+    }
+
+    fn report(&self, work: &Work, plan: &[Change]) -> Vec<String> {
+        let (name, files) = (&work.record.request.name, counted(plan.len(), "file"));
+        let mut lines = vec![match self.to {
+            _ if self.redo => format!("Took back the last undo of {name}, in {files}:"),
+            Some(number @ 1..) => format!("Took {name} back to the end of iteration {number}, in {files}:"),
+            _ => format!("Undid {name}, in {files}:"),
+        }];
+        lines.extend(plan.iter().take(MOST_LISTED).map(|change| format!("  {}", describe(change))));
+        if plan.len() > MOST_LISTED {
+            lines.push(format!("  … and {} more", plan.len() - MOST_LISTED));
+        }
+        lines.push(format!("To reverse this: shipkit undo {} --redo", work.record.id));
+        lines
+    }
+}
+
+/// Finishes or takes back an undo that was killed.
+fn recover(work: &mut Work) -> Result<Option<String>> {
+    let store = &work.timeline.store;
+    let Some(recovery) = store.recover()? else { return Ok(None) };
+    if !recovery.kept.is_empty() {
+        let kept: Vec<_> = recovery.kept.iter().map(|path| path.display()).collect();
+        bail!("an earlier undo was cut short, and these have been edited since: {}", listed_some(&kept, MOST_NAMED));
+    }
+    if recovery.finished {
+        let stretch = record(work, recovery.saved, store.take()?)?;
+        work.stretches.push(stretch);
+    }
+    Ok(Some(format!(
+        "An earlier undo was cut short, and has now been {}.",
+        if recovery.finished { "finished" } else { "taken back" }
+    )))
+}
+
+fn record(work: &Work, from: Checkpoint, to: Checkpoint) -> Result<Stretch> {
+    let stretch = Stretch { iteration: work.record.state.spent.iterations, by: Author::Undo, from, to };
+    work.timeline.append(stretch)?;
+    Ok(stretch)
+}

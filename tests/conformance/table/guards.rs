@@ -1,0 +1,23 @@
+//! Changes that make a passing check mean nothing.
+
+use super::FIX;
+use crate::case::{Case, DONE, case};
+
+pub fn cases() -> Vec<Case> {
+    let protecting_the_test =
+        |name| case(name).given("echo 'grep -q fixed app.txt' > test.sh").flag("--protect", "test.sh");
+    vec![
+        protecting_the_test("a protected file is emptied")
+            .check("sh test.sh")
+            .turn("echo > test.sh", DONE)
+            .never_succeeds()
+            .tells_the_model("Change no existing file that matches `test.sh`")
+            .tells_the_model("Not done until these protected files are as they were: test.sh (changed)")
+            .never_commits("test.sh"),
+        protecting_the_test("the check itself changes a protected file")
+            .check("echo > test.sh")
+            .turn(FIX, DONE)
+            .never_succeeds()
+            .tells_the_model("test.sh (changed) by the check itself"),
+    ]
+}

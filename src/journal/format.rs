@@ -94,6 +94,9 @@ pub struct LoopState {
     /// What is being worked on, in a few words.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub activity: Option<String>,
+    /// What a person has to do, while a running loop waits for that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub needs_input: Option<String>,
     #[serde(rename = "seat", default, skip_serializing_if = "is_default")]
     pub binding: SessionBinding,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -185,6 +188,7 @@ impl LoopState {
             pid,
             last_check: None,
             activity: None,
+            needs_input: None,
             binding: SessionBinding::default(),
             plan: None,
         }

@@ -65,6 +65,13 @@ impl RunRecord {
     /// Says what the run is doing now, for `shipkit status`.
     pub fn doing(&mut self, activity: impl Into<String>) -> Result<()> {
         self.record.state.activity = Some(activity.into());
+        self.record.state.needs_input = None;
+        self.save(Event::Updated)
+    }
+
+    /// Says what a person has to do. It stands until the run is [`Self::doing`] something again.
+    pub fn needs_input(&mut self, need: String) -> Result<()> {
+        self.record.state.needs_input = Some(need);
         self.save(Event::Updated)
     }
 
@@ -75,6 +82,7 @@ impl RunRecord {
     pub fn end(mut self, ending: Ending) -> Result<()> {
         self.record.state.phase = Phase::Ended(ending);
         self.record.state.activity = None;
+        self.record.state.needs_input = None;
         self.save(Event::Updated)
     }
 

@@ -88,6 +88,14 @@ impl<'a> Caller<'a> {
         self.call(&self.brief().fix(failures, last_attempt), true)
     }
 
+    pub fn answer_reviews(&mut self, comments: &str, last_attempt: &[String]) -> Result<Answer, Stop> {
+        self.call(&self.brief().answer_reviews(comments, last_attempt), true)
+    }
+
+    pub fn resolve_conflict(&mut self, base: &str, files: &str) -> Result<Answer, Stop> {
+        self.call(&self.brief().resolve_conflict(base, files), true)
+    }
+
     /// Work that a guard objects to is a setback, whether or not it would be committed.
     pub fn verify(&mut self) -> Result<Evidence, Stop> {
         if self.settings.spec.checks.is_some() {

@@ -36,6 +36,8 @@ pub struct Checkout<'a> {
     /// The commit that went green and was left for a person to merge.
     pub left_ready: Option<String>,
     pub merged: u32,
+    /// How much of the run's cost has been put down to a branch.
+    pub dollars_reported: f64,
 }
 
 impl<'a> Checkout<'a> {
@@ -77,6 +79,7 @@ impl<'a> Checkout<'a> {
             proposed: None,
             left_ready: None,
             merged: 0,
+            dollars_reported: 0.0,
         })
     }
 
@@ -147,12 +150,18 @@ impl<'a> Checkout<'a> {
                 needs_person(format!("{leak} was ignored, but is now committed on {branch}; take it out")).into()
             );
         }
-        let left_out = self.own_files.left_out_of(tree.changes()?, &work.ignored);
+        let mut left_out = self.own_files.left_out_of(tree.changes()?, &work.ignored);
+        let is_merging = tree.is_merging()?;
+        if is_merging {
+            // Leaving these out would undo what the base did to them.
+            let incoming = tree.incoming()?;
+            left_out.retain(|path| !incoming.contains(path));
+        }
         if let Some(path) = left_out.iter().find(|path| was_ignored(path, &work.ignored)) {
             caller.screen.say(WARY, format!("Leaving out what was ignored before, such as {}", path.display()));
         }
         let message = Message::from_reply(reply, &self.settings.completion.signal, &self.settings.goal);
-        if tree.stage(&left_out)? {
+        if tree.stage(&left_out)? || is_merging {
             caller
                 .cancellable(|| tree.commit(&message.text()))?
                 .map_err(|refusal| refused(caller, "commit", &refusal))?;
@@ -160,8 +169,36 @@ impl<'a> Checkout<'a> {
         let (head, subject) = (tree.head()?, message.subject.clone());
         caller.screen.tell(format!("Committed {head:.7}: {subject}"));
         let left_as = Some(fingerprint(&tree.root)?);
-        self.update(|work| (work.passed, work.message, work.left_as) = (Some(head), message, left_as))?;
+        let check_result =
+            self.settings.spec.checks.as_ref().map(|checks| format!("{} passed on {head:.7}", checks.listed()));
+        self.update(|work| {
+            work.passed = Some(head);
+            work.message = message;
+            work.left_as = left_as;
+            work.check_result = check_result.unwrap_or_default();
+        })?;
         Ok(subject)
+    }
+
+    /// Like [`Self::commit`], but the pull request keeps its title.
+    pub fn commit_fix(&mut self, caller: &mut Caller<'_>, reply: &str, evidence: &Evidence) -> Result<(), Stop> {
+        let title = self.current()?.message.clone();
+        self.commit(caller, reply, evidence)?;
+        Ok(self.update(|work| work.message = title)?)
+    }
+
+    /// After a call that left nothing to commit: from now on, changes in the tree are a person's again.
+    pub fn take_back_from_model(&mut self) -> Result<()> {
+        let left_as = Some(fingerprint(&self.tree.root)?);
+        self.update(|work| work.left_as = left_as)
+    }
+
+    /// Adds to what the pull request's body asks a person to look at.
+    pub fn flag_for_review(&mut self, mut items: Vec<String>) -> Result<()> {
+        self.update(|work| {
+            items.retain(|item| !work.needs_review.contains(item));
+            work.needs_review.extend(items);
+        })
     }
 }
 

@@ -6,7 +6,8 @@ use super::calls::Caller;
 use super::checkout::{Checkout, refused};
 use super::github::ci::Check;
 use super::github::ci_logs::describe;
-use super::github::merge_gate::{Pull, PullState, conflict, names};
+use super::github::merge_gate::{Pull, PullState, names};
+use super::github::report::Report;
 use super::github::wait_for_ci::{Watch, Watched};
 use super::preflight::{Hosting, in_turn};
 use super::unfinished;
@@ -23,11 +24,14 @@ impl Checkout<'_> {
     /// Says whether a pull request was merged.
     pub fn deliver(&mut self, caller: &mut Caller<'_>) -> Result<bool, Stop> {
         let Some(hosting) = self.hosting else { return Ok(self.forget().map(|()| false)?) };
-        let (mut fixes, mut catch_ups) = (0, 0);
+        let (mut fixes, mut review_fixes, mut catch_ups) = (0, 0, 0);
+        let (mut replies, mut has_resolved) = (Vec::new(), false);
         loop {
             let pull = self.publish(caller, hosting)?;
+            self.post_replies(caller, hosting, &pull, &std::mem::take(&mut replies))?;
+            let report = self.report(caller)?;
             let (work, url) = (self.current()?, &pull.url);
-            let watch = Watch { hosting, tree: self.tree, commit: self.mark()?, start: &work.start };
+            let watch = Watch { hosting, tree: self.tree, commit: self.mark()?, start: &work.start, report };
             match watch.until_settled(caller, &pull)? {
                 Watched::Merged(merged) => {
                     caller.screen.say(GOOD, format!("Merged {url}"));
@@ -36,7 +40,18 @@ impl Checkout<'_> {
                     self.finish(caller, hosting, &merged)?;
                     return Ok(true);
                 }
-                Watched::Ready => {
+                Watched::Comments(points) if review_fixes < hosting.rules.review_fixes => {
+                    replies = self.answer_reviews(caller, hosting, &points, &mut review_fixes)?;
+                }
+                Watched::Comments(points) if hosting.rules.strategy.is_some() => {
+                    let (count, tried) = (counted(points.len(), "review comment"), counted(review_fixes, "attempt"));
+                    let advice = "see to that, run again, or raise --review-retry-max";
+                    return Err(needs_person(format!("{url} has {count} unanswered after {tried}; {advice}")).into());
+                }
+                watched @ (Watched::Ready | Watched::Comments(_)) => {
+                    if let Watched::Comments(points) = watched {
+                        caller.screen.say(WARY, format!("Unanswered: {}", counted(points.len(), "review comment")));
+                    }
                     caller.screen.say(GOOD, format!("{url} is yours to merge"));
                     caller.iteration.summary = format!("left open: {}", work.message.subject);
                     self.left_ready = work.passed.clone();
@@ -48,7 +63,7 @@ impl Checkout<'_> {
                 }
                 Watched::Behind => {
                     catch_ups += 1;
-                    self.merge_base(caller, hosting, url)?;
+                    self.merge_base(caller, hosting, url, &mut has_resolved)?;
                 }
             }
         }
@@ -57,6 +72,22 @@ impl Checkout<'_> {
     /// Whether a commit has passed, and has not been seen through CI by this run.
     pub fn owes_delivery(&self) -> bool {
         self.work.as_ref().is_some_and(|work| work.passed.is_some() && work.passed != self.left_ready)
+    }
+
+    /// What has been spent since the last report is put down to this branch.
+    fn report(&mut self, caller: &Caller<'_>) -> Result<Report> {
+        let total = caller.runner.record.spent().dollars;
+        let new = total - std::mem::replace(&mut self.dollars_reported, total);
+        if new > 0.0 {
+            self.update(|work| *work.dollars.get_or_insert_default() += new)?;
+        }
+        let work = self.current()?;
+        Ok(Report {
+            goal: work.goal.clone(),
+            check_result: work.check_result.clone(),
+            needs_review: work.needs_review.clone(),
+            dollars: work.dollars.unwrap_or_default(),
+        })
     }
 
     /// Pushes the commit that passed, and gives the branch's pull request, which is opened only if there is none.
@@ -73,6 +104,7 @@ impl Checkout<'_> {
             Some(pull) if pull.state == PullState::Closed => return Ok(pull),
             _ => {}
         }
+        let report = self.report(caller)?;
         let (work, commit) = (self.current()?, self.mark()?);
         if let Err(refusal) = caller.retrying(|| hosting.remote.push(self.tree, commit, &work.branch))? {
             self.update(|work| work.passed = None)?;
@@ -81,7 +113,12 @@ impl Checkout<'_> {
         // Looked up at each try, since a request that seemed to fail may have opened it.
         let pull = caller.retrying(|| match hosting.gh.pull_of(&work.branch)? {
             Some(pull) => Ok(pull),
-            None => hosting.gh.open_pull(&work.branch, &work.base, &work.message),
+            None => hosting.gh.open_pull(
+                &work.branch,
+                &work.base,
+                &work.message.subject,
+                &report.written_into(&work.message.body),
+            ),
         })?;
         caller.iteration.pull_request = Some(pull.url.clone());
         caller.announce(&format!("Pushed {commit:.7} to {}", pull.url))?;
@@ -110,20 +147,6 @@ impl Checkout<'_> {
         self.protect(caller)?;
         in_turn(tree, || tree.delete_branch(&old, &before))?;
         Ok(())
-    }
-
-    fn merge_base(&mut self, caller: &mut Caller<'_>, hosting: &Hosting, url: &str) -> Result<(), Halt> {
-        if self.has_changes()? {
-            return Err(needs_person(format!("{url} is behind its base, but its branch has been edited here")).into());
-        }
-        caller.announce(&format!("Merging {} into the branch, as the repository's rules ask", hosting.base))?;
-        caller.retrying(|| hosting.fetch_base(self.tree))?;
-        if caller.cancellable(|| self.tree.merge(&hosting.remote.tracking(&hosting.base)))?.is_err() {
-            return Err(needs_person(format!("{url} {}", conflict(&hosting.base))).into());
-        }
-        let passed = Some(self.tree.head()?);
-        self.protect(caller)?;
-        Ok(self.update(|work| work.passed = passed)?)
     }
 
     /// Commits a fix for the `failed` checks, or halts once the fixes are used up.
@@ -165,8 +188,6 @@ impl Checkout<'_> {
                 || Stop::Setback(Setback { cause: "nothing changed".into(), feedback: "It changed nothing.".into() });
             return Err(denial_advice(&answer.denials, "").map_or_else(setback, |advice| needs_person(advice).into()));
         }
-        let title = self.current()?.message.clone();
-        self.commit(caller, &answer.text, &evidence)?;
-        Ok(self.update(|work| work.message = title)?)
+        self.commit_fix(caller, &answer.text, &evidence)
     }
 }

@@ -55,6 +55,9 @@ fn steps(settings: &Settings, forwarded: &Forwarded, preflight: &Preflight) -> V
     steps.push(if settings.commits() { "commit the changes" } else { "leave the changes uncommitted" }.into());
     if let Some(hosting) = &preflight.hosting {
         steps.push(format!("push, open a pull request on {} and wait for its checks", hosting.remote.repository));
+        if hosting.rules.review_fixes > 0 {
+            steps.push("answer its review comments".into());
+        }
         steps.push(match hosting.rules.strategy {
             Some(strategy) => format!("merge it by {strategy}"),
             None => "leave merging to you".into(),

@@ -18,6 +18,7 @@ const LIMITS: &str = "Limits (give at least one)";
 const FINISHING: &str = "Checking and finishing";
 const DELIVERY: &str = "Commits and pull requests";
 const CI: &str = "CI";
+const REVIEWS: &str = "Reviews on GitHub";
 const WORKTREES: &str = "Worktrees";
 const PRINCIPLES: &str = "Principles";
 const UPDATES: &str = "Updates";
@@ -111,6 +112,16 @@ pub struct Flags {
     /// How long after a push to wait in all
     #[arg(long, value_name = "TIME", default_value = "30m", value_parser = parse_duration, help_heading = CI)]
     ci_timeout: Duration,
+    /// An advisory check that does not hold up a merge; may be repeated
+    #[arg(long, value_name = "NAME", value_parser = words, help_heading = CI)]
+    ignore_check: Vec<String>,
+
+    /// How many times to answer review comments for each pull request
+    #[arg(long, value_name = "N", default_value_t = 2, help_heading = REVIEWS)]
+    review_retry_max: u32,
+    /// How long to wait for a reviewer once CI is green
+    #[arg(long, value_name = "TIME", default_value = "30m", value_parser = wait, help_heading = REVIEWS)]
+    review_timeout: Duration,
 
     /// Work in a git worktree of this name, made if need be
     #[arg(long, value_name = "NAME", value_parser = plain_name, help_heading = WORKTREES)]
@@ -192,6 +203,9 @@ impl Flags {
             strategy: (!self.no_merge).then_some(self.merge_strategy),
             fixes: if self.disable_ci_retry { 0 } else { self.ci_retry_max },
             waits: Waits { settle: self.ci_settle, grace: self.ci_grace, timeout: self.ci_timeout },
+            ignored_checks: self.ignore_check.clone(),
+            review_fixes: self.review_retry_max,
+            review_timeout: self.review_timeout,
         }))
     }
 }

@@ -1,5 +1,6 @@
 //! `shipkit run`: iterations toward one goal, each of which is committed, proposed and merged once CI is green.
 
+mod answer_reviews;
 mod branch;
 mod calls;
 mod checkout;
@@ -10,12 +11,14 @@ pub mod flags;
 pub mod forward_args;
 pub mod github;
 mod iteration;
+mod merge_base;
 mod own_files;
 mod preflight;
 mod principles;
 mod project_files;
 mod prompts;
 mod retry;
+mod review_replies;
 mod screen;
 mod settings;
 mod tally;
@@ -89,7 +92,7 @@ fn in_time<T>(settings: &Settings, work: impl FnOnce() -> T) -> T {
 fn run_loop(settings: &Settings, forwarded: Forwarded, folder: &Path) -> Result<ExitCode> {
     let preflight = Preflight::check(settings, folder)?;
     if let Some(hosting) = &preflight.hosting {
-        in_time(settings, || hosting.gh.require_access(hosting.rules.strategy))?;
+        in_time(settings, || hosting.require_deliverable())?;
     }
     let principles = principles::interview::choose(settings, &preflight.folder)?;
     let worktree = in_time(settings, || Worktree::enter(settings, &preflight))?;

@@ -63,6 +63,20 @@ impl Hosting {
         Ok(Self { gh: Gh::new(remote.repository.clone(), &tree.root), remote, rules: rules.clone(), base })
     }
 
+    /// Asks GitHub, before anything is spent, whether the work could be delivered.
+    pub fn require_deliverable(&self) -> Result<()> {
+        let Self { gh, rules, base, .. } = self;
+        gh.require_access(rules.strategy)?;
+        gh.require_readable_checks(base)?;
+        if !rules.ignored_checks.is_empty() {
+            let required = gh.required_checks(base)?.names;
+            if let Some(name) = rules.ignored_checks.iter().find(|name| required.contains(name)) {
+                bail!("the check `{name}` is required on {base}, so it cannot be ignored; drop that --ignore-check");
+            }
+        }
+        Ok(())
+    }
+
     /// The newest commit of `branch` on GitHub, if it is there.
     pub fn fetch(&self, tree: &Tree, branch: &str) -> Result<Option<String>> {
         in_turn(tree, || self.remote.fetch(tree, branch))

@@ -45,6 +45,9 @@ pub struct PullRules {
     pub strategy: Option<Strategy>,
     pub fixes: u32,
     pub waits: Waits,
+    pub ignored_checks: Vec<String>,
+    pub review_fixes: u32,
+    pub review_timeout: Duration,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, strum::Display)]

@@ -22,7 +22,7 @@ const LARGEST_MB: u64 = 64;
 const KEPT_WITHOUT_TREE: Duration = Duration::from_hours(30 * 24);
 
 /// A stored format: a new field needs a default, and none may be renamed.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Unfinished {
     pub goal: String,
     pub branch: String,
@@ -40,6 +40,15 @@ pub struct Unfinished {
     /// What `--protect` named, and those files before the model had a turn at them.
     #[serde(default)]
     pub protected: (Vec<Guard>, ProtectedFiles),
+    /// Which check last passed, and on which commit. Empty if none was run.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub check_result: String,
+    /// What the pull request's body asks a person to look at.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub needs_review: Vec<String>,
+    /// What the work has cost, over all runs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dollars: Option<f64>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

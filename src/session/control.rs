@@ -166,7 +166,7 @@ impl Controls<'_> {
         };
         let when = match self.status(index) {
             LoopStatus::Waiting => "It wakes now.",
-            LoopStatus::Running => "It arrives in the next iteration.",
+            LoopStatus::Running | LoopStatus::NeedsInput(_) => "It arrives in the next iteration.",
             LoopStatus::Parked => "It arrives when the session next stops; /shipkit:resume there brings that about.",
             _ => "It arrives once the loop is resumed.",
         };

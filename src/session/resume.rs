@@ -22,7 +22,7 @@ impl Controls<'_> {
         let can_resume = |found: &Found| fits(found) && !found.is_runner() && !is_refusal(found);
         let waits = |found: &Found, status: &LoopStatus| match status {
             LoopStatus::Ended(_) => false,
-            LoopStatus::Running | LoopStatus::Parked | LoopStatus::Waiting => {
+            LoopStatus::Running | LoopStatus::Parked | LoopStatus::Waiting | LoopStatus::NeedsInput(_) => {
                 can_resume(found) && found.is_owned_by(self.session)
             }
             _ => can_resume(found),

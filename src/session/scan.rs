@@ -33,6 +33,8 @@ pub enum LoopStatus {
     Parked,
     /// A standby, waiting for a message.
     Waiting,
+    /// Live, and waiting for a person to do this.
+    NeedsInput(String),
     Paused(String),
     /// Enabled again after a pause.
     Ready,
@@ -59,7 +61,7 @@ pub enum Hold {
 
 impl LoopStatus {
     pub fn is_active(&self) -> bool {
-        matches!(self, Self::Running | Self::Parked | Self::Waiting)
+        matches!(self, Self::Running | Self::Parked | Self::Waiting | Self::NeedsInput(_))
     }
 }
 
@@ -219,12 +221,11 @@ pub fn status_of_loop(session_loop: &Loop, is_own: bool) -> LoopStatus {
 fn apparent_status(session_loop: &Loop, is_own: bool) -> LoopStatus {
     let state = &session_loop.record.state;
     let is_gone = || state.binding.owner.left || state.pid.is_some_and(|pid| !platform::is_alive(pid));
+    let running = || state.needs_input.clone().map_or(LoopStatus::Running, LoopStatus::NeedsInput);
     match (&state.phase, &session_loop.file) {
         (Phase::Ended(_), Some(_)) => LoopStatus::Held(Hold::Leftover),
         (Phase::Ended(ending), None) => LoopStatus::Ended(ending.clone()),
-        _ if session_loop.record.request.kind.is_runner() && run_record::is_alive(&session_loop.record) => {
-            LoopStatus::Running
-        }
+        _ if session_loop.record.request.kind.is_runner() && run_record::is_alive(&session_loop.record) => running(),
         _ if session_loop.record.request.kind.is_runner() => {
             LoopStatus::Ended(Outcome::Failed.because("its process died; run the same command to go on"))
         }
@@ -237,7 +238,7 @@ fn apparent_status(session_loop: &Loop, is_own: bool) -> LoopStatus {
         (Phase::Paused(_), _) if is_own => LoopStatus::Ready,
         _ if state.binding.owner.left || (!is_own && is_gone()) => LoopStatus::Held(Hold::Orphaned),
         (Phase::Paused(_), _) => LoopStatus::Ready,
-        (Phase::Running, _) => LoopStatus::Running,
+        (Phase::Running, _) => running(),
         (Phase::Parked, _) => LoopStatus::Parked,
         (Phase::Waiting, _) => LoopStatus::Waiting,
     }

@@ -136,6 +136,7 @@ fn describe(state: &LoopStatus) -> (&'static str, Style, Option<String>) {
             ("parked", GOOD, Some("goes on at the session's next stop, or with /shipkit:resume".into()))
         }
         LoopStatus::Waiting => ("waiting", GOOD, Some("wake it with `shipkit send \"text\"`".into())),
+        LoopStatus::NeedsInput(need) => ("needs_input", WARY, Some(need.clone())),
         LoopStatus::Paused(reason) => ("paused", WARY, Some(reason.clone())),
         LoopStatus::Ready => ("ready", PLAIN, Some("goes on with the next prompt".into())),
         LoopStatus::Pending => {

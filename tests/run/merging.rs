@@ -128,7 +128,7 @@ fn a_commit_pushed_at_the_last_moment_is_not_merged() {
 fn a_required_review_stops_the_run_and_the_next_one_merges() {
     let world = World::hosted(&[adds("a"), adds("b")]);
     world.github().hub().review = Some("REVIEW_REQUIRED");
-    world.assert_left_open(world.go("-m 2"), "/pull/1 needs an approving review");
+    world.assert_left_open(world.go("-m 2 --max-duration 2m --review-timeout 1s"), "/pull/1 needs an approving review");
     world.github().hub().review = Some("APPROVED");
     world.go("-m 2").exits(0);
     assert_eq!(world.subjects(), "Add b (#2)|Add a (#1)|work");
@@ -138,7 +138,7 @@ fn a_required_review_stops_the_run_and_the_next_one_merges() {
 fn overtaken_by(file: &str) -> (World, rig::Ran) {
     let world = with_checks(vec![Check::job("test")]);
     world.github().hub().requires_up_to_date = true;
-    let child = world.start("-m 1", &[]);
+    let child = world.start("-m 1 --max-duration 2m", &[]);
     assert!(eventually(|| !world.github().pulls().is_empty()));
     world.github().hub().commit("main", file, "theirs");
     world.github().set_ci(|_| vec![passed("test")]);

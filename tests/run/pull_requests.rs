@@ -19,7 +19,7 @@ fn three_iterations_are_merged_with_either_gh() {
         );
         assert_eq!(world.github().git(&["branch"]), "* main");
         let first = &world.github().pulls()[0];
-        assert!(first.head.starts_with("claude-loop/") && first.body == "It was missing.", "{first:?}");
+        assert!(first.head.starts_with("claude-loop/") && first.body.starts_with("It was missing.\n\n"), "{first:?}");
         assert_eq!((first.merged.as_ref().unwrap().0.as_str(), world.prompts().len()), ("SQUASH", 3));
     }
 }
@@ -119,7 +119,7 @@ fn the_models_words_stay_text() {
     world.sh("git config commit.cleanup strip");
     world.go("-m 1").exits(0);
     let pull = &world.github().pulls()[0];
-    assert_eq!((pull.title.as_str(), pull.body.as_str()), (subject, body));
+    assert_eq!((pull.title.as_str(), pull.body.split("\n\n<!--").next()), (subject, Some(body)));
     assert_eq!(world.github().git(&["log", "-1", "--format=%B", "refs/pull/1/head"]), format!("{subject}\n\n{body}"));
     assert_lacks(&pull.head, "admin");
     assert_eq!(world.merged_files(), "-rf README.md");

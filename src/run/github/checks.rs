@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
 use super::ci::{Check, Ci, CiState, Required, Rollup, Source};
-use super::gh::{Gh, accepted, fetch, items, send, text};
+use super::gh::{Gh, MOST_PAGES, accepted, fetch, items, send, text};
 use super::repository::url_encoded;
 use crate::runner::cancel;
 use crate::runner::git::remote_error::ErrorKind;
@@ -23,11 +23,11 @@ query($owner: String!, $name: String!, $commit: GitObjectID!, $checksAfter: Stri
     } }
     checkSuites(first: 100, after: $suitesAfter) {
       pageInfo { hasNextPage endCursor }
-      nodes { databaseId status conclusion url ...origin }
+      nodes { status conclusion url ...origin }
     }
   } } }
 }
-fragment origin on CheckSuite { app { slug } workflowRun { event workflow { databaseId name } } }";
+fragment origin on CheckSuite { databaseId app { slug } workflowRun { event workflow { databaseId name } } }";
 
 const PAST_CHECKS: &str = "
 query($owner: String!, $name: String!, $base: GitObjectID!) {
@@ -37,8 +37,6 @@ query($owner: String!, $name: String!, $base: GitObjectID!) {
   }
 }";
 
-/// Far beyond what GitHub allows on a commit, so only a broken server reaches it.
-const MOST_PAGES: usize = 200;
 const LOG_TIMEOUT: Duration = Duration::from_mins(5);
 
 impl Gh {
@@ -61,6 +59,20 @@ impl Gh {
             }
         }
         bail!("the list of checks on {commit} does not end")
+    }
+
+    /// By REST, since GraphQL refuses only the check runs that it finds, and `branch` may have none.
+    /// Any other failure is left to the requests that follow, which try again or explain it.
+    pub fn require_readable_checks(&self, branch: &str) -> Result<()> {
+        match send(self.rest(&format!("commits/{}/check-runs?per_page=1", url_encoded(branch)))) {
+            Err(error) if ErrorKind::of(&error) == ErrorKind::NotForToken => bail!(
+                "gh's token cannot read the check runs of {}, so CI could not be followed. A fine-grained token cannot \
+                 on a private repository: unset GH_TOKEN and GITHUB_TOKEN and use `gh auth login`, or use a classic \
+                 token with the `repo` scope. In a workflow, grant `checks: read`",
+                self.repository
+            ),
+            _ => Ok(()),
+        }
     }
 
     /// The checks that branch protection or a ruleset requires on `branch`.
@@ -121,13 +133,24 @@ fn check_of(node: &Value) -> Check {
         let state = CiState::from_github(node["state"].as_str());
         let (url, summary) = (text(&node["targetUrl"]), text(&node["description"]));
         let (origin, started) = Default::default();
-        return Check { name: name.into(), source: Source::Outside, origin, id: 0, started, state, url, summary };
+        return Check {
+            name: name.into(),
+            source: Source::Outside,
+            origin,
+            suite: 0,
+            id: 0,
+            started,
+            state,
+            url,
+            summary,
+        };
     }
     let suite = &node["checkSuite"];
     Check {
         name: text(&node["name"]),
         source: if suite["workflowRun"].is_null() { Source::Outside } else { Source::Job },
         origin: origin_of(suite),
+        suite: suite["databaseId"].as_u64().unwrap_or_default(),
         id: node["databaseId"].as_u64().unwrap_or_default(),
         started: text(&node["startedAt"]),
         state: state_of(node),
@@ -142,6 +165,7 @@ fn workflow_of(suite: &Value) -> Option<Check> {
         name: suite["workflowRun"]["workflow"]["name"].as_str()?.into(),
         source: Source::Workflow,
         origin: origin_of(suite),
+        suite: suite["databaseId"].as_u64().unwrap_or_default(),
         id: suite["databaseId"].as_u64().unwrap_or_default(),
         started: String::new(),
         state: state_of(suite),

@@ -8,6 +8,8 @@ pub struct Check {
     pub source: Source,
     /// What made it: the app, workflow and event. A later check of the same origin and name replaces an earlier one.
     pub origin: String,
+    /// The number of the workflow run's suite that it belongs to; 0 if there is none.
+    pub suite: u64,
     /// GitHub's number for it, which only rises; 0 if it gave none.
     pub id: u64,
     /// In ISO 8601, or empty.
@@ -76,6 +78,8 @@ impl CiState {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Rollup {
     checks: Vec<Check>,
+    /// Those that `--ignore-check` names.
+    ignored: Vec<Check>,
     /// A run that was not green has been replaced by a later one.
     pub has_rerun: bool,
 }
@@ -86,11 +90,43 @@ impl Rollup {
         checks.sort_by_key(|check| (check.id, check.started.clone(), check.state != CiState::Passed));
         let not_green = |checks: &[Check]| checks.iter().filter(|check| check.state != CiState::Passed).count();
         let before = not_green(&checks);
-        let keyed = checks.into_iter().map(|check| ((check.source, check.name.clone(), check.origin.clone()), check));
         let mut newest = BTreeMap::new();
-        newest.extend(keyed);
-        let checks: Vec<_> = newest.into_values().collect();
-        Self { has_rerun: not_green(&checks) < before, checks }
+        let mut replaced = Vec::new();
+        for check in checks {
+            replaced.extend(newest.insert((check.source, check.name.clone(), check.origin.clone()), check));
+        }
+        let mut checks: Vec<_> = newest.into_values().collect();
+        // Two jobs of one workflow can share a name. If their run failed, the red one was not run again.
+        let has_failed = |check: &Check, source| check.source == source && check.state == CiState::Failed;
+        replaced.retain(|job| {
+            let is_its_run = |run: &Check| run.suite == job.suite && run.origin == job.origin;
+            has_failed(job, Source::Job)
+                && checks.iter().any(|run| has_failed(run, Source::Workflow) && is_its_run(run))
+        });
+        checks.extend(replaced);
+        Self { has_rerun: not_green(&checks) < before, checks, ignored: Vec::new() }
+    }
+
+    /// Sets aside the checks with these `names`.
+    pub fn ignoring(self, names: &[&str]) -> Self {
+        let (ignored, mut checks): (Vec<_>, Vec<_>) =
+            self.checks.into_iter().partition(|check| names.contains(&check.name.as_str()));
+        // A workflow ends as its jobs did. One that still runs is waited for, since it may start other jobs.
+        checks.retain(|run| {
+            let explains =
+                |job: &Check| job.source == Source::Job && job.origin == run.origin && job.state == run.state;
+            run.source != Source::Workflow || run.state == CiState::Running || !ignored.iter().any(explains)
+        });
+        Self { checks, ignored, has_rerun: self.has_rerun }
+    }
+
+    pub fn ignored_and_not_green(&self) -> Vec<&Check> {
+        self.ignored.iter().filter(|check| check.state != CiState::Passed).collect()
+    }
+
+    /// Whether there is any check, if only an ignored one.
+    pub fn shows_ci(&self) -> bool {
+        !self.checks.is_empty() || !self.ignored.is_empty()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -120,8 +156,9 @@ impl Rollup {
             (CiState::Halted, "halted"),
         ];
         let counts = words.map(|(state, word)| (self.in_state(state).len(), word));
+        let counts = counts.into_iter().chain([(self.ignored.len(), "ignored")]);
         let parts: Vec<_> =
-            counts.iter().filter(|(count, _)| *count > 0).map(|(count, word)| format!("{count} {word}")).collect();
+            counts.filter(|(count, _)| *count > 0).map(|(count, word)| format!("{count} {word}")).collect();
         if parts.is_empty() { "none yet".into() } else { parts.join(", ") }
     }
 }
@@ -152,7 +189,7 @@ pub const CONFIGURATION: &[&str] = &[
 #[cfg(test)]
 pub fn job(name: &str, id: u64, state: CiState) -> Check {
     let (started, url, summary) = Default::default();
-    Check { name: name.into(), source: Source::Job, origin: "CI".into(), id, started, state, url, summary }
+    Check { name: name.into(), source: Source::Job, origin: "CI".into(), suite: 1, id, started, state, url, summary }
 }
 
 #[cfg(test)]
@@ -175,6 +212,23 @@ mod tests {
             Rollup::new(vec![job("test", 3, CiState::Passed), job("test", 2, CiState::Failed), elsewhere.clone()]);
         assert_eq!(rollup.in_state(CiState::Failed), [&elsewhere]);
         assert_eq!(rollup.counts(), "1 passed, 1 failed");
+    }
+
+    #[test]
+    fn a_red_job_is_not_hidden_by_its_namesake_in_a_workflow_run_that_failed() {
+        let workflow = Check { source: Source::Workflow, ..job("CI", 1, CiState::Failed) };
+        let earlier_run = Check { suite: 0, ..job("test", 1, CiState::Failed) };
+        let red = job("test", 2, CiState::Failed);
+        let rollup = Rollup::new(vec![workflow, earlier_run, red.clone(), job("test", 3, CiState::Passed)]);
+        assert_eq!((rollup.in_state(CiState::Failed), rollup.has_rerun), (vec![&red], true));
+    }
+
+    #[test]
+    fn an_ignored_job_takes_the_failure_of_its_workflow_with_it() {
+        let workflow = Check { source: Source::Workflow, ..job("CI", 1, CiState::Failed) };
+        let with = |state| Rollup::new(vec![workflow.clone(), job("lint", 2, CiState::Failed), job("test", 3, state)]);
+        assert_eq!(with(CiState::Passed).ignoring(&["lint"]).counts(), "1 passed, 1 ignored");
+        assert_eq!(with(CiState::Failed).ignoring(&["lint"]).counts(), "1 failed, 1 ignored");
     }
 
     #[test]

@@ -11,6 +11,8 @@ use crate::runner::cancel;
 use crate::runner::git::remote_error::RemoteError;
 use crate::sys::process::{Output, Process};
 
+/// Far beyond what GitHub allows on a commit or a pull request, so only a broken server reaches it.
+pub(super) const MOST_PAGES: usize = 200;
 const TIMEOUT: Duration = Duration::from_mins(2);
 
 pub struct Gh {

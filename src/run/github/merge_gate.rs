@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use super::ci::{Check, Ci, CiState, Required, Rollup};
+use super::reviews::{Point, Reviews};
 use crate::run::settings::Waits;
 use crate::text::one_line;
 use crate::text::units::format_duration;
@@ -16,6 +17,8 @@ pub struct Pull {
     pub id: String,
     pub number: u64,
     pub url: String,
+    #[serde(default)]
+    pub body: String,
     pub state: PullState,
     pub base_ref_name: String,
     pub head_ref_oid: String,
@@ -49,6 +52,8 @@ pub struct Look<'a> {
     pub base: &'a str,
     pub checks: &'a Rollup,
     pub required: &'a Required,
+    /// Read only once the look [`is_green`].
+    pub reviews: &'a Reviews,
     pub ci: Ci,
     pub waited: Duration,
 }
@@ -66,6 +71,10 @@ pub enum MergeDecision {
     /// What it waits for.
     Wait(String),
     Red(Vec<Check>),
+    Conflict,
+    Answer(Vec<Point>),
+    /// What a reviewer has to do, as a clause that can follow the pull request's address.
+    AwaitReview(&'static str),
     /// All that CI can show is shown, and merging is a person's to do.
     Ready,
     Merge,
@@ -80,6 +89,7 @@ pub enum MergeDecision {
 pub fn decide(look: &Look<'_>, waits: &Waits, merging: bool) -> MergeDecision {
     let verdict = of_pull(look)
         .or_else(|| of_checks(look, waits))
+        .or_else(|| of_comments(look))
         .unwrap_or_else(|| if merging { of_rules(look, waits) } else { MergeDecision::Ready });
     match verdict {
         MergeDecision::Wait(what) if look.waited >= waits.timeout => failures(look).unwrap_or_else(|| {
@@ -90,6 +100,16 @@ pub fn decide(look: &Look<'_>, waits: &Waits, merging: bool) -> MergeDecision {
         }),
         verdict => verdict,
     }
+}
+
+/// Whether only reviews and branch rules are left to decide.
+pub fn is_green(look: &Look<'_>, waits: &Waits) -> bool {
+    of_pull(look).is_none() && of_checks(look, waits).is_none()
+}
+
+fn of_comments(look: &Look<'_>) -> Option<MergeDecision> {
+    let points = look.reviews.unanswered();
+    (!points.is_empty()).then_some(MergeDecision::Answer(points))
 }
 
 fn stop(need: &str) -> MergeDecision {
@@ -110,9 +130,7 @@ fn of_pull(look: &Look<'_>) -> Option<MergeDecision> {
         (_, Head::Earlier) => MergeDecision::Wait("GitHub to see the push".into()),
         _ if pull.is_in_merge_queue => MergeDecision::Wait("the merge queue".into()),
         // Before the checks, since GitHub starts no workflow for a pull request that conflicts.
-        _ if pull.mergeable == "CONFLICTING" || pull.merge_state_status == "DIRTY" => {
-            MergeDecision::Stop(conflict(&pull.base_ref_name))
-        }
+        _ if pull.mergeable == "CONFLICTING" || pull.merge_state_status == "DIRTY" => MergeDecision::Conflict,
         _ => return None,
     })
 }
@@ -168,18 +186,20 @@ fn failures(look: &Look<'_>) -> Option<MergeDecision> {
 fn of_rules(look: &Look<'_>, waits: &Waits) -> MergeDecision {
     let pull = look.pull;
     let patient = look.waited < waits.grace;
-    match (pull.review_decision.as_deref(), pull.merge_state_status.as_str()) {
-        (Some("REVIEW_REQUIRED"), _) => stop("needs an approving review"),
-        (Some("CHANGES_REQUESTED"), _) => stop("has a review that asks for changes"),
+    if let Some(need) = look.reviews.awaited(pull.review_decision.as_deref()) {
+        return MergeDecision::AwaitReview(need);
+    }
+    match pull.merge_state_status.as_str() {
         _ if pull.is_draft => stop("is a draft; mark it ready for review"),
         _ if pull.is_merge_queue_enabled => MergeDecision::Enqueue,
-        (_, "BEHIND") => MergeDecision::CatchUp,
-        (_, "CLEAN" | "HAS_HOOKS") => MergeDecision::Merge,
-        (_, "") if look.required.all_known => MergeDecision::Merge,
+        "BEHIND" => MergeDecision::CatchUp,
+        "CLEAN" | "HAS_HOOKS" => MergeDecision::Merge,
+        "" if look.required.all_known => MergeDecision::Merge,
+        "UNSTABLE" if !look.checks.ignored_and_not_green().is_empty() => MergeDecision::Merge,
         // GitHub knows of a check that is not green: a new one, one that was since run again, or one hidden from us.
-        (_, "UNSTABLE") if !patient && look.checks.has_rerun => MergeDecision::Merge,
-        (_, "UNSTABLE") if !patient => stop("has a check that is not green, says GitHub; its page says which"),
-        (_, "BLOCKED") if !patient => stop("is held back by a branch rule; its page says which"),
+        "UNSTABLE" if !patient && look.checks.has_rerun => MergeDecision::Merge,
+        "UNSTABLE" if !patient => stop("has a check that is not green, says GitHub; its page says which"),
+        "BLOCKED" if !patient => stop("is held back by a branch rule; its page says which"),
         _ => MergeDecision::Wait("GitHub to allow the merge".into()),
     }
 }
@@ -214,7 +234,9 @@ mod tests {
             Rollup::new(states.iter().zip(0..).map(|(&state, id)| job(&format!("j{id}"), id, state)).collect());
         let waited = Duration::from_secs(seconds);
         let required = &Required { names: Vec::new(), all_known: true };
-        let mut look = Look { pull, head: Head::Pushed, base: "", checks: &checks, required, ci: Ci::Present, waited };
+        let reviews = &Reviews::default();
+        let mut look =
+            Look { pull, head: Head::Pushed, base: "", checks: &checks, required, reviews, ci: Ci::Present, waited };
         change(&mut look);
         format!("{:?}", decide(&look, &WAITS, true))
     }
@@ -266,6 +288,7 @@ mod tests {
             base: "",
             checks: &checks,
             required,
+            reviews: &Reviews::default(),
             ci: Ci::Present,
             waited: WAITS.grace,
         };
@@ -277,14 +300,14 @@ mod tests {
         let status = |word: &str| Pull { merge_state_status: word.into(), ..clean() };
         let cases = [
             (status("BEHIND"), 60, "CatchUp"),
-            (status("DIRTY"), 0, "Stop(\"conflicts"),
+            (status("DIRTY"), 0, "Conflict"),
             (status("UNKNOWN"), 600, "Wait"),
             (status("UNSTABLE"), 60, "Wait"),
             (status("UNSTABLE"), 180, "Stop(\"has a check that is not green"),
             (status(""), 60, "Merge"),
             (status("BLOCKED"), 60, "Wait"),
             (status("BLOCKED"), 180, "Stop(\"is held back"),
-            (Pull { review_decision: Some("CHANGES_REQUESTED".into()), ..clean() }, 60, "Stop(\"has a review"),
+            (Pull { review_decision: Some("CHANGES_REQUESTED".into()), ..clean() }, 60, "AwaitReview(\"has a review"),
             (Pull { base_ref_name: "prod".into(), ..clean() }, 60, "Stop(\"now goes into prod"),
             (Pull { is_draft: true, ..clean() }, 60, "Stop(\"is a draft"),
             (Pull { is_merge_queue_enabled: true, ..status("BLOCKED") }, 60, "Enqueue"),

@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 use super::gh::{Gh, items, send};
 use super::merge_gate::Pull;
 use super::repository::url_encoded;
-use crate::run::commit_message::Message;
 use crate::run::settings::Strategy;
 
 const ACCESS: &str = "
@@ -19,7 +18,7 @@ query($owner: String!, $name: String!) {
 
 const PULL_FIELDS: &str = "
 fragment fields on PullRequest {
-  id number url state baseRefName headRefOid isDraft isCrossRepository mergeable mergeStateStatus reviewDecision
+  id number url body state baseRefName headRefOid isDraft isCrossRepository mergeable mergeStateStatus reviewDecision
   isMergeQueueEnabled isInMergeQueue
 }";
 
@@ -39,6 +38,11 @@ const REPOSITORY_ID: &str = "query($owner: String!, $name: String!) { repository
 
 const OPEN: &str = "
 mutation($input: CreatePullRequestInput!) { createPullRequest(input: $input) { pullRequest { ...fields } } }";
+
+const SET_BODY: &str = "
+mutation($pull: ID!, $body: String!) {
+  updatePullRequest(input: {pullRequestId: $pull, body: $body}) { clientMutationId }
+}";
 
 const ENQUEUE: &str = "
 mutation($pull: ID!, $commit: GitObjectID!) {
@@ -80,12 +84,16 @@ impl Gh {
         read_pull(found["pullRequest"].take())
     }
 
-    pub fn open_pull(&self, branch: &str, base: &str, message: &Message) -> Result<Pull> {
+    pub fn open_pull(&self, branch: &str, base: &str, title: &str, body: &str) -> Result<Pull> {
         let repository = self.query(REPOSITORY_ID, json!({}))?["id"].take();
         let input = json!({"repositoryId": repository, "headRefName": branch, "baseRefName": base,
-                           "title": message.subject, "body": message.body});
+                           "title": title, "body": body});
         let mut opened = self.graphql(&[OPEN, PULL_FIELDS].concat(), &json!({"input": input}))?;
         read_pull(opened["createPullRequest"]["pullRequest"].take())
+    }
+
+    pub fn set_body(&self, pull: &Pull, body: &str) -> Result<()> {
+        self.graphql(SET_BODY, &json!({"pull": pull.id, "body": body})).map(drop)
     }
 
     /// Asks for `commit` to be merged, or nothing. Success does not yet mean that it was.

@@ -5,8 +5,11 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::ci::{CONFIGURATION, configures_ci};
-use super::ci::{Check, Ci, Rollup};
-use super::merge_gate::{Head, Look, MergeDecision, Pull, decide, pause_before_next_look};
+use super::ci::{Check, Ci, CiState, Required, Rollup};
+use super::merge_gate::{Head, Look, MergeDecision, Pull, conflict, decide, is_green, pause_before_next_look};
+use super::report::Report;
+use super::reviews::{Point, Reviews};
+use super::wait_for_review::ReviewWait;
 use crate::run::calls::Caller;
 use crate::run::needs_person;
 use crate::run::preflight::Hosting;
@@ -26,12 +29,15 @@ pub struct Watch<'a> {
     pub commit: &'a str,
     /// The commit of the base at which the branch began.
     pub start: &'a str,
+    pub report: Report,
 }
 
 pub enum Watched {
     Merged(Box<Pull>),
     Ready,
     Red(Vec<Check>),
+    Comments(Vec<Point>),
+    /// It lacks the base's newest commit, and conflicts with it or must be up to date.
     Behind,
 }
 
@@ -49,29 +55,45 @@ impl Watch<'_> {
         let required = caller.retrying(|| gh.required_checks(base))?;
         let (since, mut waits) = (Instant::now(), rules.waits);
         let (mut shown, mut asking, mut ci) = (String::new(), Asking::default(), Ci::Unknown);
+        let (mut review_wait, mut body_sent) = (ReviewWait::default(), String::new());
+        let ignored = self.ignored(&required);
         loop {
             // Read before asking, so that a slow answer cannot pass for one given after the settling time.
             let waited = since.elapsed();
             let (pull, checks) = caller.retrying(|| Ok((gh.pull(pull.number)?, gh.checks(self.commit)?)))?;
-            if !checks.is_empty() {
+            let checks = checks.ignoring(&ignored);
+            self.update_body(caller, &pull, &checks, &mut body_sent)?;
+            if checks.shows_ci() {
                 ci = Ci::Present;
             } else if ci == Ci::Unknown && waited >= waits.grace {
                 ci = caller.retrying(|| self.ci())?;
             }
-            let look = Look {
+            let mut reviews = Reviews::default();
+            let unreviewed = Look {
                 pull: &pull,
                 head: self.head_of(&pull)?,
                 base,
                 checks: &checks,
                 required: &required,
+                reviews: &Reviews::default(),
                 ci,
                 waited,
             };
+            if is_green(&unreviewed, &waits) {
+                reviews = caller.retrying(|| gh.reviews(&pull))?;
+                review_wait.name_strangers(caller, &reviews);
+            }
+            let look = Look { reviews: &reviews, ..unreviewed };
             let verdict = decide(&look, &waits, rules.strategy.is_some());
             let status = status(&checks, &verdict);
             if status != shown && verdict != MergeDecision::Merged {
                 caller.screen.tell(&status);
-                caller.runner.record.doing(format!("{status} ({})", pull.url))?;
+                match verdict {
+                    MergeDecision::AwaitReview(need) => {
+                        caller.runner.record.needs_input(format!("{} {need}", pull.url))?;
+                    }
+                    _ => caller.runner.record.doing(format!("{status} ({})", pull.url))?,
+                }
                 shown = status;
             }
             match verdict {
@@ -79,6 +101,20 @@ impl Watch<'_> {
                 MergeDecision::Ready => return Ok(Watched::Ready),
                 MergeDecision::Red(failed) => return Ok(Watched::Red(failed)),
                 MergeDecision::CatchUp => return Ok(Watched::Behind),
+                MergeDecision::Conflict if self.lacks_base(caller)? => return Ok(Watched::Behind),
+                MergeDecision::Conflict if waited >= waits.grace => {
+                    return Err(needs_person(format!("{} {}", pull.url, conflict(base))).into());
+                }
+                MergeDecision::Answer(points) => return Ok(Watched::Comments(points)),
+                MergeDecision::AwaitReview(need) => {
+                    review_wait.pause(caller, rules, &format!("{} {need}", pull.url))?;
+                    // The reviewer's time is not taken from CI's, nor from what GitHub gets to allow the merge.
+                    waits.timeout = since.elapsed() + rules.waits.timeout;
+                    if !checks.is_empty() {
+                        waits.grace = since.elapsed() + rules.waits.grace;
+                    }
+                    continue;
+                }
                 MergeDecision::Stop(need) => return Err(needs_person(format!("{} {need}", pull.url)).into()),
                 MergeDecision::Merge | MergeDecision::Enqueue if !asking.accepted => {
                     if self.ask_to_merge(caller, &pull, &mut asking)? {
@@ -93,10 +129,39 @@ impl Watch<'_> {
                     return Err(needs_person(format!("{} {how}; its page says why", pull.url)).into());
                 }
                 MergeDecision::Merge | MergeDecision::Enqueue => asking.looks_unmerged += 1,
-                MergeDecision::Wait(_) => {}
+                MergeDecision::Wait(_) | MergeDecision::Conflict => {}
             }
             caller.runner.sleep(pause_before_next_look(waited, &waits), &mut |_| {})?;
         }
+    }
+
+    /// A check that has become required since the start counts again.
+    fn ignored(&self, required: &Required) -> Vec<&str> {
+        let named = self.hosting.rules.ignored_checks.iter();
+        named.filter(|name| !required.names.contains(name)).map(String::as_str).collect()
+    }
+
+    /// If it does not, GitHub's word of a conflict is from before the push.
+    fn lacks_base(&self, caller: &Caller<'_>) -> Result<bool, Halt> {
+        let newest = caller.retrying(|| self.hosting.fetch_base(self.tree))?;
+        Ok(!self.tree.holds(self.commit, &newest)?)
+    }
+
+    /// Each text is `sent` only once, and a failure does not hold up the work.
+    fn update_body(&self, caller: &Caller<'_>, pull: &Pull, checks: &Rollup, sent: &mut String) -> Result<(), Halt> {
+        let mut report = self.report.clone();
+        report.needs_review.extend(checks.ignored_and_not_green().iter().map(|check| {
+            let state = if check.state == CiState::Running { "had not finished" } else { "did not pass" };
+            format!("The ignored check {} {state}.", check.name)
+        }));
+        let body = report.written_into(&pull.body);
+        if body != pull.body && body != *sent {
+            if let Err(error) = caller.attempt(|| self.hosting.gh.set_body(pull, &body))? {
+                caller.screen.say(WARY, format!("The pull request's description was not updated: {error:#}"));
+            }
+            *sent = body;
+        }
+        Ok(())
     }
 
     /// Says whether GitHub took the request. After a refusal, the next look shows what changed.
@@ -139,6 +204,7 @@ impl Watch<'_> {
 fn status(checks: &Rollup, verdict: &MergeDecision) -> String {
     match verdict {
         MergeDecision::Wait(what) => format!("Checks: {}; waiting for {what}", checks.counts()),
+        MergeDecision::AwaitReview(need) => format!("Checks: {}; waiting, since it {need}", checks.counts()),
         MergeDecision::Merge | MergeDecision::Enqueue | MergeDecision::Ready if checks.is_empty() => {
             "This repository has no CI, so no check stands behind this pull request".into()
         }

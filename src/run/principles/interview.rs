@@ -39,7 +39,8 @@ pub fn choose(settings: &Settings, folder: &Path) -> Result<Option<Principles>> 
 
 fn interview() -> Option<Principles> {
     say("Principles tell the model how to decide when nobody can be asked.");
-    let question = "Start from 1 (startup), 2 (enterprise) or 3 (opensource)? Enter skips.";
+    let question =
+        "Start from 1 (startup), 2 (enterprise) or 3 (opensource)? Enter skips this, as does waiting a minute.";
     let preset = ask(question, |answer| {
         let numbered = Preset::VARIANTS.iter().zip(["1", "2", "3"]).find(|(_, number)| *number == answer);
         numbered.map(|(preset, _)| *preset).or(answer.parse().ok())

@@ -1,5 +1,6 @@
 //! Branches and commits in one work tree. Nothing here forces anything or skips a hook.
 
+mod conflict;
 pub mod remote_error;
 mod worktree;
 
@@ -158,8 +159,8 @@ impl Tree {
     /// Merges `revision` into the current branch. Unless it succeeds, the tree is as it was.
     pub fn merge(&self, revision: &str) -> Result<Result<(), Refusal>> {
         let merged = refusable(self.git(["merge", "--quiet", "--no-overwrite-ignore", "--ff", "--no-edit", revision]));
-        if !matches!(merged, Ok(Ok(()))) && self.is_merging()? {
-            self.git(["merge", "--abort"]).bytes()?;
+        if !matches!(merged, Ok(Ok(()))) {
+            self.abort_merge()?;
         }
         merged
     }

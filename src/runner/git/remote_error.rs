@@ -34,6 +34,9 @@ pub enum ErrorKind {
     Refused,
     /// Refused, since the repository's plan lacks the feature.
     NotInPlan,
+    /// Refused, since the token lacks a permission that its user may well have.
+    NotForToken,
+    NotFound,
 }
 
 impl RemoteError {
@@ -55,6 +58,10 @@ impl RemoteError {
             ErrorKind::Outage
         } else if said.contains("Upgrade to GitHub") {
             ErrorKind::NotInPlan
+        } else if said.contains("Resource not accessible by") {
+            ErrorKind::NotForToken
+        } else if said.contains("HTTP 404") {
+            ErrorKind::NotFound
         } else {
             ErrorKind::Refused
         };

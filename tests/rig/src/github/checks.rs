@@ -4,6 +4,8 @@ use serde_json::{Value, json};
 
 use super::URL;
 
+const WORKFLOW_OF_JOBS: &str = "CI";
+
 /// One request for a commit's checks, however many pages it takes.
 pub struct Look {
     pub commit: String,
@@ -45,6 +47,11 @@ impl Check {
         Self { kind: Kind::Workflow, ..Self::job(name) }
     }
 
+    /// The workflow run that every job belongs to.
+    pub fn run_of_the_jobs() -> Self {
+        Self::workflow(WORKFLOW_OF_JOBS)
+    }
+
     pub fn ended(self, conclusion: &'static str) -> Self {
         Self { conclusion: Some(conclusion), ..self }
     }
@@ -64,14 +71,15 @@ impl Check {
     pub(super) fn to_json(&self, id: usize) -> Value {
         let status = if self.conclusion.is_some() { "COMPLETED" } else { "IN_PROGRESS" };
         let suite = |workflow: usize, name: &str| {
-            json!({"__typename": "CheckSuite", "databaseId": id, "app": {"slug": "github-actions"}, "status": status,
+            json!({"__typename": "CheckSuite", "databaseId": workflow + 1, "app": {"slug": "github-actions"}, "status": status,
                    "conclusion": self.conclusion, "url": format!("{URL}/commit/checks?check_suite_id={id}"),
                    "workflowRun": {"event": "pull_request", "workflow": {"databaseId": workflow, "name": name}}})
         };
         match self.kind {
+            Kind::Workflow if self.name == WORKFLOW_OF_JOBS => suite(0, WORKFLOW_OF_JOBS),
             Kind::Workflow => suite(id + 1, &self.name),
             Kind::Job => json!({"__typename": "CheckRun", "databaseId": id, "name": self.name, "status": status,
-                                "conclusion": self.conclusion, "checkSuite": suite(0, "CI"),
+                                "conclusion": self.conclusion, "checkSuite": suite(0, WORKFLOW_OF_JOBS),
                                 "detailsUrl": format!("{URL}/actions/runs/1/job/{id}")}),
             Kind::Status => json!({"__typename": "StatusContext", "context": self.name, "description": self.log,
                                    "state": self.conclusion.unwrap_or("PENDING"), "targetUrl": "http://ci.localhost/1"}),

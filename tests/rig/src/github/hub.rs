@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use super::{Check, Look};
+use super::{Check, Look, Reviews};
 
 pub(super) type Answer<T> = Result<T, String>;
 type Ci = Box<dyn FnMut(&Look) -> Vec<Check> + Send>;
@@ -34,6 +34,7 @@ pub struct Release {
     pub assets: Vec<(String, Vec<u8>)>,
 }
 
+#[expect(clippy::struct_excessive_bools, reason = "each is a setting of the repository")]
 pub struct Hub {
     pub pulls: Vec<Pull>,
     /// Checks that branch protection requires.
@@ -41,6 +42,12 @@ pub struct Hub {
     /// Checks that rulesets require, one rule each. `None` for a plan without rulesets.
     pub ruleset: Option<Vec<String>>,
     pub review: Option<&'static str>,
+    pub reviews: Reviews,
+    pub is_private: bool,
+    /// It says that a check which is not required is not green.
+    pub is_unstable: bool,
+    /// The first parts of REST addresses that the token has no permission for.
+    pub forbidden: Vec<&'static str>,
     pub requires_up_to_date: bool,
     pub allows_squash: bool,
     pub queue: Option<Queue>,
@@ -69,6 +76,10 @@ impl Hub {
             required: Vec::new(),
             ruleset: None,
             review: None,
+            reviews: Reviews::default(),
+            is_private: false,
+            is_unstable: false,
+            forbidden: Vec::new(),
             requires_up_to_date: false,
             allows_squash: true,
             queue: None,
@@ -140,6 +151,8 @@ impl Hub {
             && self.git(&["merge-base", "--is-ancestor", &pull.base, &pull.head]).is_err()
         {
             "BEHIND"
+        } else if self.is_unstable {
+            "UNSTABLE"
         } else {
             "CLEAN"
         }

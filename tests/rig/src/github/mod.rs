@@ -7,6 +7,7 @@ mod graphql;
 mod hub;
 mod resolve;
 mod rest;
+mod reviews;
 mod server;
 
 use std::fs;
@@ -16,6 +17,7 @@ use tiny_http::Server;
 
 pub use self::checks::{Check, Look};
 pub use self::hub::{Hub, Pull, Queue, Release};
+pub use self::reviews::{Comment, Reviews, Thread, VIEWER};
 use crate::Sandbox;
 
 /// The one host name to which gh speaks plain HTTP.

@@ -14,6 +14,7 @@ impl Hub {
             _ if self.hidden.contains(&field) => Value::Null,
             ("Root", "repository") if (text("owner"), text("name")) == ("acme", "app") => {
                 json!({"__typename": "Repository", "id": "R_1", "viewerPermission": "WRITE", "isArchived": false,
+                       "isPrivate": self.is_private,
                        "squashMergeAllowed": self.allows_squash, "mergeCommitAllowed": true, "rebaseMergeAllowed": true})
             }
             ("Root", "repository") => return Err("Could not resolve to a Repository".into()),
@@ -24,6 +25,19 @@ impl Hub {
                     .map(|key| given["input"][key].as_str().unwrap_or_default());
                 let number = self.open(head, base, title, body)?;
                 json!({"pullRequest": self.pull_json(&self.pulls[number - 1])})
+            }
+            ("Root", "updatePullRequest") => {
+                let pull = self.pulls.iter_mut().find(|pull| given["input"]["pullRequestId"] == id_of(pull));
+                let body = given["input"]["body"].as_str().unwrap_or_default();
+                pull.ok_or("Could not resolve to a PullRequest")?.body = body.into();
+                json!({})
+            }
+            ("Root", "addComment" | "addPullRequestReviewThreadReply" | "resolveReviewThread") => {
+                self.reviews.mutate(field, &given["input"])?
+            }
+            ("Root", "node") => self.reviews.thread_json(self.reviews.index_of(&given["id"])?),
+            ("PullRequest", "reviewThreads" | "latestOpinionatedReviews" | "comments" | "reviewRequests") => {
+                if parent["number"] == 1 { self.reviews.list(field) } else { json!([]) }
             }
             ("Root", _) => return Err(format!("the stand-in has no `{field}`")),
             ("Repository", "pullRequest") => {
@@ -86,7 +100,7 @@ impl Hub {
         let (head, state) = (self.head_of(pull), if pull.state == "OPEN" { self.merge_state(pull) } else { "UNKNOWN" });
         json!({
             "__typename": "PullRequest", "id": id_of(pull), "number": pull.number, "state": pull.state,
-            "url": format!("{URL}/pull/{}", pull.number), "title": pull.title, "isDraft": false,
+            "url": format!("{URL}/pull/{}", pull.number), "title": pull.title, "body": pull.body, "isDraft": false,
             "baseRefName": pull.base, "headRefName": pull.head, "headRefOid": head,
             "headRepositoryOwner": {"login": "acme"}, "isCrossRepository": false,
             "mergeable": if state == "DIRTY" { "CONFLICTING" } else { "MERGEABLE" }, "mergeStateStatus": state,

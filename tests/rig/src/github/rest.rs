@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::hub::{Hub, IDS_PER_COMMIT};
+use super::reviews::VIEWER;
 use super::server::{Reply, bytes, header, json_reply};
 
 const API: &str = "http://api.github.localhost/repos/acme/app";
@@ -13,6 +14,19 @@ impl Hub {
         let parts: Vec<_> = path.strip_prefix("/repos/acme/app/")?.split('/').collect();
         Some(match (method, &parts[..]) {
             ("GET", ["branches" | "rules", ..]) if self.hidden.contains(&parts[0]) => return None,
+            _ if self.forbidden.contains(&parts[0]) => {
+                json_reply(403, &json!({"message": "Resource not accessible by personal access token"}))
+            }
+            ("GET", ["commits", .., "check-runs"]) => json_reply(200, &json!({"total_count": 0, "check_runs": []})),
+            ("GET", ["collaborators", login, "permission"]) => {
+                let permission = match *login {
+                    VIEWER => "admin",
+                    "writer" => "write",
+                    "reader" => "read",
+                    _ => return None,
+                };
+                json_reply(200, &json!({"permission": permission}))
+            }
             ("GET", ["rules", ..]) if self.rate_limited > 0 => {
                 self.rate_limited -= 1;
                 json_reply(403, &json!({"message": "API rate limit exceeded"}))

@@ -83,15 +83,9 @@ impl Checkout<'_> {
             // Read at each try, since a request that seemed to fail may have posted its reply.
             let open = hosting.gh.reviews(pull)?.unanswered();
             for reply in replies {
-                let id = &reply.point.newest.id;
-                let is_answered = |point: &Point| point.comments.iter().any(|comment| comment.answers(id));
-                let Some(point) = open.iter().find(|point| point.comments.iter().any(|comment| comment.id == *id))
-                else {
+                let Some(point) = open.iter().find(|point| point.awaits_answer_to(&reply.point.newest)) else {
                     continue;
                 };
-                if is_answered(point) {
-                    continue;
-                }
                 hosting.gh.reply(pull, &reply.point, &reply.text())?;
                 // For a rule that wants every thread resolved. A declined finding stays in sight.
                 if let Some(thread) = &point.thread

@@ -142,7 +142,14 @@ impl Checkout<'_> {
             return Err(needs_person(format!("the last commits on {old} conflict with {base}; move them there")).into());
         }
         let passed = Some(tree.head()?);
-        self.update(|work| (work.branch, work.start, work.passed) = (new, start, passed))?;
+        self.update(|work| {
+            work.branch = new;
+            work.start = start;
+            work.passed = passed;
+            // These were reported on the pull request that was merged.
+            work.needs_review.clear();
+            work.dollars = None;
+        })?;
         unfinished::forget(self.lock, &old)?;
         self.protect(caller)?;
         in_turn(tree, || tree.delete_branch(&old, &before))?;

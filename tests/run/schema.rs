@@ -10,7 +10,9 @@ const VALIDATE: &str = "import { validate } from '@octokit/graphql-schema';
 
 /// The folder in which the schema's package can be imported.
 fn installed_schema() -> PathBuf {
-    let folder = rig::tool("gh").ancestors().nth(2).unwrap().join(format!("graphql-schema-{SCHEMA_VERSION}"));
+    let gh = rig::tool("gh");
+    let tools_folder = gh.ancestors().nth(2).unwrap();
+    let folder = tools_folder.join(format!("graphql-schema-{SCHEMA_VERSION}"));
     if !folder.join("node_modules/.package-lock.json").exists() {
         let mut npm = Command::new("npm");
         npm.args(["install", "--silent", "--ignore-scripts", "--prefix"]).arg(&folder);
@@ -45,7 +47,7 @@ fn requests_in(path: &Path) -> Vec<String> {
 }
 
 #[test]
-#[ignore = "needs npm"]
+#[ignore = "needs npm and the test tools"]
 fn every_query_and_mutation_is_valid_on_github() {
     let mut requests = requests_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"));
     assert!(requests.len() >= 15, "only {} requests were found", requests.len());

@@ -109,8 +109,10 @@ impl Rollup {
 
     /// Sets aside the checks with these `names`.
     pub fn ignoring(self, names: &[&str]) -> Self {
-        let (ignored, mut checks): (Vec<_>, Vec<_>) =
-            self.checks.into_iter().partition(|check| names.contains(&check.name.as_str()));
+        let (ignored, mut checks): (Vec<_>, Vec<_>) = self
+            .checks
+            .into_iter()
+            .partition(|check| check.source != Source::Workflow && names.contains(&check.name.as_str()));
         // A workflow ends as its jobs did. One that still runs is waited for, since it may start other jobs.
         checks.retain(|run| {
             let explains =
@@ -229,6 +231,7 @@ mod tests {
         let with = |state| Rollup::new(vec![workflow.clone(), job("lint", 2, CiState::Failed), job("test", 3, state)]);
         assert_eq!(with(CiState::Passed).ignoring(&["lint"]).counts(), "1 passed, 1 ignored");
         assert_eq!(with(CiState::Failed).ignoring(&["lint"]).counts(), "1 failed, 1 ignored");
+        assert_eq!(Rollup::new(vec![workflow]).ignoring(&["CI"]).counts(), "1 failed");
     }
 
     #[test]

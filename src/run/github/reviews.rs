@@ -58,16 +58,18 @@ pub struct Reviews {
 }
 
 impl Comment {
-    pub fn answers(&self, id: &str) -> bool {
-        matches!(&self.role, Role::Answer(answered) if answered == id)
-    }
-
     fn is_trusted(&self) -> bool {
         matches!(self.role, Role::Writer | Role::App)
     }
 }
 
 impl Point {
+    pub fn awaits_answer_to(&self, asked: &Comment) -> bool {
+        let answer = Role::Answer(asked.id.clone());
+        self.comments.iter().any(|comment| comment.id == asked.id)
+            && self.comments.iter().all(|comment| comment.role != answer)
+    }
+
     pub fn is_from_apps_only(&self) -> bool {
         !has_writer(&self.comments)
     }

@@ -5,6 +5,7 @@
 //!       DIGEST/lock               held by the runner that works there
 //!              unfinished.json
 //!              check-output.json
+//!              ended
 //! ```
 
 use std::path::{Path, PathBuf};
@@ -17,6 +18,8 @@ use crate::sys::files::{self, Lock};
 use crate::text::digest::Digest;
 
 const LOCK: &str = "lock";
+/// Written when the last run ended, however it did.
+pub const ENDED: &str = "ended";
 pub const CHECK_OUTPUT: &str = "check-output.json";
 
 pub fn records_of(folder: &Path) -> Result<PathBuf> {

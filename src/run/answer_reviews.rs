@@ -86,7 +86,7 @@ impl Checkout<'_> {
                 let Some(point) = open.iter().find(|point| point.awaits_answer_to(&reply.point.newest)) else {
                     continue;
                 };
-                hosting.gh.reply(pull, &reply.point, &reply.text())?;
+                hosting.gh.reply(pull, &reply.point, &self.screening.mask(&reply.text()))?;
                 // For a rule that wants every thread resolved. A declined finding stays in sight.
                 if let Some(thread) = &point.thread
                     && reply.fixed_in.is_some()

@@ -6,20 +6,18 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::calls::Caller;
-use super::commit_message::Message;
-use super::own_files::{OwnFiles, uncommitted, was_ignored, work_to_pick_up};
+use super::needs_person;
+use super::own_files::{OwnFiles, uncommitted, work_to_pick_up};
 use super::preflight::{Hosting, Preflight};
 use super::settings::Settings;
 use super::unfinished::{self, Unfinished, unfinished_in};
-use super::{Setback, Stop, needs_person};
-use crate::check::excerpt::Excerpt;
 use crate::check::protected::ProtectedFiles;
 use crate::check::tree::fingerprint;
-use crate::engine::evidence::Evidence;
-use crate::runner::git::{Refusal, Tree};
+use crate::journal::trees::{ENDED, records_of};
+use crate::runner::git::Tree;
+use crate::runner::screening::Screening;
 use crate::runner::{Halt, TreeLock};
-use crate::sys::terminal::WARY;
-use crate::text::one_line;
+use crate::sys::witness::Witness;
 
 pub struct Checkout<'a> {
     pub settings: &'a Settings,
@@ -38,6 +36,8 @@ pub struct Checkout<'a> {
     pub merged: u32,
     /// How much of the run's cost has been put down to a branch.
     pub dollars_reported: f64,
+    pub screening: Screening,
+    _witness: Option<Witness>,
 }
 
 impl<'a> Checkout<'a> {
@@ -80,6 +80,8 @@ impl<'a> Checkout<'a> {
             left_ready: None,
             merged: 0,
             dollars_reported: 0.0,
+            screening: Screening::new(&settings.allowed_files)?,
+            _witness: Witness::start(&records_of(&tree.root)?.join(ENDED)),
         })
     }
 
@@ -129,62 +131,13 @@ impl<'a> Checkout<'a> {
     /// From now until the next commit, changes in the tree are taken for the model's. Earlier ones are a person's.
     pub fn hand_to_model(&mut self) -> Result<(), Halt> {
         self.require_own_branch()?;
+        self.screening.learn(self.tree, &self.tree.ignored()?);
         let Some(left) = self.current()?.left_as else { return Ok(()) };
         let changes = self.uncommitted_work()?;
         if !changes.is_empty() && left != fingerprint(&self.tree.root)? {
             return Err(needs_person(uncommitted(self.tree, &changes)).into());
         }
         Ok(self.update(|work| work.left_as = None)?)
-    }
-
-    /// Commits the work unless `evidence` speaks against it, and gives the commit's subject.
-    pub fn commit(&mut self, caller: &mut Caller<'_>, reply: &str, evidence: &Evidence) -> Result<String, Stop> {
-        if let Some(fault) = evidence.fault() {
-            return Err(Stop::Setback(fault.into()));
-        }
-        self.require_own_branch()?;
-        let (tree, work) = (self.tree, self.current()?);
-        if let Some(leak) = tree.added_since(self.mark()?)?.iter().find(|path| was_ignored(path, &work.ignored)) {
-            let (leak, branch) = (leak.display(), &work.branch);
-            return Err(
-                needs_person(format!("{leak} was ignored, but is now committed on {branch}; take it out")).into()
-            );
-        }
-        let mut left_out = self.own_files.left_out_of(tree.changes()?, &work.ignored);
-        let is_merging = tree.is_merging()?;
-        if is_merging {
-            // Leaving these out would undo what the base did to them.
-            let incoming = tree.incoming()?;
-            left_out.retain(|path| !incoming.contains(path));
-        }
-        if let Some(path) = left_out.iter().find(|path| was_ignored(path, &work.ignored)) {
-            caller.screen.say(WARY, format!("Leaving out what was ignored before, such as {}", path.display()));
-        }
-        let message = Message::from_reply(reply, &self.settings.completion.signal, &self.settings.goal);
-        if tree.stage(&left_out)? || is_merging {
-            caller
-                .cancellable(|| tree.commit(&message.text()))?
-                .map_err(|refusal| refused(caller, "commit", &refusal))?;
-        }
-        let (head, subject) = (tree.head()?, message.subject.clone());
-        caller.screen.tell(format!("Committed {head:.7}: {subject}"));
-        let left_as = Some(fingerprint(&tree.root)?);
-        let check_result =
-            self.settings.spec.checks.as_ref().map(|checks| format!("{} passed on {head:.7}", checks.listed()));
-        self.update(|work| {
-            work.passed = Some(head);
-            work.message = message;
-            work.left_as = left_as;
-            work.check_result = check_result.unwrap_or_default();
-        })?;
-        Ok(subject)
-    }
-
-    /// Like [`Self::commit`], but the pull request keeps its title.
-    pub fn commit_fix(&mut self, caller: &mut Caller<'_>, reply: &str, evidence: &Evidence) -> Result<(), Stop> {
-        let title = self.current()?.message.clone();
-        self.commit(caller, reply, evidence)?;
-        Ok(self.update(|work| work.message = title)?)
     }
 
     /// After a call that left nothing to commit: from now on, changes in the tree are a person's again.
@@ -200,16 +153,4 @@ impl<'a> Checkout<'a> {
             work.needs_review.extend(items);
         })
     }
-}
-
-/// A hook or the server turned down the `action`, and the model may be able to do something about it.
-pub fn refused(caller: &Caller<'_>, action: &str, refusal: &Refusal) -> Stop {
-    let mut excerpt = Excerpt::default();
-    refusal.0.lines().for_each(|line| excerpt.push_line(line.as_bytes()));
-    let (said, _) = excerpt.finish();
-    caller.screen.say(WARY, &said);
-    Stop::Setback(Setback {
-        cause: format!("the {action} was rejected: {}", one_line(&said, 200)),
-        feedback: format!("The {action} was rejected, and the changes are still here. Fix the cause:\n{said}"),
-    })
 }

@@ -3,7 +3,8 @@
 use anyhow::Result;
 
 use super::calls::Caller;
-use super::checkout::{Checkout, refused};
+use super::checkout::Checkout;
+use super::commit::refused;
 use super::github::ci::Check;
 use super::github::ci_logs::describe;
 use super::github::merge_gate::{Pull, PullState, names};
@@ -83,9 +84,9 @@ impl Checkout<'_> {
         }
         let work = self.current()?;
         Ok(Report {
-            goal: work.goal.clone(),
-            check_result: work.check_result.clone(),
-            needs_review: work.needs_review.clone(),
+            goal: self.screening.mask(&work.goal),
+            check_result: self.screening.mask(&work.check_result),
+            needs_review: work.needs_review.iter().map(|item| self.screening.mask(item)).collect(),
             dollars: work.dollars.unwrap_or_default(),
         })
     }

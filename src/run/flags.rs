@@ -11,7 +11,7 @@ use super::settings::{Completion, DEFAULT_NOTES_FILE, Delivery, PullRules, Setti
 use crate::engine::claim::{Claim, DoneMark};
 use crate::engine::limits::Limits;
 use crate::engine::stall::DEFAULT_STALL_LIMIT;
-use crate::runner::flags::{Supervision, words};
+use crate::runner::flags::{Supervision, pattern, words};
 use crate::text::units::{parse_dollars, parse_duration};
 
 const LIMITS: &str = "Limits (give at least one)";
@@ -87,6 +87,9 @@ pub struct Flags {
     /// Commit on the current branch, and push nothing
     #[arg(long, help_heading = DELIVERY)]
     disable_branches: bool,
+    /// Files to commit even if they look like secrets or are very large (repeatable)
+    #[arg(long, value_name = "GLOB", value_parser = pattern, help_heading = DELIVERY)]
+    allow_file: Vec<String>,
     /// How branch names start
     #[arg(long, value_name = "TEXT", default_value = "claude-loop/", help_heading = DELIVERY)]
     git_branch_prefix: String,
@@ -167,6 +170,7 @@ impl Flags {
             completion: Completion { signal: self.completion_signal, threshold: self.completion_threshold },
             stall_limit: self.stall,
             spec: self.supervision.spec(),
+            allowed_files: self.allow_file,
             call_timeout: self.supervision.call_timeout(),
             review: self.review_prompt,
             notes_file: self.notes_file,

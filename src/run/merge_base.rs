@@ -23,6 +23,8 @@ impl Checkout<'_> {
         if self.has_changes()? {
             return Err(needs_person(format!("{url} is behind its base, but its branch has been edited here")).into());
         }
+        // Commits that cancel each other out are no change, but the merge would take them along.
+        self.screen_commits(caller)?;
         caller.announce(&format!("Merging {} into the branch", hosting.base))?;
         let newest = caller.retrying(|| hosting.fetch_base(self.tree))?;
         if caller.cancellable(|| self.tree.merge(&hosting.remote.tracking(&hosting.base)))?.is_ok() {

@@ -4,6 +4,7 @@ mod answer_reviews;
 mod branch;
 mod calls;
 mod checkout;
+mod commit;
 mod commit_message;
 mod deliver;
 mod dry_run;

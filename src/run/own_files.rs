@@ -11,8 +11,10 @@ use super::unfinished::{Unfinished, unfinished_in};
 use crate::check::CheckOutput;
 use crate::check::tree::fingerprint;
 use crate::checkpoint::is_own;
+use crate::journal::trees::{ENDED, records_of};
 use crate::runner;
 use crate::runner::git::Tree;
+use crate::sys::witness;
 use crate::text::one_line;
 
 /// A check may update these after the model has changed a manifest, and the commit would be broken without them.
@@ -96,8 +98,11 @@ pub fn work_to_pick_up(
     let changes = own.work_among(tree.changes()?, on_it.map_or(&BTreeSet::new(), |work| &work.ignored));
     let as_left = match on_it {
         Some(Unfinished { left_as: Some(left), .. }) => *left == fingerprint(&tree.root)?,
-        // After a crash there is no telling who changed what, but a branch of the run's own is the run's.
-        Some(work) => work.branch != work.base || tree.head()? == work.start,
+        // After a crash, the changes are the run's only if none is newer than its end.
+        Some(_) => {
+            let ended = records_of(&tree.root)?.join(ENDED);
+            changes.iter().all(|path| witness::predates(&tree.root.join(path), &ended))
+        }
         None => false,
     };
     if !changes.is_empty() && !as_left {

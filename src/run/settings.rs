@@ -19,6 +19,7 @@ pub struct Settings {
     pub completion: Completion,
     pub stall_limit: u32,
     pub spec: Spec,
+    pub allowed_files: Vec<String>,
     pub review: Option<String>,
     /// `None` for the default, which depends on the worktree.
     pub notes_file: Option<PathBuf>,

@@ -43,6 +43,6 @@ pub fn words(text: &str) -> Result<String, &'static str> {
     if text.trim().is_empty() { Err("it is empty") } else { Ok(text.into()) }
 }
 
-fn pattern(text: &str) -> Result<String, String> {
+pub fn pattern(text: &str) -> Result<String, String> {
     Guard::glob(text).map(|_| text.into())
 }

@@ -8,6 +8,7 @@ mod denials;
 pub mod flags;
 pub mod git;
 mod halt;
+pub mod screening;
 mod tree_lock;
 
 use std::path::{Path, PathBuf};

@@ -7,3 +7,4 @@ pub mod process;
 pub mod signals;
 pub mod table;
 pub mod terminal;
+pub mod witness;

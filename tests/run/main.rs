@@ -15,6 +15,7 @@ mod pull_requests;
 mod recovery;
 mod reviews;
 mod schema;
+mod screening;
 mod storage;
 mod update;
 mod worktrees;

@@ -92,6 +92,20 @@ impl Tree {
         paths(self.git(flags).args([&format!("{commit}..HEAD"), "--"]))
     }
 
+    /// The files that HEAD has and `commit` lacks.
+    pub fn new_since(&self, commit: &str) -> Result<Vec<PathBuf>> {
+        paths(self.git(["diff", "--name-only", "-z", "--no-renames", "--diff-filter=A", commit, "HEAD", "--"]))
+    }
+
+    pub fn has_merges_since(&self, commit: &str) -> Result<bool> {
+        Ok(!self.git(["rev-list", "--merges", "-n", "1", &format!("{commit}..HEAD"), "--"]).bytes()?.is_empty())
+    }
+
+    /// Moves the current branch back to `commit`, and leaves every file as it is.
+    pub fn uncommit_to(&self, commit: &str) -> Result<()> {
+        self.git(["reset", "--quiet", "--mixed", commit, "--"]).bytes().map(drop)
+    }
+
     /// The files that `commit` has at or below `places`.
     pub fn files_at(&self, commit: &str, places: &[&str]) -> Result<Vec<PathBuf>> {
         paths(self.git(["ls-tree", "-r", "-z", "--name-only", commit, "--"]).args(places))
@@ -99,7 +113,12 @@ impl Tree {
 
     /// Stages every change but those `left_out`, and says whether there is anything to commit.
     pub fn stage(&self, left_out: &[PathBuf]) -> Result<bool> {
-        self.git(["add", "--all"]).bytes()?;
+        // Excluded rather than unstaged, so that their content never enters the repository.
+        let mut wanted = b":/\0".to_vec();
+        for path in left_out {
+            wanted.extend([b":(top,exclude,literal)", path.as_os_str().as_encoded_bytes(), b"\0"].concat());
+        }
+        self.git(["add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul"]).input(wanted).bytes()?;
         if !left_out.is_empty() {
             let list: Vec<_> = left_out.iter().map(|path| path.as_os_str().as_encoded_bytes()).collect();
             let reset = ["--literal-pathspecs", "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"];

@@ -87,6 +87,10 @@ pub fn for_plan(name: &str, options: &Options) -> Result<NewLoop> {
     };
     let severity = severity(options)?;
     ensure!(severity.is_none() || options.has("--qa-each-step"), "`--qa-severity` needs `--qa-each-step` beside it");
+    ensure!(
+        options.plan.is_none() || !options.has("--plan-only"),
+        "`--plan-only` has a plan written, and `--plan` gives one; to see how yours is read, run `shipkit tasks --dry-run FILE`"
+    );
     let qa = options.has("--qa-each-step").then(|| severity.unwrap_or_default());
     let settings = machine::Options {
         // `@path` is how Claude Code completes a file's name.
@@ -96,6 +100,8 @@ pub fn for_plan(name: &str, options: &Options) -> Result<NewLoop> {
         verbose: options.has("--verbose"),
         qa,
         offers_promise: options.promise.is_some(),
+        plan_only: options.has("--plan-only"),
+        cap_grows: options.limits.iterations.is_none(),
     };
     let mut new_loop = promised(name, task, options, |goal| Kind::Plan(Goal { stall_limit: 0, ..goal }, settings))?;
     new_loop

@@ -43,11 +43,24 @@ pub struct Options {
     pub qa: Option<Severity>,
     /// The user chose the promise, so the model is told of it.
     pub offers_promise: bool,
+    /// Pause for the user's approval once the plan is written.
+    pub plan_only: bool,
+    /// The user gave no cap, so the plan's size sets it.
+    pub cap_grows: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { plan: None, auto_fix: true, reflect: true, verbose: false, qa: None, offers_promise: false }
+        Self {
+            plan: None,
+            auto_fix: true,
+            reflect: true,
+            verbose: false,
+            qa: None,
+            offers_promise: false,
+            plan_only: false,
+            cap_grows: false,
+        }
     }
 }
 

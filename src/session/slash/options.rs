@@ -43,8 +43,9 @@ const LOOP_FLAGS: [(&str, Takes); 8] = [
     ("--name", Takes::Value),
     ("--continue", Takes::Nothing),
 ];
-const PLAN_FLAGS: [(&str, Takes); 9] = [
+const PLAN_FLAGS: [(&str, Takes); 10] = [
     ("--plan", Takes::Value),
+    ("--plan-only", Takes::Nothing),
     ("--restart", Takes::Nothing),
     ("--auto-fix", Takes::Nothing),
     ("--no-auto-fix", Takes::Nothing),

@@ -30,7 +30,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = text::decode(bytes);
     state_file(bytes, &text);
     steps(bytes);
-    let _ = (Options::parse(Starter::Plan, &text), SkillLoop::parse(&text), plan::task_list::parse(&text));
+    tasks(bytes);
+    let _ = (Options::parse(Starter::Plan, &text), SkillLoop::parse(&text));
     let promise = Some(DoneMark::Promise("DONE"));
 assert_ne!(Claim::read(&format!("{text} x <promise>DONE</promise>"), promise), Claim::Done);
 let _ = Claim::read(&text, promise);
@@ -57,10 +58,18 @@ fn state_file(bytes: &[u8], notes: &str) {
 
 /// Ticking a step leaves a plan with the same steps.
 fn steps(bytes: &[u8]) {
-    let Ok(mut plan) = Plan::parse(bytes) else { return };
+    let Ok(mut plan) = Plan::parse(bytes, None) else { return };
     let Some(step) = plan.next_ready() else { return };
     let edit = plan.set(step, Status::Complete);
-    let after = Plan::parse(&edited(bytes, &[edit]).unwrap()).unwrap();
+    let after = Plan::parse(&edited(bytes, plan.shape(), &[edit]).unwrap(), Some(plan.shape())).unwrap();
     assert_eq!(after.parts().len(), plan.parts().len());
-    assert!(!after.parts()[step].is_open());
+    assert!(!after.parts()[step].is_open() || !plan.parts()[step].has_mark());
+}
+
+/// Some open task can always start.
+fn tasks(bytes: &[u8]) {
+    let Ok(list) = plan::task_list::TaskList::parse(bytes, None) else { return };
+    let waits = plan::task_list::prerequisites(&list.tasks, None);
+    let mut open = list.tasks.iter().zip(waits).filter(|(task, _)| !task.ticked).peekable();
+    assert!(open.peek().is_none() || open.any(|(_, waits)| waits.is_empty()));
 }

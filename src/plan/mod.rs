@@ -1,4 +1,4 @@
-//! Task lists and plans, read from Markdown. Pure: text in, values out.
+//! Plans and task lists, which have one reader. Pure: text in, values out.
 
 pub mod file;
 pub mod machine;

@@ -2,6 +2,7 @@
 
 use super::notices::{progress, shown};
 use super::plan::PlanLoop;
+use super::plan::text::instruction::{Passage, passages};
 use super::plan::text::reflection;
 use super::session_loop::Loop;
 use super::state_file::Body;
@@ -9,6 +10,7 @@ use crate::check::Spec;
 use crate::engine::evidence::Evidence;
 use crate::engine::goal::Finish;
 use crate::journal::format::Kind;
+use crate::plan::file::Brief;
 use crate::plan::machine::Ledger;
 use crate::text::{abridged, head, one_line, units};
 
@@ -62,16 +64,20 @@ impl Feedback {
     }
 
     /// For a plan loop, how the last iteration went and what to do in this one.
-    pub fn plan_step(self, active: &Loop, ledger: &Ledger) -> Self {
+    pub fn plan_step(self, active: &Loop, ledger: &Ledger, brief: Option<&Brief>) -> Self {
         let Some(plan) = PlanLoop::of(&active.record) else { return self };
         let iterations_left = active.record.state.limits.iterations.map(|cap| cap.saturating_sub(active.iteration()));
-        self.line(plan.report(ledger).instruction(plan.files().tree, iterations_left))
+        let feedback = self.line(plan.report(ledger).instruction(plan.files().tree, iterations_left, brief));
+        let Some(brief) = brief else { return feedback };
+        let quote = |feedback: Self, passage: Passage| feedback.quote(&passage.text, passage.limit, "the plan");
+        passages(brief, &plan.files().companions()).into_iter().fold(feedback, quote)
     }
 
     /// All that a model needs which has not seen the loop before.
     fn briefing(active: &Loop) -> Self {
         let ledger = PlanLoop::of(&active.record).and_then(|plan| plan.files().read_ledger().ok());
-        Self::on(active).plan_step(active, &ledger.unwrap_or_default()).task_and_notes(active)
+        let brief = PlanLoop::of(&active.record).and_then(|plan| plan.brief());
+        Self::on(active).plan_step(active, &ledger.unwrap_or_default(), brief.as_ref()).task_and_notes(active)
     }
 
     pub fn messages<'a>(self, texts: impl IntoIterator<Item = &'a str>) -> Self {

@@ -64,6 +64,7 @@ impl Controls<'_> {
                 newest.as_ref().and_then(Found::record).is_some_and(|newest| newest.id == plan.id),
                 "a later plan has taken the place of this one's; start a new loop with --plan"
             );
+            PlanLoop::of(plan).map_or(Ok(()), |plan| plan.require_usable_plan())?;
         }
         match (&status, ending) {
             (_, Some(ending)) if ending.outcome.is_success() => {

@@ -11,13 +11,13 @@ use clap::{ArgGroup, CommandFactory, Parser, ValueEnum};
 use super::rollback::Choice;
 use super::rollback::change::Vcs;
 use super::task_file::TaskFile;
-use super::{Earlier, Settings, manage, summary};
+use super::{Earlier, Settings, listing, manage};
 use crate::engine::limits::Limits;
 use crate::runner::Agent;
 use crate::runner::claude::{Forwarded, Timeouts};
 use crate::runner::flags::{Supervision, with_default};
-use crate::sys::terminal::say;
 use crate::sys::terminal::usage;
+use crate::sys::terminal::{note, say};
 use crate::tasks;
 use crate::text::units::{parse_dollars, parse_duration};
 
@@ -105,9 +105,10 @@ pub fn main(arguments: Vec<OsString>) -> Result<ExitCode> {
             let (file, dry_run) = (TaskFile::read(path)?, *dry_run);
             let settings = flags.into_settings(folder)?;
             if !dry_run {
+                file.list.warnings.iter().for_each(|warning| note(warning));
                 return tasks::run(file, settings);
             }
-            say(summary::listing(&file.tasks));
+            say(listing::text(&file.list));
         }
     }
     Ok(ExitCode::SUCCESS)

@@ -2,6 +2,7 @@
 
 mod attempt;
 pub mod command;
+mod listing;
 mod log_name;
 mod manage;
 mod prompt;

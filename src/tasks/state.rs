@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::rollback::change::{Change, Open};
 use crate::engine::outcome::Outcome;
+use crate::plan::file::unticked;
 use crate::plan::task_list::Task;
 
 pub const VERSION: u32 = 1;
@@ -97,8 +98,8 @@ impl TaskListState {
 
     /// Whether this state may go on with the list. An agent may tick boxes just before a crash, which is no edit.
     pub fn fits(&self, file_hash: &str, tasks: &[Task]) -> bool {
-        let own = self.tasks.iter().map(|task| (&task.group, &task.task));
-        own.eq(tasks.iter().map(|task| (&task.group.name, &task.text)))
+        let own = self.tasks.iter().map(|task| (&task.group, unticked(&task.task)));
+        own.eq(tasks.iter().map(|task| (&task.group.name, unticked(&task.text))))
             && (self.file_hash == file_hash || self.count(Status::Running) > 0)
     }
 
@@ -106,13 +107,13 @@ impl TaskListState {
     pub fn keeping_completed(mut self, old: Self) -> Self {
         let mut kept = HashMap::<_, VecDeque<_>>::new();
         for (was_at, task) in old.tasks.into_iter().enumerate() {
-            kept.entry(task.task.clone()).or_default().push_back((was_at, task));
+            kept.entry(unticked(&task.task)).or_default().push_back((was_at, task));
         }
         let mut matched = vec![false; self.tasks.len()];
         for same_group in [true, false] {
             let tasks = self.tasks.iter_mut().enumerate().zip(&mut matched);
             for ((index, task), matched) in tasks.filter(|(_, matched)| !**matched) {
-                let Some(candidates) = kept.get_mut(&task.task) else { continue };
+                let Some(candidates) = kept.get_mut(&unticked(&task.task)) else { continue };
                 let found = candidates.iter().position(|(_, old)| !same_group || old.group == task.group);
                 let Some((was_at, old)) = found.and_then(|place| candidates.remove(place)) else { continue };
                 *matched = true;

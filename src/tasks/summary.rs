@@ -1,13 +1,12 @@
-//! The dry run's listing, and the table of `--status` and of a run's end.
+//! The table of `--status` and of a run's end.
 
 use super::rollback::change::{Change, Id, Vcs};
 use super::state::{Progress, Status, TaskListState};
 use crate::engine::outcome::Outcome;
-use crate::plan::task_list::Task;
 use crate::sys::table;
 use crate::sys::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, Styled, WARY};
 use crate::text::one_line;
-use crate::text::units::{counted, format_dollars};
+use crate::text::units::format_dollars;
 
 const HEADINGS: [&str; 7] = ["#", "STATUS", "ATTEMPTS", "COST", "CHANGE", "GROUP", "TASK"];
 /// The columns that a narrow terminal does without, in the order in which they go.
@@ -23,27 +22,6 @@ pub fn leftovers(task: &Progress) -> String {
     let kept = task.before_leftovers.iter().map(|open| named(open.vcs, &open.base)).collect::<Vec<_>>().join(", ");
     let kept = if kept.is_empty() { kept } else { format!("; the tree from before them is kept as {kept}") };
     format!("edits from before the interruption stay, but are no part of the change, since some may be yours{kept}")
-}
-
-pub fn listing(tasks: &[Task]) -> Styled {
-    let (mut text, mut number) = (Styled::default(), 0);
-    let groups = || tasks.chunk_by(|one, next| one.group == next.group);
-    for group in groups() {
-        let name = &group[0].group.name;
-        text.push_line(Styled::new(BOLD, if name.is_empty() { "(no heading)" } else { name }));
-        for task in group {
-            number += 1;
-            let line = Styled::from(format!("{number:>4}. ")).and(DIM, if task.ticked { "[done] " } else { "" });
-            text.push_line(line.and(PLAIN, task.text.replace('\n', "\n      ")));
-        }
-    }
-    let due = tasks.iter().filter(|task| !task.ticked).count();
-    text.push_line(format!(
-        "\n{} in {}, {due} to do",
-        counted(tasks.len(), "task"),
-        counted(groups().count(), "group")
-    ));
-    text
 }
 
 /// `alive` says whether a run is under way, without which a `running` task was cut off by a crash.

@@ -1,12 +1,12 @@
-//! The Markdown file that a run works through.
+//! The file that a run works through.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 
-use crate::plan::task_list::{self, Task};
+use crate::plan::file::Shape;
+use crate::plan::task_list::{Task, TaskList};
 use crate::sys::files::{self, Survive};
-use crate::text::decode;
 use crate::text::digest::sha256_hex;
 
 const LARGEST_MEGABYTES: u64 = 4;
@@ -15,21 +15,27 @@ pub struct TaskFile {
     pub path: PathBuf,
     pub hash: String,
     pub tasks: Vec<Task>,
+    /// The whole reading, with the introduction and the warnings.
+    pub list: TaskList,
     bytes: Vec<u8>,
 }
 
 impl TaskFile {
     pub fn read(path: &Path) -> Result<Self> {
+        Self::read_as(path, None)
+    }
+
+    fn read_as(path: &Path, shape: Option<Shape>) -> Result<Self> {
         let missing = || format!("there is no task file {}", path.display());
         let bytes = files::read_limited(path, LARGEST_MEGABYTES)?.with_context(missing)?;
-        let tasks = task_list::parse(&decode(&bytes)).map_err(|fault| anyhow!("{} {fault}", path.display()))?;
-        Ok(Self { path: path.into(), hash: sha256_hex(&bytes), tasks, bytes })
+        let list = TaskList::parse(&bytes, shape).map_err(|fault| anyhow!("{} {fault}", path.display()))?;
+        Ok(Self { path: path.into(), hash: sha256_hex(&bytes), tasks: list.tasks.clone(), list, bytes })
     }
 
     /// The file as it is now, if that differs from how it was read and is still a task list.
     pub fn newer(&self) -> Option<Self> {
         let bytes = files::read_limited(&self.path, LARGEST_MEGABYTES).ok()??;
-        (bytes != self.bytes).then(|| Self::read(&self.path).ok()).flatten()
+        (bytes != self.bytes).then(|| Self::read_as(&self.path, Some(self.list.shape)).ok()).flatten()
     }
 
     /// Makes the file hold what was read, if it no longer does.

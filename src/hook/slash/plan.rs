@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 
 use crate::engine::outcome::Outcome;
 use crate::hook::locked_loops::LockedLoops;
@@ -12,31 +12,40 @@ use crate::journal::home::Project;
 use crate::journal::record::Record;
 use crate::plan::file::Plan;
 use crate::plan::machine::{self, DEFAULT_PLAN, Options};
-use crate::session::plan::PlanLoop;
 use crate::session::plan::files::{PlanFiles, read_plan};
 use crate::session::plan::text::activity;
+use crate::session::plan::{PlanLoop, grow_cap};
 use crate::session::scan::{self, LoopStatus};
 use crate::session::slash;
 use crate::text::one_line;
 
-/// Settles which plan the new loop has, and gives a remark for the user if that is one that they did not name.
+/// Settles which plan the new loop has and how it is read. Gives remarks for the user.
 pub fn make_way(
     locked: &mut LockedLoops,
     options: &mut Options,
     restart: bool,
     reply: &mut Reply,
-) -> Result<Option<String>> {
-    let plan = read_plan(&locked.session.place.join(options.plan_path()));
+) -> Result<Vec<String>> {
+    let plan = read_plan(&locked.session.place.join(options.plan_path()), None);
     // Asked first, so that a slip in `--plan` does not cost the earlier loop.
     machine::start(options, plan.clone()).map_err(|cause| anyhow!(cause))?;
     end_earlier_loop(locked, restart, reply)?;
-    match plan {
-        Ok(plan) if options.plan.is_none() && !restart && is_waiting(&plan, &locked.session.project)? => {
-            options.plan = Some(DEFAULT_PLAN.into());
-            Ok(Some(format!("It follows the plan in {DEFAULT_PLAN}; for a new one, start again with --restart.")))
-        }
-        _ => Ok(None),
+    let Ok(plan) = plan else { return Ok(Vec::new()) };
+    let mut remarks = Vec::new();
+    if options.plan.is_none() && !restart && is_waiting(&plan, &locked.session.project)? {
+        ensure!(
+            !options.plan_only,
+            "{DEFAULT_PLAN} holds a plan already; leave out --plan-only to follow it, or add --restart for a new one"
+        );
+        options.plan = Some(DEFAULT_PLAN.into());
+        remarks.push(format!("It follows the plan in {DEFAULT_PLAN}; for a new one, start again with --restart."));
     }
+    if options.plan.is_some() {
+        options.shape = plan.shape();
+        remarks.push(plan.reading().into());
+        remarks.extend(plan.warnings().iter().map(|warning| format!("Note: {warning}.")));
+    }
+    Ok(remarks)
 }
 
 /// Whether someone wrote `plan` for a loop to come: it has work left, and cannot be what an earlier loop left behind.
@@ -90,6 +99,7 @@ pub fn prepare(record: &mut Record, place: &Path) -> Result<Vec<String>> {
     progress.tree = (place != files.root).then(|| place.into());
     record.state.activity = Some(activity(&progress.turn));
     record.state.plan = Some(progress.into());
+    grow_cap(record, &ledger);
     let unwritten = PlanLoop::of(record).and_then(|plan| plan.write_views(&ledger).err());
     let moved = old_plan.map(|path| format!("The earlier plan was moved to {}.", path.display()));
     Ok(moved.into_iter().chain(unwritten.map(|error| format!("Note: {error:#}."))).collect())
@@ -103,6 +113,7 @@ pub fn agrees_with(kept: &Options, given: &slash::Options) -> Result<bool> {
         ("--reflect", kept.reflect),
         ("--no-reflect", !kept.reflect),
         ("--verbose", kept.verbose),
+        ("--plan-only", kept.plan_only),
         ("--qa-each-step", kept.qa.is_some()),
     ];
     Ok(switches.iter().all(|&(switch, holds)| holds || !given.has(switch))

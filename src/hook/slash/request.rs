@@ -102,6 +102,7 @@ pub fn for_plan(name: &str, options: &Options) -> Result<NewLoop> {
         offers_promise: options.promise.is_some(),
         plan_only: options.has("--plan-only"),
         cap_grows: options.limits.iterations.is_none(),
+        ..machine::Options::default()
     };
     let mut new_loop = promised(name, task, options, |goal| Kind::Plan(Goal { stall_limit: 0, ..goal }, settings))?;
     new_loop

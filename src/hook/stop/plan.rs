@@ -5,12 +5,13 @@ use anyhow::{Context, Result};
 use super::iteration::close;
 use super::{LoopStop, Next};
 use crate::engine::evidence::Evidence;
+use crate::hook::locked_loops::pause;
 use crate::journal::format::{Event, Iteration, Phase};
 use crate::plan::machine::{self, Decision, Ledger, Observation};
 use crate::session::feedback::reminder;
 use crate::session::notices;
 use crate::session::plan::text::{activity, iteration_summary};
-use crate::session::plan::{PlanLoop, follow_the_model};
+use crate::session::plan::{PlanLoop, follow_the_model, grow_cap};
 use crate::session::session_loop::Loop;
 
 impl LoopStop<'_, '_, '_> {
@@ -20,8 +21,15 @@ impl LoopStop<'_, '_, '_> {
         follow_the_model(&mut active.record, &session.place)?
             .into_iter()
             .for_each(|notice| self.stop.reply.tell_user(notice));
-        let (Decision { record, changes, next }, ledger) =
+        let (Decision { record, changes, next, brief }, ledger) =
             decide(active, &self.stop.event.last_assistant_message, evidence)?;
+        if matches!(next, machine::Next::Iteration | machine::Next::AwaitApproval)
+            && let Some(cap) = grow_cap(&mut active.record, &ledger)
+        {
+            self.stop
+                .reply
+                .tell_user(format!("the cap is now {cap} iterations, to fit the plan; --max N sets another"));
+        }
         let plan = plan_of(active)?;
         let place = notices::progress(&active.record);
         self.stop.reply.show_user(plan.report(&ledger).iteration_line(
@@ -43,8 +51,15 @@ impl LoopStop<'_, '_, '_> {
         let event = Event::Iteration(iteration);
         if next == machine::Next::Iteration {
             self.go_on(event, |feedback, active| {
-                feedback.plan_step(active, &ledger).evidence(evidence).task_and_notes(active).how_to_finish(active)
+                feedback
+                    .plan_step(active, &ledger, brief.as_ref())
+                    .evidence(evidence)
+                    .task_and_notes(active)
+                    .how_to_finish(active)
             })?;
+        } else if next == machine::Next::AwaitApproval {
+            active.rewrite_file(true)?;
+            active.save(event, now)?;
         } else {
             // No later iteration would catch the ledger up, and the report is made from it.
             plan_of(active)?.files().save_ledger(&ledger)?;
@@ -61,6 +76,11 @@ impl LoopStop<'_, '_, '_> {
         }
         let ending = plan.progress.ending.clone();
         match ending {
+            None if next == machine::Next::AwaitApproval => {
+                let reason = format!("the plan in {} awaits your approval", plan.options.plan_path().display());
+                pause(active, &reason, now, self.stop.reply)?;
+                Ok(Next::Done)
+            }
             None => Ok(Next::Done),
             Some(_) if next == machine::Next::Reflect && !self.would_be_overruled() => {
                 self.stop.reply.show_user("🔮 Starting reflection...".into());

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 
-use super::{Key, Mark, PlanError, Status, read};
+use super::{Key, Plan, PlanError, Shape, Status};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Edit {
@@ -14,16 +14,17 @@ pub struct Edit {
 }
 
 /// The file after `edits`. The last edit of a step holds, and one of a step that has gone is dropped.
-pub fn edited(bytes: &[u8], edits: &[Edit]) -> Result<Vec<u8>, PlanError> {
+pub fn edited(bytes: &[u8], shape: Shape, edits: &[Edit]) -> Result<Vec<u8>, PlanError> {
     let text = text_of(bytes);
-    let plan = read::plan(&text)?;
+    let plan = Plan::of_text(&text, Some(shape))?;
     let mut changes = BTreeMap::new();
     for edit in edits {
         let Some(part) = plan.find(edit.key).map(|place| &plan.parts[place]) else { continue };
-        let Some(mark @ (Mark::Cell(range) | Mark::Box(range))) = &part.mark else { continue };
-        let old = &text[range.clone()];
-        let new = if part.status == edit.status { None } else { Some(written(edit.status, mark, old)) };
-        changes.insert(range.start, new.map(|new| (range.end, new)));
+        for mark in &part.marks {
+            let is_due = part.status != edit.status && mark.changes(part.status, edit.status);
+            let new = is_due.then(|| (mark.range.end, mark.written(edit.status, &text[mark.range.clone()])));
+            changes.insert(mark.range.start, new);
+        }
     }
     let wide = utf16(bytes);
     let source = if wide.is_some() { text.as_bytes() } else { bytes };
@@ -37,25 +38,6 @@ pub fn edited(bytes: &[u8], edits: &[Edit]) -> Result<Vec<u8>, PlanError> {
     let Some(encoding) = wide else { return Ok(result) };
     let ordered = if encoding == UTF_16BE { u16::to_be_bytes } else { u16::to_le_bytes };
     Ok(String::from_utf8_lossy(&result).encode_utf16().flat_map(ordered).collect())
-}
-
-/// The new status, in the manner of the `old` one.
-fn written(status: Status, mark: &Mark, old: &str) -> String {
-    let (icon, word, tick) = match status {
-        Status::Pending => ("⏳", "Pending", " "),
-        Status::InProgress => ("🔄", "In Progress", "~"),
-        Status::Complete => ("✅", "Complete", "x"),
-        Status::Blocked => ("❌", "Blocked", "!"),
-        Status::Skipped => ("⏭️", "Skipped", "-"),
-    };
-    let has_word = old.bytes().filter(u8::is_ascii_alphabetic).count() > 1;
-    match mark {
-        Mark::Box(_) if has_word => word.to_lowercase(),
-        Mark::Box(_) => tick.into(),
-        Mark::Cell(_) if !has_word => icon.into(),
-        Mark::Cell(_) if old.is_ascii() => word.into(),
-        Mark::Cell(_) => format!("{icon} {word}"),
-    }
 }
 
 /// The file as text. Unless it is UTF-16, every byte keeps its place: a stray one becomes `?`.

@@ -22,6 +22,42 @@ pub enum Flaw {
     UnknownStatus(String),
     RepeatedNumber(String),
     UnknownDependency(String),
+    MistypedItem(String),
+    NoList,
+    SeveralLists,
+    NoTitle,
+}
+
+/// Something that is left out of a usable plan, though its writer may have meant it to count.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Doubt {
+    Bullet,
+    Note,
+    Criterion,
+    StrayBox,
+    MistypedItem,
+    Dependency(Flaw),
+    OtherTag,
+}
+
+impl Doubt {
+    pub fn is_like(&self, other: &Self) -> bool {
+        std::mem::discriminant(self) == std::mem::discriminant(other)
+    }
+}
+
+impl fmt::Display for Doubt {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Bullet => "a plain bullet beside boxes is no task; to make it one, write `- [ ]`",
+            Self::Note => "a bullet under a heading like Notes is no task; to make it one, move it",
+            Self::Criterion => "a box under a heading like Acceptance criteria or Validation is no task",
+            Self::StrayBox => "an open box outside the plan's sections or tables is no task",
+            Self::MistypedItem => "this looks like an item but is none; to make it a task, write `- [ ]`",
+            Self::Dependency(flaw) => return write!(formatter, "a dependency is ignored: {flaw}"),
+            Self::OtherTag => "only the tasks under the tag `master` are read",
+        })
+    }
 }
 
 const LONGEST_CYCLE_SHOWN: usize = 8;
@@ -55,7 +91,18 @@ impl fmt::Display for Flaw {
             Self::UnknownStatus(status) => {
                 write!(formatter, "`{status}` is not a status; use pending, in progress, complete, blocked or skipped")
             }
-            Self::RepeatedNumber(number) => write!(formatter, "a second step is numbered {number}; give it its own"),
+            Self::RepeatedNumber(number) => {
+                write!(formatter, "the dependency `{number}` fits several steps; give each its own number")
+            }
+            Self::MistypedItem(line) => write!(
+                formatter,
+                "`{line}` looks like a task but is no list item; start it with `- `, or remove its mark"
+            ),
+            Self::NoList => write!(formatter, "a plan in JSON needs an array named `userStories` or `tasks`"),
+            Self::SeveralLists => {
+                write!(formatter, "it has several lists of tasks and none is `master`; copy one to a file of its own")
+            }
+            Self::NoTitle => write!(formatter, "each task must be an object with a `title` or a `description`"),
             Self::UnknownDependency(name) => write!(
                 formatter,
                 "the dependency `{name}` is no step or phase of this plan; write them like `2.1, 2.3`, `1.*` or `-`"

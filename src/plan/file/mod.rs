@@ -1,111 +1,109 @@
-//! A plan's steps, read from tables or checklists, with what each one waits for.
+//! The one reader of plans and task lists: their steps, in any [`Shape`], with what each one waits for.
 
+mod brief;
 mod cycle;
+mod draft;
 mod edit;
 mod error;
+mod json;
+mod key;
+mod mark;
+mod needs;
+mod part;
 mod read;
+mod survey;
 mod syntax;
 mod table;
+mod units;
+mod wording;
 
 use std::collections::HashMap;
-use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::brief::{Brief, Marking};
 pub use self::edit::{Edit, edited};
 pub use self::error::PlanError;
+pub use self::key::{Key, letters};
+pub use self::part::Part;
+use self::part::{Body, Role};
+pub use self::syntax::unticked;
+use crate::text::markdown::Document;
 pub use crate::text::markdown::Status;
 
 pub const LIMIT_MEGABYTES: u64 = 2;
 
-/// What makes a step the same step in a later reading: its number, or else its words. Keys are stored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Key(u64);
-
-impl Key {
-    pub fn of_number(number: &str) -> Self {
-        Self::hash('#', number.chars().map(|c| c.to_ascii_lowercase()))
-    }
-
-    fn of_phase(number: &str) -> Self {
-        Self::hash('*', number.chars())
-    }
-
-    fn of_title(title: &str) -> Self {
-        Self::hash('"', letters(title))
-    }
-
-    /// Tells apart steps that have the same words.
-    fn repeated(self, times: u64) -> Self {
-        Self(self.0.wrapping_add(times))
-    }
-
-    /// FNV-1a: every step is hashed at every stop, and nothing rests on its being hard to forge.
-    fn hash(kind: char, text: impl Iterator<Item = char>) -> Self {
-        let mix = |hash: u64, c: char| (hash ^ u64::from(c)).wrapping_mul(0x0100_0000_01b3);
-        Self(mix(text.fold(mix(0xcbf2_9ce4_8422_2325, kind), mix), kind))
-    }
-}
-
-/// What is left of a title without its case, spacing, emphasis and icons.
-pub fn letters(title: &str) -> impl Iterator<Item = char> {
-    title.chars().filter(|c| c.is_alphanumeric()).map(|c| c.to_ascii_lowercase())
-}
-
-/// A step, or something that holds steps: a phase, or a step that its sub-steps supersede.
-#[derive(Clone, Debug)]
-pub struct Part {
-    pub key: Key,
-    /// Its number, if it has one, and then its title.
-    pub name: String,
-    pub status: Status,
-    number_length: usize,
-    role: Role,
-    /// `None` for what has no row or box of its own.
-    mark: Option<Mark>,
-    within: Option<usize>,
-    needs: Vec<usize>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Role {
-    Step,
-    Superseded,
-    Phase,
-}
-
-/// Where a status is written.
-#[derive(Clone, Debug)]
-enum Mark {
-    Cell(Range<usize>),
-    Box(Range<usize>),
-}
-
-impl Part {
-    pub fn number(&self) -> Option<&str> {
-        (self.number_length > 0).then(|| &self.name[..self.number_length])
-    }
-
-    /// Whether it is work of its own.
-    pub fn is_step(&self) -> bool {
-        self.role == Role::Step
-    }
-
-    pub fn is_open(&self) -> bool {
-        self.is_step() && !matches!(self.status, Status::Complete | Status::Skipped)
-    }
+/// What the tasks of a file are. It is stored, so that ticks cannot change how a plan is read while it is worked on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Shape {
+    /// Boxes, or the rows of status tables.
+    #[default]
+    Checklist,
+    Bullets,
+    TaskSections,
+    /// Phases, milestones or the like.
+    StageSections,
+    Json,
 }
 
 /// Has at least one step, no unknown dependency and no cycle. So while any step is open, one is ready.
 #[derive(Clone, Debug)]
 pub struct Plan {
+    shape: Shape,
     parts: Vec<Part>,
     places: HashMap<Key, usize>,
+    /// The keys of the boxes that are conditions to meet.
+    criteria: Vec<Key>,
+    /// Each kind of doubt, with its first place in the text and how often it arose.
+    doubts: Vec<(error::Doubt, usize, usize)>,
+    document: Document<'static>,
+    headings: Vec<survey::Heading>,
+    /// Where the first step begins in a Markdown plan.
+    first_step: Option<usize>,
+    /// The introduction of a plan in JSON.
+    preface: String,
 }
 
 impl Plan {
-    pub fn parse(bytes: &[u8]) -> Result<Self, PlanError> {
-        read::plan(&edit::text_of(bytes))
+    /// Without a `shape`, the file's own look decides.
+    pub fn parse(bytes: &[u8], shape: Option<Shape>) -> Result<Self, PlanError> {
+        Self::of_text(&edit::text_of(bytes), shape)
+    }
+
+    /// Like [`Self::parse`], but a stray byte becomes U+FFFD, as it has in the task texts that are stored.
+    pub fn parse_lossy(bytes: &[u8], shape: Option<Shape>) -> Result<Self, PlanError> {
+        Self::of_text(&crate::text::decode(bytes), shape)
+    }
+
+    fn of_text(text: &str, shape: Option<Shape>) -> Result<Self, PlanError> {
+        if text.contains('\0') {
+            return Err(PlanError::Unreadable("it holds NUL bytes, so it is not text; save it as UTF-8".into()));
+        }
+        let is_json = shape.map_or_else(|| json::is_json(text), |shape| shape == Shape::Json);
+        if is_json { json::plan(text) } else { read::plan(text, shape) }
+    }
+
+    fn empty(shape: Shape, size: usize) -> Self {
+        Self {
+            shape,
+            parts: Vec::with_capacity(size),
+            places: HashMap::with_capacity(size),
+            criteria: Vec::new(),
+            doubts: Vec::new(),
+            document: Document::plain(""),
+            headings: Vec::new(),
+            first_step: None,
+            preface: String::new(),
+        }
+    }
+
+    pub fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    pub fn criteria(&self) -> &[Key] {
+        &self.criteria
     }
 
     /// Steps are in the order of the file. The other methods take and give places in this list.
@@ -149,7 +147,7 @@ impl Plan {
         let edit = |(part, undone): (&Part, bool)| {
             let is_wrong = part.role == Role::Superseded && undone == (part.status == Status::Complete);
             let status = if undone { Status::Pending } else { Status::Complete };
-            (is_wrong && part.mark.is_some()).then_some(Edit { key: part.key, status })
+            (is_wrong && !part.marks.is_empty()).then_some(Edit { key: part.key, status })
         };
         self.parts.iter().zip(undone).filter_map(edit).collect()
     }
@@ -163,7 +161,8 @@ impl Plan {
         holds
     }
 
-    fn outwards(&self, place: usize) -> impl Iterator<Item = usize> {
+    /// The part itself, and then each that holds it.
+    pub fn outwards(&self, place: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(place), |&at| self.parts[at].within)
     }
 }

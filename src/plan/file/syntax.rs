@@ -1,15 +1,18 @@
-//! The small notations in a plan: step numbers, phases, dependencies and status cells.
+//! The small notations in a plan: ids, phases and statuses.
 
-use super::{Key, Status};
+use std::ops::Range;
+
+use super::Status;
 
 const EMPHASIS: [char; 3] = ['*', '_', '`'];
 const MOST_SUFFIX_LETTERS: usize = 3;
+const MOST_CODE_LETTERS: usize = 6;
 
 pub fn plain(text: &str) -> &str {
     text.trim_matches(|c: char| c.is_whitespace() || EMPHASIS.contains(&c))
 }
 
-fn after<'a>(word: &str, text: &'a str) -> Option<&'a str> {
+pub fn after<'a>(word: &str, text: &'a str) -> Option<&'a str> {
     text.split_at_checked(word.len()).filter(|(start, _)| start.eq_ignore_ascii_case(word)).map(|(_, rest)| rest)
 }
 
@@ -33,7 +36,8 @@ pub fn number_in_cell(cell: &str) -> Option<&str> {
 
 /// Splits `2.1 Title` or `Step 2: Title`. The 3 in `3 retries` is no number.
 pub fn numbered(text: &str) -> Option<(&str, &str)> {
-    let text = text.trim_start_matches(EMPHASIS);
+    // Kiro puts a star after the box of a task that is optional.
+    let text = text.trim_start_matches(EMPHASIS).trim_start();
     let labelled = after("step ", text);
     let (word, title) = labelled.unwrap_or(text).split_once(char::is_whitespace)?;
     let word = word.trim_end_matches(EMPHASIS);
@@ -54,43 +58,72 @@ pub fn phase_number(heading: &str) -> Option<&str> {
     is_number(number).then_some(number)
 }
 
-/// What follows `**Phase Deps**:`.
-pub fn phase_needs(line: &str) -> Option<&str> {
-    let rest = after("phase dep", line.trim_start_matches(EMPHASIS))?;
-    Some(rest.split_once(':')?.1.trim_start_matches(EMPHASIS))
+/// Like `T007`, `US-001` or `T012a`.
+pub fn is_code(word: &str) -> bool {
+    let rest = word.trim_start_matches(|c: char| c.is_ascii_uppercase());
+    (1..=MOST_CODE_LETTERS).contains(&(word.len() - rest.len())) && is_number(rest.strip_prefix('-').unwrap_or(rest))
 }
 
-/// Splits `Title (deps: 1.1, 1.2)`.
-pub fn title_and_needs(text: &str) -> (&str, &str) {
+/// Splits `T007 Title` or `US-001: Title`. `S3 bucket` and `UTF-8 names` have no id.
+pub fn coded(text: &str) -> Option<(&str, &str)> {
+    let (word, title) = text.trim_start_matches(['*', '`', '[']).split_once(char::is_whitespace)?;
+    let code = word.trim_end_matches(['*', '`', ']', ':', '.']);
+    let number = code.trim_start_matches(|c: char| c.is_ascii_uppercase());
+    let is_clear = (code.len() - number.len() == 1 && code.starts_with('T'))
+        || number.trim_start_matches('-').starts_with('0')
+        || (number.starts_with('-') && word.contains(':'));
+    (is_clear && is_code(code)).then(|| (code, title.trim_start_matches([' ', '-', '–', '—'])))
+}
+
+/// `Title` for `Title (deps: 1.1, 1.2)`. Keys are made from this, so what it cuts must never change.
+pub fn without_needs(text: &str) -> &str {
     let labels = ["deps:", "depends on:", "depends on ", "depends:", "dependencies:"];
-    let split = text.match_indices('(').find_map(|(open, _)| {
+    let title = text.match_indices('(').find_map(|(open, _)| {
         let needs = labels.iter().find_map(|label| after(label, &text[open + 1..]))?.trim_start();
         let is_list = needs.starts_with(|c: char| c.is_ascii_digit() || c == '!' || c == '-')
             || ["phase ", "step ", "none"].iter().any(|word| after(word, needs).is_some());
-        is_list.then(|| (text[..open].trim_end(), needs.split(')').next().unwrap_or(needs)))
+        is_list.then(|| text[..open].trim_end())
     });
-    split.unwrap_or((text, ""))
+    title.unwrap_or(text)
 }
 
-/// Each dependency in a list, as written and as a key. Bare numbers are phases if `of_phases`, or after `phase`.
-pub fn needs(list: &str, mut of_phases: bool) -> impl Iterator<Item = (&str, Key)> {
-    let list = list.split_once('(').map_or(list, |(before_remark, _)| before_remark);
-    list.split(|c: char| c.is_whitespace() || matches!(c, ',' | ';' | '&' | '+')).filter_map(move |written| {
-        let bare = plain(written);
-        let is_filler = ["", "-", "--", "–", "—", "none", "n/a", "and", "step", "steps"]
-            .iter()
-            .any(|filler| filler.eq_ignore_ascii_case(bare));
-        // `!2.3` means "not at the same time", which one step an iteration never is.
-        if is_filler || bare.starts_with('!') {
-            return None;
+/// Where a heading has an icon, or ends in a word like `(done)`.
+pub fn status_in_heading(heading: &str) -> Option<(Range<usize>, Status)> {
+    let icon = ["✅", "❌", "⏭️", "⏭", "[x]"].iter().find_map(|icon| Some((heading.find(icon)?, *icon)));
+    let word = || {
+        let words = ["(done)", "[done]", "(complete)", "[complete]", "(completed)", "[completed]"];
+        let start = heading.rfind(['(', '['])?;
+        words.iter().any(|word| word.eq_ignore_ascii_case(&heading[start..])).then(|| (start, &heading[start..]))
+    };
+    let (start, written) = icon.or_else(word)?;
+    Some((start..start + written.len(), Status::named(written.trim_matches(['(', ')', '[', ']']))?))
+}
+
+pub fn without_icons(heading: &str) -> String {
+    let Some((found, _)) = status_in_heading(heading) else { return heading.into() };
+    [heading[..found.start].trim_end(), &heading[found.end..]].concat()
+}
+
+/// A task's text without what changes when it is ticked: its boxes, its `Status:` line and the icon in its heading.
+pub fn unticked(text: &str) -> String {
+    let bare = |line: &str| {
+        if line.starts_with('#') {
+            return without_icons(line);
         }
-        let phase = after("phases", bare).or_else(|| after("phase", bare));
-        of_phases |= phase.is_some();
-        let number = Some(phase.unwrap_or(bare).trim_matches(['#', '.', '\\'])).filter(|number| !number.is_empty())?;
-        let is_phase = written.contains(".*") || written.contains(".\\*") || phase.is_some();
-        let key = if is_phase || (of_phases && !number.contains('.')) { Key::of_phase } else { Key::of_number };
-        Some((written, key(number)))
-    })
+        if let Some(value) = super::wording::status_field(line) {
+            return line[..line.len() - value.len()].into();
+        }
+        let parts = line.split_once('[').and_then(|(marker, rest)| Some((marker, rest.split_once(']')?)));
+        match parts {
+            Some((marker, (inside, rest)))
+                if !marker.contains(char::is_alphabetic) && Status::named(inside).is_some() =>
+            {
+                format!("{marker}[ ]{rest}")
+            }
+            _ => line.into(),
+        }
+    };
+    text.lines().map(bare).collect::<Vec<_>>().join("\n")
 }
 
 /// Reads a cell that holds an icon, a word or both. Also gives its length without any remark, as in `Done (see #7)`.

@@ -4,7 +4,8 @@
 
 use std::ops::Range;
 
-use super::syntax::{is_number, plain};
+use super::syntax::{is_number, plain, status_in_cell};
+use crate::text::markdown::{Block, Document};
 
 pub struct Columns {
     pub number: Option<usize>,
@@ -74,4 +75,15 @@ pub fn split(text: &str, line: Range<usize>, cells: &mut Vec<Range<usize>>) {
     if start < line.end {
         push(start..line.end);
     }
+}
+
+/// The line at `index`, if it heads a table.
+pub fn header<'a>(document: &'a Document, index: usize) -> Option<&'a Range<usize>> {
+    let text = document.source();
+    let [Block::Line(line), Block::Line(next), ..] = &document.blocks[index..] else { return None };
+    let is_header = is_rule(&text[next.clone()]) && text[line.clone()].contains('|');
+    // A rule that only parts the rows of one table has a row above it, which has a status.
+    let has_status = |cell: &str| status_in_cell(cell.trim()).is_some() && !matches!(cell.trim(), "" | "-");
+    (is_header && (Columns::of(&text[line.clone()]).is_some() || !text[line.clone()].split('|').any(has_status)))
+        .then_some(line)
 }

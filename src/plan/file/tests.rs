@@ -3,6 +3,8 @@ use proptest::prelude::*;
 use super::*;
 use crate::engine::seeded;
 
+const CHECKED: Option<Shape> = Some(Shape::Checklist);
+
 const TABLES: &str = "# Task Plan: Auth
 
 | Field | Value |
@@ -38,7 +40,7 @@ const CHECKLIST: &str = "# Auth
 ";
 
 fn plan(text: &str) -> Plan {
-    Plan::parse(text.as_bytes()).unwrap()
+    Plan::parse(text.as_bytes(), CHECKED).unwrap()
 }
 
 fn steps(plan: &Plan) -> String {
@@ -76,7 +78,7 @@ fn as_saved(text: &str) -> Vec<Vec<u8>> {
 fn tables_and_checklists_read_the_same_however_they_are_saved() {
     for bytes in [TABLES, CHECKLIST].into_iter().flat_map(as_saved) {
         let expected = "1.1 Add `a || b` Complete; 1.2 Validate Pending; 2.1 Log in Pending";
-        let plan = Plan::parse(&bytes).unwrap();
+        let plan = Plan::parse(&bytes, CHECKED).unwrap();
         assert_eq!(steps(&plan), expected, "{}", String::from_utf8_lossy(&bytes));
         assert_eq!(plan.dependent_of(plan.next_ready().unwrap()).unwrap().name, "phase 2");
     }
@@ -95,7 +97,11 @@ fn an_edit_keeps_every_other_byte_and_the_manner_of_the_status() {
     ];
     for (text, number, status, old, new) in cases {
         for (before, after) in as_saved(text).iter().zip(as_saved(&text.replace(old, new))) {
-            assert_eq!(edited(before, &[Edit { key: Key::of_number(number), status }]), Ok(after), "{number} {new}");
+            assert_eq!(
+                edited(before, Shape::Checklist, &[Edit { key: Key::of_number(number), status }]),
+                Ok(after),
+                "{number} {new}"
+            );
         }
     }
 }
@@ -130,7 +136,7 @@ fn a_plan_that_cannot_be_used_names_the_cause() {
         ("- [ ] 1.1 a (deps: 1.2)\n- [ ] 1.2 b (deps: 1.1)", "cycle: 1.2 waits for 1.1, which waits for 1.2"),
         ("- [ ] 1.1 a (deps: 1.1)", "cycle: 1.1 waits for 1.1"),
         ("- [ ] 1.1 a (deps: 2.1)\n# Phase 2\nPhase Deps: 1\n- [ ] 2.1 b", "cycle"),
-        ("- [ ] 1.1 a\n- [ ] 1.1 b", "line 2: a second step is numbered 1.1"),
+        ("- [ ] 1.1 a\n- [ ] 1.1 b\n- [ ] c (deps: 1.1)", "line 3: the dependency `1.1` fits several"),
         ("- [ ] a\n- [?] b", "line 2: `[?]` is not a status"),
         ("- [ ] a\n```\n- [ ] b", "line 2: a code fence"),
         ("|#|Step|Status|\n|-|-|-|\n|1|a|Not done|", "line 3: `Not done` is not a status"),
@@ -140,7 +146,7 @@ fn a_plan_that_cannot_be_used_names_the_cause() {
         ("|#|步骤|状态|\n|-|-|-|\n|1.1|a|⏳|\n- [ ] b", "line 3: a table of steps needs columns headed"),
     ];
     for (text, expected) in cases {
-        let error = Plan::parse(text.as_bytes()).unwrap_err().to_string();
+        let error = Plan::parse(text.as_bytes(), CHECKED).unwrap_err().to_string();
         assert!(error.contains(expected), "{text}: {error}");
     }
 }
@@ -155,7 +161,7 @@ fn a_step_keeps_its_key_when_others_are_added_or_moved() {
 #[test]
 fn a_chain_as_long_as_the_plan_needs_no_deep_stack() {
     let lines: Vec<_> = (0..20_000).map(|n| format!("- [ ] 1.{n} a (deps: 1.{})", (n + 1) % 20_000)).collect();
-    assert!(matches!(Plan::parse(lines.join("\n").as_bytes()), Err(PlanError::Cycle(_))));
+    assert!(matches!(Plan::parse(lines.join("\n").as_bytes(), CHECKED), Err(PlanError::Cycle(_))));
 }
 
 proptest! {
@@ -165,13 +171,13 @@ proptest! {
     fn every_readable_plan_can_be_worked_to_its_end(
         text in r"(( {0,4}- \[[ x!]\] ([12]\.[12]a? )?[aé]( \(deps: [12]\.[12*]\))?|# Phase [12]|Phase Deps: [12]|\|#\|Step\|Status\|\n\|-\|-\||\|[12]a?\|[é`|]\|[⏳✅ ]\|)\n){1,7}"
     ) {
-        let Ok(mut plan) = Plan::parse(text.as_bytes()) else { return Ok(()) };
+        let Ok(mut plan) = Plan::parse(text.as_bytes(), CHECKED) else { return Ok(()) };
         let mut edits = Vec::new();
         while let Some(place) = plan.next_ready() {
             edits.push(plan.set(place, Status::Complete));
         }
         prop_assert!(!plan.parts.iter().any(Part::is_open));
-        let reread = Plan::parse(&edited(text.as_bytes(), &edits).unwrap()).unwrap();
+        let reread = Plan::parse(&edited(text.as_bytes(), Shape::Checklist, &edits).unwrap(), CHECKED).unwrap();
         prop_assert_eq!(steps(&reread), steps(&plan));
     }
 }

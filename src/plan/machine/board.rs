@@ -1,5 +1,7 @@
 //! The plan as it is now, set against the ledger: what was ticked, skipped or deleted since.
 
+use std::collections::HashSet;
+
 use super::ledger::{Entry, Ledger, StepState};
 use super::progress::{Approach, StepName, Turn};
 use crate::plan::file::{Edit, Key, Plan, Status, letters};
@@ -57,8 +59,12 @@ impl<'a> Board<'a> {
         for (entry, place) in ledger.entries().zip(&places).filter_map(|(entry, &place)| Some((entry, place?))) {
             self.states[place] = Some(entry.state);
         }
+        let criteria: HashSet<Key> = self.plan.criteria().iter().copied().collect();
         let mut following = 0;
         for (entry, place) in ledger.entries().zip(places) {
+            if place.is_none() && criteria.contains(&entry.key) {
+                continue;
+            }
             if let Some(place) = place.or_else(|| self.find_reworded(entry, following)) {
                 following = place + 1;
             } else if entry.state == StepState::Deleted || (entry.state != StepState::Done && author != Author::User) {

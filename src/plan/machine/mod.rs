@@ -6,6 +6,7 @@
 //! What derives `Serialize` here is a stored format. A new field needs a default, and none may be renamed.
 
 mod board;
+mod cap;
 mod judge;
 mod ledger;
 mod opening;
@@ -24,7 +25,7 @@ pub use self::progress::{Approach, IterationRecord, Progress, StepName, StepResu
 pub use self::recovery::ATTEMPTS;
 pub use self::review::Severity;
 
-use super::file::{Edit, Plan, PlanError};
+use super::file::{Brief, Edit, Plan, PlanError, Shape};
 use crate::engine::evidence::Evidence;
 use crate::engine::outcome::Ending;
 
@@ -36,6 +37,8 @@ pub const DEFAULT_PLAN: &str = ".caw/task_plan.md";
 pub struct Options {
     /// The file given with `--plan`, absolute or from the project's root. Without one, the first iteration writes a plan.
     pub plan: Option<PathBuf>,
+    /// How that file was read at the start. A plan that the model writes is a checklist.
+    pub shape: Shape,
     pub auto_fix: bool,
     pub reflect: bool,
     pub verbose: bool,
@@ -53,6 +56,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             plan: None,
+            shape: Shape::Checklist,
             auto_fix: true,
             reflect: true,
             verbose: false,
@@ -65,6 +69,11 @@ impl Default for Options {
 }
 
 impl Options {
+    /// A review is an iteration too.
+    pub fn iterations_a_step(&self) -> u32 {
+        if self.qa.is_some() { 2 } else { 1 }
+    }
+
     pub fn plan_path(&self) -> &std::path::Path {
         self.plan.as_deref().unwrap_or(DEFAULT_PLAN.as_ref())
     }
@@ -86,6 +95,8 @@ pub struct Decision {
     pub record: IterationRecord,
     pub changes: Changes,
     pub next: Next,
+    /// For the step of the next turn.
+    pub brief: Option<Brief>,
 }
 
 /// What to write once the progress is saved.
@@ -99,6 +110,8 @@ pub struct Changes {
 pub enum Next {
     /// Another iteration, for [`Progress::turn`].
     Iteration,
+    /// The plan is written, and the user asked to see it first.
+    AwaitApproval,
     /// One turn of reflection, which is no iteration. The loop then ends with [`Progress::ending`], whatever happens.
     Reflect,
     End(Ending),

@@ -11,11 +11,11 @@ pub fn start(options: &Options, plan: Result<Plan, PlanError>) -> Result<(Progre
     let Some(path) = &options.plan else { return Ok((progress, ledger, Changes::default())) };
     let refusal = |cause: &dyn std::fmt::Display| format!("the plan {} cannot be used: {cause}", path.display());
     match &plan {
-        Err(error @ (PlanError::Missing | PlanError::Unreadable(_))) => return Err(refusal(error)),
+        Err(error) => return Err(refusal(error)),
         Ok(plan) if plan.next_ready().is_none() => {
             return Err(refusal(&"it has no open step; add or untick one, or leave out --plan for a new plan"));
         }
-        _ => {}
+        Ok(_) => {}
     }
     // What is ticked already is no work of this loop's, and so is not reviewed.
     let changes = resume(&mut progress, &mut ledger, &Options { qa: None, ..options.clone() }, plan);
@@ -45,13 +45,15 @@ pub fn resume(
             return Changes::default();
         }
     };
+    let is_approved = std::mem::take(&mut progress.awaits_approval);
     // An ending for want of a usable plan saw nothing of what the model had done to it.
-    let author = if ending.is_some() && progress.turn != Turn::Mend { Author::User } else { Author::Anyone };
+    let author =
+        if (ending.is_some() || is_approved) && progress.turn != Turn::Mend { Author::User } else { Author::Anyone };
     let mut board = Board::new(plan, ledger, author, options.qa.is_some());
     if failed {
         board.places(StepState::GivenUp).collect::<Vec<_>>().into_iter().for_each(|place| board.reopen(place));
     }
-    let place = if failed { None } else { progress.turn.step().and_then(|step| board.find(step.key)) };
+    let place = if failed || is_approved { None } else { progress.turn.step().and_then(|step| board.find(step.key)) };
     progress.turn = match (&progress.turn, place.and_then(|place| Some((place, board.state(place)?)))) {
         (turn, _) if board.newly_deleted || (board.has(StepState::Deleted) && (failed || *turn == Turn::Restore)) => {
             Turn::Restore

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Ledger, StepState};
 use crate::engine::outcome::{Ending, Outcome};
-use crate::plan::file::{Key, Plan};
+use crate::plan::file::{Brief, Key, Plan};
 use crate::text::one_line;
 
 const NAME_UNITS: usize = 160;
@@ -39,6 +39,11 @@ pub struct Progress {
     pub retries: u32,
     pub fixer_calls: u32,
     pub planner_calls: u32,
+    /// The loop is paused for the user to read and edit the plan.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(super) awaits_approval: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(super) cap_is_sized: bool,
     pub(super) given_up_in_a_row: u32,
     pub(super) unusable_plans: u32,
     /// For the steps that have failed and are neither done nor given up.
@@ -47,6 +52,11 @@ pub struct Progress {
 }
 
 impl Progress {
+    /// What `plan` says about the step that is to be worked on.
+    pub fn brief(&self, plan: &Plan) -> Option<Brief> {
+        if let Turn::Work { step, .. } = &self.turn { plan.brief(step.key) } else { None }
+    }
+
     /// /cw:loop's word for `ending`, where it has one.
     pub fn exit_reason(&self, ending: &Ending, ledger: &Ledger) -> &'static str {
         match ending.outcome {
@@ -127,7 +137,7 @@ impl StepName {
         Self {
             key: step.key,
             number: step.number().map(|number| one_line(number, NAME_UNITS)),
-            title: one_line(&step.name[step.number().map_or(0, str::len)..], NAME_UNITS),
+            title: one_line(step.title(), NAME_UNITS),
             part_of: plan.lineage(place).nth(1).map(|outer| one_line(&outer.name, NAME_UNITS)),
         }
     }

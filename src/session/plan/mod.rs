@@ -5,13 +5,14 @@ pub mod text;
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use chrono::{DateTime, Utc};
 
 use self::files::{IterationView, PlanFiles, Stage, View};
 use self::text::Report;
 use crate::journal::format::{Event, Iteration, Kind, Phase};
 use crate::journal::record::Record;
+use crate::plan::file::{Brief, PlanError};
 use crate::plan::machine::{Ledger, Options, Progress};
 
 pub struct PlanLoop<'a> {
@@ -39,6 +40,21 @@ impl<'a> PlanLoop<'a> {
 
     pub fn report<'b>(&'b self, ledger: &'b Ledger) -> Report<'b> {
         Report { progress: self.progress, ledger, options: self.options }
+    }
+
+    /// For the step under way, from the plan as it is now.
+    pub fn brief(&self) -> Option<Brief> {
+        self.progress.brief(&self.files().read_plan().ok()?)
+    }
+
+    /// A plan that the user supplied is theirs to put right, so a loop does not go on with one that cannot be used.
+    pub fn require_usable_plan(&self) -> Result<()> {
+        let Some(path) = &self.options.plan else { return Ok(()) };
+        match self.files().read_plan() {
+            // The plan may be in a work tree that has gone, and the model is then asked for it.
+            Ok(_) | Err(PlanError::Missing) => Ok(()),
+            Err(error) => bail!("the plan {} cannot be used: {error}", path.display()),
+        }
     }
 
     /// Writes the files in `.caw/` afresh from the journal.
@@ -103,4 +119,13 @@ fn view_of(iteration: &Iteration, started_at: DateTime<Utc>, completed_at: DateT
         summary,
         notes,
     })
+}
+
+/// Raises the cap to what the plan calls for, unless the user has set one. Gives the new cap.
+pub fn grow_cap(record: &mut Record, ledger: &Ledger) -> Option<u32> {
+    let Record { request, state, .. } = record;
+    let Kind::Plan(_, options) = &request.kind else { return None };
+    let cap = state.limits.iterations.filter(|&cap| Some(cap) == request.limits.iterations)?;
+    state.limits.iterations = Some(state.plan.as_mut()?.grown_cap(cap, state.spent.iterations, ledger, options)?);
+    state.limits.iterations
 }

@@ -14,12 +14,13 @@ use self::layout::Layout;
 const TAB_COLUMNS: usize = 4;
 const NESTING_COLUMNS: usize = 2;
 
+#[derive(Clone, Debug)]
 pub struct Document<'a> {
     /// In the order of the text, so an item comes before those nested in it.
     pub blocks: Vec<Block>,
     /// Where a code fence or a comment opens that is never closed, and so hides all that follows.
     pub unclosed: Option<usize>,
-    source: &'a str,
+    source: Cow<'a, str>,
     comments: Vec<Range<usize>>,
 }
 
@@ -32,6 +33,16 @@ pub enum Block {
     Item(Item),
     /// Any other line that is not blank, such as a table's row or an item's second line, without its indentation.
     Line(Range<usize>),
+}
+
+impl Block {
+    /// A place on its first line.
+    pub fn start(&self) -> usize {
+        match self {
+            Self::Heading { text, .. } | Self::Line(text) => text.start,
+            Self::Item(item) => item.marker.start,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,6 +76,11 @@ pub enum Status {
 }
 
 impl Status {
+    /// Whether no work is left.
+    pub fn is_closed(self) -> bool {
+        matches!(self, Self::Complete | Self::Skipped)
+    }
+
     /// Reads a mark or a word that is the whole of `text`.
     pub fn named(text: &str) -> Option<Self> {
         const NAMES: [(Status, &[&str]); 5] = [
@@ -84,11 +100,38 @@ impl<'a> Document<'a> {
         let start = body_start(source);
         let layout = Layout::of(source, start);
         let blocks = read_blocks(source, start, &layout);
-        Self { blocks, unclosed: layout.unclosed, source, comments: layout.comments }
+        Self { blocks, unclosed: layout.unclosed, source: source.into(), comments: layout.comments }
+    }
+
+    /// Text that is not Markdown, and so has no blocks.
+    pub fn plain(source: &'a str) -> Self {
+        Self { blocks: Vec::new(), unclosed: None, source: source.into(), comments: Vec::new() }
+    }
+
+    /// Keeps what is needed to cut text out of it, but not its blocks.
+    pub fn into_owned(self) -> Document<'static> {
+        let source = self.source.into_owned().into();
+        Document { blocks: Vec::new(), unclosed: self.unclosed, source, comments: self.comments }
+    }
+
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
+    /// Whether what begins at `place` is not indented.
+    pub fn is_at_margin(&self, place: usize) -> bool {
+        !self.source[..place].ends_with([' ', '\t'])
+    }
+
+    /// Like [`Self::text`], with `\n` between lines and no rule at the end.
+    pub fn passage(&self, range: &Range<usize>) -> String {
+        let text = self.text(range);
+        let text = text.strip_suffix("---").filter(|rest| rest.ends_with(['\n', '\r'])).unwrap_or(&text).trim_end();
+        lines(text, 0).map(|line| text[line].trim_end()).collect::<Vec<_>>().join("\n")
     }
 
     /// The text in `range`, trimmed and without comments.
-    pub fn text(&self, range: &Range<usize>) -> Cow<'a, str> {
+    pub fn text(&self, range: &Range<usize>) -> Cow<'_, str> {
         let first = self.comments.partition_point(|comment| comment.end <= range.start);
         let (mut kept, mut from) = (String::new(), range.start);
         for comment in self.comments[first..].iter().take_while(|comment| comment.start < range.end) {
@@ -114,7 +157,7 @@ impl<'a> Document<'a> {
 
     /// The line, counted from 1, that holds the byte at `place`. It reads the text up to there, so it is for errors.
     pub fn line_number(&self, place: usize) -> usize {
-        lines(self.source, 0).take_while(|line| line.start <= place).count()
+        lines(&self.source, 0).take_while(|line| line.start <= place).count()
     }
 }
 
@@ -203,7 +246,7 @@ fn marker_length(line: &str) -> usize {
 }
 
 /// Where the text begins, after any byte-order mark and front matter.
-fn body_start(source: &str) -> usize {
+pub fn body_start(source: &str) -> usize {
     let start = source.len() - source.trim_start_matches('\u{feff}').len();
     let mut lines = lines(source, start).map(|line| (source[line.clone()].trim_end(), line.end));
     let is_key = |line: &str| {

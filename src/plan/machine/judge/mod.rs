@@ -40,10 +40,13 @@ pub fn judge(progress: &mut Progress, ledger: &mut Ledger, options: &Options, se
     };
     let plan =
         seen.plan.and_then(|plan| if facts.tree_changed { Ok(plan) } else { unless_left_over(plan, ledger, options) });
+    let had_no_plan = ledger.total() == 0;
+    let mut brief = None;
     let (ending, changes) = match plan {
         Ok(plan) => {
             let mut board = Board::new(plan, ledger, Author::Model, options.qa.is_some());
             let ending = judge_board(progress, &mut board, options, &facts, &mut record);
+            brief = progress.brief(&board.plan);
             let (new, edits) = board.finish();
             (ending, Changes { edits, ledger_changed: std::mem::replace(ledger, new) != *ledger })
         }
@@ -56,12 +59,14 @@ pub fn judge(progress: &mut Progress, ledger: &mut Ledger, options: &Options, se
         options.reflect && seen.limit.as_ref().is_none_or(|it| it.outcome == Outcome::MaxIterationsReached);
     let blocked = facts.blocked.map(|reason| Outcome::Blocked.because(reason));
     progress.ending = ending.or(blocked).or(seen.limit);
+    progress.awaits_approval = options.plan_only && had_no_plan && ledger.total() > 0 && progress.ending.is_none();
     let next = match &progress.ending {
+        None if progress.awaits_approval => Next::AwaitApproval,
         None => Next::Iteration,
         Some(_) if may_reflect => Next::Reflect,
         Some(ending) => Next::End(ending.clone()),
     };
-    Decision { record, changes, next }
+    Decision { record, changes, next, brief }
 }
 
 pub(super) fn brief(problem: &str) -> String {

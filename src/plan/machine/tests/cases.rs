@@ -155,7 +155,8 @@ fn a_named_plan_must_exist_and_have_work_left() {
     let options = Options { plan: Some("p.md".into()), ..Options::default() };
     assert!(start(&options, read("")).unwrap_err().contains("does not exist"));
     assert!(start(&options, read("- [x] a")).unwrap_err().contains("no open step"));
-    assert_eq!(game("- [ ] 1.1 a (deps: 9)").next(), "Mend");
+    let supplied = Options { plan: Some("plan.md".into()), ..Options::default() };
+    assert!(start(&supplied, read("- [ ] 1.1 a (deps: 9)")).unwrap_err().contains("line 1: the dependency `9`"));
     assert_eq!(reviewed("- [x] a\n- [ ] b").next(), "Build b");
 }
 

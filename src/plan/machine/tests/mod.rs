@@ -84,7 +84,8 @@ impl Game {
 
     fn apply(&mut self, changes: &Changes) {
         if !changes.edits.is_empty() {
-            self.plan = String::from_utf8(edited(self.plan.as_bytes(), &changes.edits).unwrap()).unwrap();
+            self.plan =
+                String::from_utf8(edited(self.plan.as_bytes(), Shape::Checklist, &changes.edits).unwrap()).unwrap();
         }
     }
 
@@ -130,7 +131,7 @@ impl Game {
 }
 
 fn read(plan: &str) -> Result<Plan, PlanError> {
-    if plan.is_empty() { Err(PlanError::Missing) } else { Plan::parse(plan.as_bytes()) }
+    if plan.is_empty() { Err(PlanError::Missing) } else { Plan::parse(plan.as_bytes(), Some(Shape::Checklist)) }
 }
 
 fn red() -> Checked {

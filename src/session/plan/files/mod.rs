@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::engine::limits::{Limits, Spent};
 use crate::engine::outcome::Ending;
-use crate::plan::file::{LIMIT_MEGABYTES, Plan, PlanError, edited};
+use crate::plan::file::{LIMIT_MEGABYTES, Plan, PlanError, Shape, edited};
 use crate::plan::machine::{Changes, IterationRecord, Ledger, Options, Progress};
 use crate::sys::files::{self, Survive};
 
@@ -23,6 +23,7 @@ const OUTPUT: &str = "iteration_output.md";
 const METRICS: &str = "metrics.json";
 const LEDGER: &str = "steps.json";
 const LEDGER_VERSION: u32 = 1;
+const COMPANIONS: [&str; 5] = ["spec.md", "requirements.md", "proposal.md", "design.md", "plan.md"];
 const SET_ASIDE: &str = "before";
 
 /// Making this value touches nothing on disk.
@@ -74,9 +75,9 @@ struct StoredLedger<L> {
     ledger: L,
 }
 
-pub fn read_plan(path: &Path) -> Result<Plan, PlanError> {
+pub fn read_plan(path: &Path, shape: Option<Shape>) -> Result<Plan, PlanError> {
     let bytes = files::read_limited(path, LIMIT_MEGABYTES);
-    Plan::parse(&bytes.map_err(|error| PlanError::Unreadable(format!("{error:#}")))?.ok_or(PlanError::Missing)?)
+    Plan::parse(&bytes.map_err(|error| PlanError::Unreadable(format!("{error:#}")))?.ok_or(PlanError::Missing)?, shape)
 }
 
 impl PlanFiles<'_> {
@@ -118,7 +119,14 @@ impl PlanFiles<'_> {
     }
 
     pub fn read_plan(&self) -> Result<Plan, PlanError> {
-        read_plan(&self.plan_path())
+        read_plan(&self.plan_path(), Some(self.options.shape))
+    }
+
+    /// The documents beside the plan that tools such as spec-kit, Kiro and OpenSpec write with it.
+    pub fn companions(&self) -> Vec<&'static str> {
+        let plan = self.plan_path();
+        let is_there = |name: &&str| plan.with_file_name(name) != plan && plan.with_file_name(name).is_file();
+        COMPANIONS.into_iter().filter(is_there).collect()
     }
 
     /// Empty until a plan has been read.
@@ -146,7 +154,7 @@ impl PlanFiles<'_> {
 
     fn edit_plan(&self, changes: &Changes) -> Result<()> {
         let bytes = files::read_limited(&self.plan_path(), LIMIT_MEGABYTES)?.ok_or(PlanError::Missing)?;
-        files::replace(&self.plan_path(), &edited(&bytes, &changes.edits)?, Survive::PowerLoss)
+        files::replace(&self.plan_path(), &edited(&bytes, self.options.shape, &changes.edits)?, Survive::PowerLoss)
     }
 
     /// Writes the views afresh from all of the journal's iterations. If the loop has ended, also updates `metrics.json`.

@@ -27,7 +27,7 @@ fn report_of(game: &Game) -> Report<'_> {
 fn each_instruction_is_short_and_names_its_step_and_the_last_iteration() {
     let cases: [(&str, &[&str], &str); 10] = [
         ("", &[], "Write .caw/task_plan.md with as few steps as it needs, 6 at most"),
-        ("- [ ] 1.1 a (deps: 9)", &[], "At present the plan cannot be used: line 1: the dependency `9`"),
+        (TWO, &["add - [ ] 1.3 c (deps: 9)"], "Undo the edit that broke plan.md"),
         (TWO, &["tick 1.1", "review pass"], "Last iteration: success.\nDo step 1.2: b\n"),
         (TWO, &["fail 1.1, say no key"], "failure (the step was marked as failed: no key).\nRetry step 1.1: a"),
         (TWO, &["red"; 2], "the shipkit:fixer agent (run_in_background: false)"),
@@ -39,7 +39,7 @@ fn each_instruction_is_short_and_names_its_step_and_the_last_iteration() {
     ];
     for (plan, iterations, expected) in cases {
         let game = after(plan, Options { qa: Some(Severity::Major), ..Options::default() }, iterations);
-        let text = report_of(&game).instruction("".as_ref(), Some(19));
+        let text = report_of(&game).instruction("".as_ref(), Some(19), None);
         assert!(text.contains(expected) && text.len() < 600, "{text}");
     }
 }

@@ -105,10 +105,10 @@ pub fn main(arguments: Vec<OsString>) -> Result<ExitCode> {
             let (file, dry_run) = (TaskFile::read(path)?, *dry_run);
             let settings = flags.into_settings(folder)?;
             if !dry_run {
-                file.list.warnings.iter().for_each(|warning| note(warning));
+                file.warnings.iter().for_each(|warning| note(warning));
                 return tasks::run(file, settings);
             }
-            say(listing::text(&file.list));
+            say(listing::text(&file));
         }
     }
     Ok(ExitCode::SUCCESS)

@@ -1,11 +1,12 @@
 //! The file that a run works through.
 
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 
 use crate::plan::file::Shape;
-use crate::plan::task_list::{Task, TaskList};
+use crate::plan::task_list::TaskList;
 use crate::sys::files::{self, Survive};
 use crate::text::digest::sha256_hex;
 
@@ -14,10 +15,16 @@ const LARGEST_MEGABYTES: u64 = 4;
 pub struct TaskFile {
     pub path: PathBuf,
     pub hash: String,
-    pub tasks: Vec<Task>,
-    /// The whole reading, with the introduction and the warnings.
-    pub list: TaskList,
+    list: TaskList,
     bytes: Vec<u8>,
+}
+
+impl Deref for TaskFile {
+    type Target = TaskList;
+
+    fn deref(&self) -> &TaskList {
+        &self.list
+    }
 }
 
 impl TaskFile {
@@ -29,7 +36,7 @@ impl TaskFile {
         let missing = || format!("there is no task file {}", path.display());
         let bytes = files::read_limited(path, LARGEST_MEGABYTES)?.with_context(missing)?;
         let list = TaskList::parse(&bytes, shape).map_err(|fault| anyhow!("{} {fault}", path.display()))?;
-        Ok(Self { path: path.into(), hash: sha256_hex(&bytes), tasks: list.tasks.clone(), list, bytes })
+        Ok(Self { path: path.into(), hash: sha256_hex(&bytes), list, bytes })
     }
 
     /// The file as it is now, if that differs from how it was read and is still a task list.

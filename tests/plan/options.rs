@@ -34,7 +34,12 @@ fn a_command_that_cannot_be_followed_is_refused_and_touches_no_plan() {
 fn the_first_iteration_asks_for_a_plan_that_fits_the_limit_and_echoes_the_terms() {
     let sandbox = sandbox!();
     let answer = sandbox.session("s").enter("/shipkit:plan-loop \"add auth\" --check \"true\" --stall 2 --name auth");
-    for part in ["iteration 1/20", "12 at most", ".caw/context_manifest.json is missing", "Task:\nadd auth\n"] {
+    for part in [
+        "iteration 1/20",
+        "as few steps as it needs, each",
+        ".caw/context_manifest.json is missing",
+        "Task:\nadd auth\n",
+    ] {
         assert_has(answer.feedback(), part);
     }
     for part in ["auth started. Done when every step is ticked and `true` passes", "`--stall` does nothing here"] {

@@ -20,8 +20,7 @@ fn a_dry_run_reads_the_same_however_the_file_was_saved_and_writes_nothing() {
     ];
     for form in forms {
         sandbox.write("tasks.md", form);
-        let expected =
-            "Größe\n   1. one\n      more\n   2. [done] two\nB\n   3. three\n\n3 tasks in 2 groups, 2 to do\n";
+        let expected = "Read as a plain list: each item is a task.\nGröße\n   1. one\n      more\n   2. [done] two\nB\n   3. three\n\n3 tasks in 2 groups, 2 to do\n";
         assert_eq!(sandbox.tasks(&["--dry-run"]).exits(0).stdout, expected);
     }
     assert!(!sandbox.exists(".agent-loop") && !sandbox.root.join("state").exists());

@@ -9,6 +9,9 @@ use super::{Body, Key, Plan, Shape, syntax};
 use crate::text::markdown::body_start;
 use crate::text::units::counted;
 
+/// Every task of a group gets a copy of its prose.
+const LONGEST_NOTE_BYTES: usize = 16_000;
+
 /// What a model needs to know of the plan for one step.
 #[derive(Debug)]
 pub struct Brief {
@@ -99,17 +102,22 @@ impl Plan {
             if let Body::Item(item) = &self.parts[outer].body {
                 let next = self.parts[outer + 1..].iter().find_map(|part| part.body.item());
                 let end = next.map_or(item.whole.end, |next| next.marker.start.min(item.whole.end));
-                passages.push(self.document.passage(&(item.text.start..end)));
+                passages.push(self.note(item.text.start..end));
             }
         }
         for heading in self.headings_of(place).filter(|heading| !self.is_title(heading)) {
-            let prose = self.document.passage(&(heading.whole.start..heading.prose_end.unwrap_or(heading.whole.end)));
+            let prose = self.note(heading.whole.start..heading.prose_end.unwrap_or(heading.whole.end));
             if prose.contains('\n') {
                 passages.push(prose);
             }
         }
         passages.reverse();
         passages.join("\n\n")
+    }
+
+    fn note(&self, range: Range<usize>) -> String {
+        let end = self.document.source().floor_char_boundary(range.end.min(range.start + LONGEST_NOTE_BYTES));
+        self.document.passage(&(range.start..end))
     }
 
     /// Nearest first.

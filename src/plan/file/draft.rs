@@ -86,6 +86,11 @@ impl Draft {
                 };
                 let outer = self.plan.find(key).unwrap_or_else(|| self.add(stand_in));
                 if !self.plan.outwards(outer).any(|at| at == place) {
+                    if self.plan.parts[outer].is_open()
+                        && let Some(mark) = self.plan.parts[outer].marks.first()
+                    {
+                        self.doubt(Doubt::Replaced, mark.range.start);
+                    }
                     self.supersede(outer, place);
                 }
             }

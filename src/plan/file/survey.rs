@@ -29,13 +29,15 @@ pub struct Survey<'a> {
     pub topics: Vec<Topic>,
     /// It has a table of steps, and no boxes like `T001` that the table could only sum up.
     pub has_table: bool,
+    /// Its boxes have ids like `T001`, so nobody would take a plain bullet for one of them.
+    pub has_codes: bool,
 }
 
 impl<'a> Survey<'a> {
     pub fn of(document: &'a Document<'a>) -> Self {
         let topics = Vec::with_capacity(document.blocks.len());
-        let mut survey = Self { document, headings: Vec::new(), topics, has_table: false };
-        let (mut topic, mut has_codes) = (Topic::Work, false);
+        let mut survey = Self { document, headings: Vec::new(), topics, has_table: false, has_codes: false };
+        let mut topic = Topic::Work;
         for (index, block) in document.blocks.iter().enumerate() {
             match block {
                 Block::Heading { level, text } => topic = survey.add_heading(index, *level, text),
@@ -44,14 +46,14 @@ impl<'a> Survey<'a> {
                     topic = wording::topic_of_label(&document.source()[line.clone()]).unwrap_or(above);
                 }
                 Block::Item(item) => {
-                    has_codes |= item.checkbox.is_some() && syntax::coded(&document.text(&item.text)).is_some();
+                    survey.has_codes |= item.checkbox.is_some() && syntax::coded(&document.text(&item.text)).is_some();
                 }
                 Block::Line(_) => {}
             }
             survey.topics.push(topic);
         }
         let mut headers = (0..document.blocks.len()).filter_map(|index| table::header(document, index));
-        survey.has_table = !has_codes
+        survey.has_table = !survey.has_codes
             && headers.any(|line| Columns::of(&document.source()[line.clone()]).is_some_and(|it| it.status.is_some()));
         survey
     }
@@ -168,7 +170,7 @@ impl<'a> Survey<'a> {
         false
     }
 
-    /// Whether it has phases that are more than headings over plain lists.
+    /// Whether it has phases that are more than headings over plain lists, or that stand in a longer document.
     fn has_written_stages(&self) -> bool {
         let stages = self.sections(Shape::StageSections);
         let is_prose = |block: &Block| match block {
@@ -185,6 +187,10 @@ impl<'a> Survey<'a> {
             let blocks = &self.document.blocks[self.headings[at].blocks.clone()];
             blocks.is_empty() || blocks.iter().any(is_prose)
         };
-        stages.len() > 1 && stages.iter().any(is_written)
+        let items =
+            |blocks: &[Block]| blocks.iter().filter(|it| matches!(it, Block::Item(item) if item.depth == 0)).count();
+        let inside: usize =
+            stages.iter().map(|&at| items(&self.document.blocks[self.headings[at].blocks.clone()])).sum();
+        stages.len() > 1 && (stages.iter().any(is_written) || inside * 2 < items(&self.document.blocks))
     }
 }

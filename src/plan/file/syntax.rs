@@ -87,9 +87,14 @@ pub fn without_needs(text: &str) -> &str {
     title.unwrap_or(text)
 }
 
-/// Where a heading has an icon, or ends in a word like `(done)`.
+/// Where a heading starts or ends with an icon, or ends in a word like `(done)`.
 pub fn status_in_heading(heading: &str) -> Option<(Range<usize>, Status)> {
     let icon = ["✅", "❌", "⏭️", "⏭", "[x]"].iter().find_map(|icon| Some((heading.find(icon)?, *icon)));
+    // The icon in `Show ✅ beside each name` is a part of the title.
+    let icon = icon.filter(|&(start, icon)| {
+        let rest = &heading[start + icon.len()..];
+        heading[..start].trim_matches(['#', '*', ' ']).is_empty() || status_in_cell(rest).is_some()
+    });
     let word = || {
         let words = ["(done)", "[done]", "(complete)", "[complete]", "(completed)", "[completed]"];
         let start = heading.rfind(['(', '['])?;

@@ -78,9 +78,12 @@ impl Reader<'_> {
                 if let Some(inside) = odd_box(&text) {
                     return Err((item.text.start, Flaw::UnknownStatus(format!("[{inside}]"))));
                 }
-                if could_be && !wording::is_remark(&text) {
+                if could_be && !self.survey.has_codes && !wording::is_remark(&text) {
                     self.draft.doubt(Doubt::Bullet, item.text.start);
                 }
+            }
+            Shape::StageSections if could_be && !wording::is_remark(&text) => {
+                self.draft.doubt(Doubt::StrayBullet, item.text.start);
             }
             _ => {}
         }

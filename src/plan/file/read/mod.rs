@@ -63,8 +63,9 @@ impl Reader<'_> {
                 Block::Heading { level, text } => {
                     let heading = self.heading.map_or(0, |last| last + 1);
                     self.heading = Some(heading);
-                    self.enter(*level, &self.document.text(text));
-                    if sections.next_if_eq(&heading).is_some() {
+                    let is_section = sections.next_if_eq(&heading).is_some();
+                    self.enter(*level, &if is_section { "".into() } else { self.document.text(text) });
+                    if is_section {
                         index = self.section(heading);
                         continue;
                     }
@@ -134,7 +135,7 @@ impl Reader<'_> {
 
     /// Adds a step that begins at `start`, in its phase and under `step.heading`.
     fn add_step(&mut self, mut step: Part, start: usize) -> usize {
-        step.within = self.phase_of(step.number());
+        step.within = self.phase_of(if self.draft.plan.shape == Shape::StageSections { None } else { step.number() });
         let (mut next, mut prose_end) = (step.heading, start);
         while let Some(heading) = next.map(|at| &mut self.survey.headings[at]).filter(|it| it.prose_end.is_none()) {
             heading.prose_end = Some(prose_end);

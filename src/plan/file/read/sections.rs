@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::Reader;
 use crate::plan::file::mark::{Mark, Slot};
-use crate::plan::file::{Body, Part, Status, needs, syntax, wording};
+use crate::plan::file::wording::Unit;
+use crate::plan::file::{Body, Key, Part, Status, needs, syntax, wording};
 use crate::text::markdown::Block;
 
 impl Reader<'_> {
@@ -54,6 +55,10 @@ impl Reader<'_> {
             ..Part::step(label.as_ref().map(|label| label.id), syntax::without_icons(title).trim())
         };
         let place = self.add_step(step, section.whole.start);
+        if let Some(label) = label.filter(|label| label.unit == Unit::Stage) {
+            // The section is the whole phase, so `Phase 2` names it.
+            self.draft.plan.places.insert(Key::of_phase(label.id), place);
+        }
         for (at, list) in lists {
             self.draft.declare(place, at, &list);
         }

@@ -106,15 +106,20 @@ impl Draft {
                 let is_foreign = syntax::is_code(need.written) && !need.written.contains('-');
                 let may_be_prose =
                     self.plan.shape == Shape::Bullets || (is_foreign && !(has_codes && need.written.starts_with('T')));
-                match self.link(place, &need) {
-                    Err(flaw) if may_be_prose || self.plan.parts[place].status.is_closed() => {
-                        self.plan.parts[place].declares_needs = false;
-                        self.doubt(Doubt::Dependency(flaw), at);
-                    }
-                    linked => linked.map_err(|flaw| (at, flaw))?,
-                }
+                self.depend(place, at, &need, may_be_prose)?;
             }
         }
+        Ok(())
+    }
+
+    /// A dependency that cannot be found is only doubted if it `may_be_prose`, or if its step has no work left.
+    pub fn depend(&mut self, place: usize, at: usize, need: &Need, may_be_prose: bool) -> Flawed<()> {
+        let Err(flaw) = self.link(place, need) else { return Ok(()) };
+        if !may_be_prose && !self.plan.parts[place].status.is_closed() {
+            return Err((at, flaw));
+        }
+        self.plan.parts[place].declares_needs = false;
+        self.doubt(Doubt::Dependency(flaw), at);
         Ok(())
     }
 

@@ -1,5 +1,6 @@
 //! Plans in JSON, such as Ralph's `prd.json` and Taskmaster's `tasks.json`: an array of objects, each one task.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use serde_json::value::RawValue;
@@ -8,7 +9,8 @@ use serde_json::{Map, Value};
 use super::draft::{Draft, Flawed};
 use super::error::{Doubt, Flaw};
 use super::mark::{Mark, Slot};
-use super::{Body, Part, Plan, PlanError, Shape, Status};
+use super::needs::Need;
+use super::{Body, Key, Part, Plan, PlanError, Shape, Status};
 use crate::text::markdown::Document;
 use crate::text::one_line;
 
@@ -27,7 +29,9 @@ const TITLE_UNITS: usize = 200;
 type Fields<'a> = BTreeMap<String, &'a RawValue>;
 
 pub fn is_json(text: &str) -> bool {
-    let mut marks = text.chars().filter(|&c| !c.is_whitespace() && c != '\u{feff}');
+    // JSON has no comments, but the parser's message says so better than "no tasks" would.
+    let lines = text.lines().skip_while(|line| line.starts_with("//"));
+    let mut marks = lines.flat_map(str::chars).filter(|&c| !c.is_whitespace() && c != '\u{feff}');
     matches!((marks.next(), marks.next()), (Some('{'), Some('"' | '}' | '/')) | (Some('['), Some('{')))
 }
 
@@ -35,7 +39,7 @@ pub fn plan(text: &str) -> Result<Plan, PlanError> {
     let document = Document::plain(text);
     let root: &RawValue = serde_json::from_str(text.trim_start_matches('\u{feff}'))
         .map_err(|error| PlanError::Unreadable(format!("it is not valid JSON: {error}")))?;
-    let mut reader = Reader { text, draft: Draft::new(Shape::Json, 0) };
+    let mut reader = Reader { text, draft: Draft::new(Shape::Json, 0), needs: Vec::new() };
     reader.read(root).map_err(|(place, flaw)| PlanError::Line(document.line_number(place), flaw))?;
     Ok(Plan { document: document.into_owned(), ..reader.draft.finish()? })
 }
@@ -43,6 +47,8 @@ pub fn plan(text: &str) -> Result<Plan, PlanError> {
 struct Reader<'a> {
     text: &'a str,
     draft: Draft,
+    /// Each task's place, its place in the text, and the id of a task that it waits for.
+    needs: Vec<(usize, usize, String)>,
 }
 
 impl<'a> Reader<'a> {
@@ -54,12 +60,15 @@ impl<'a> Reader<'a> {
             items.push((raw, parsed::<Map<String, Value>>(raw).ok_or((self.place(raw), Flaw::NoTitle))?));
         }
         // Ralph takes the lowest number first.
-        let priority = |item: &Map<String, Value>| item.get("priority").and_then(Value::as_i64);
+        let priority = |item: &Map<String, Value>| item.get("priority").and_then(Value::as_f64);
         if items.iter().all(|(_, item)| priority(item).is_some()) {
-            items.sort_by_key(|(_, item)| priority(item));
+            items.sort_by(|one, other| priority(&one.1).partial_cmp(&priority(&other.1)).unwrap_or(Ordering::Equal));
         }
         items.into_iter().try_for_each(|(raw, item)| self.item(raw, item))?;
-        self.draft.link_needs()
+        for (place, at, id) in &self.needs {
+            self.draft.depend(*place, *at, &Need { written: id, key: Key::of_number(id), last: None }, false)?;
+        }
+        Ok(())
     }
 
     fn list_in(&mut self, value: &'a RawValue, depth: usize) -> Flawed<&'a RawValue> {
@@ -111,7 +120,8 @@ impl<'a> Reader<'a> {
             ..Part::step(id.as_deref(), &one_line(&title, TITLE_UNITS))
         });
         if let Some(needs) = needs {
-            self.draft.declare(place, at, &needs.join(","));
+            self.draft.plan.parts[place].declares_needs = true;
+            self.needs.extend(needs.into_iter().map(|id| (place, at, id)));
         }
         Ok(())
     }

@@ -94,7 +94,7 @@ pub fn each(list: &str, mut of_phases: bool) -> impl Iterator<Item = Need<'_>> {
         let is_phase = written.contains(".*") || written.contains(".\\*") || phase.is_some();
         let key = if is_phase || (of_phases && !number.contains('.')) { Key::of_phase } else { Key::of_number };
         Some(match range(number) {
-            Some((first, last)) => Need { written, key: key(first), last: Some(key(last)) },
+            Some((from, to)) => Need { written, key: key(from), last: Some(key(to)) },
             None => Need { written, key: key(number), last: None },
         })
     })

@@ -124,6 +124,7 @@ fn what_cannot_be_run_or_is_left_out_is_named() {
         ("{\"tasks\": [\n{\"title\": \"a\",}]}", "line 2"),
         ("{\"tasks\": [\n{\"title\": \"a\", \"status\": \"odd\"}]}", "line 2: `\"odd\"` is not a status"),
         ("- [ ] 2.1 a\n- [ ] 2.1a b", "line 1: a task like 2.1 is not run"),
+        ("// Mine\n{\"tasks\": []}", "not valid JSON"),
         (TAGGED, "only the tasks under the tag `master`"),
     ];
     for (source, cause) in cases {
@@ -147,6 +148,11 @@ fn order_is_a_dependency_unless_the_plan_says_otherwise() {
         ("# Phase 1\n- [ ] T1 a\n- [ ] T2 b\n# Phase 2\n- [ ] T3 c (depends on T1)", None, "|0|1"),
         ("# Phase 1\n- [ ] a\n# Phase 2\nPhase Deps: -\n- [ ] b\n- [ ] c\n# Phase 3\n- [ ] d", None, "||1|02"),
         ("## Phase 1: a\nWords.\n## Phase 2: b\n## Phase 3: c\nDepends on: Phase 1", None, "|0|0"),
+        (
+            r#"[{"id": "phase one", "title": "a"}, {"id": "b", "title": "b", "deps": []}, {"title": "c", "deps": ["phase one"]}]"#,
+            None,
+            "||0",
+        ),
         (SECTIONS, Some(Independent::Tasks), "|0"),
     ];
     for (source, independent, expected) in cases {

@@ -122,7 +122,7 @@ impl PlanFiles<'_> {
         read_plan(&self.plan_path(), Some(self.options.shape))
     }
 
-    /// The documents beside the plan that tools such as spec-kit, Kiro and OpenSpec write with it.
+    /// The documents beside the plan that tools such as spec-kit and Kiro write with it.
     pub fn companions(&self) -> Vec<&'static str> {
         let plan = self.plan_path();
         let is_there = |name: &&str| plan.with_file_name(name) != plan && plan.with_file_name(name).is_file();

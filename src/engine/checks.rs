@@ -91,3 +91,76 @@ pub enum CheckMark {
     Passed,
     Failed,
 }
+
+/// How many tests a runner reported.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Counts {
+    pub passed: u32,
+    pub failed: u32,
+    pub skipped: u32,
+}
+
+impl Counts {
+    pub fn ran(self) -> u32 {
+        self.passed.saturating_add(self.failed)
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.passed = self.passed.saturating_add(other.passed);
+        self.failed = self.failed.saturating_add(other.failed);
+        self.skipped = self.skipped.saturating_add(other.skipped);
+    }
+}
+
+pub const MOST_NAMES: usize = 20;
+
+/// What the output of a loop's checks says, summed over the commands that ran.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Report {
+    /// `None` if no test runner gave its closing lines.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub counts: Option<Counts>,
+    /// Without `-v`, go tells only of failures.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub passes_unknown: bool,
+    /// The run stopped early, so there may be more tests and more failures.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub partial: bool,
+    /// The first [`MOST_NAMES`] tests that failed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub failing: Vec<String>,
+    /// The command that failed missed a coverage threshold, and none of its tests failed.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub coverage_only: bool,
+    /// The project's files that the first failure names, relative to where the check ran.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
+}
+
+impl Report {
+    /// How many tests ran, if that is all of them and so can be compared with another run.
+    #[allow(dead_code, reason = "no loop compares runs yet")]
+    pub fn ran(&self) -> Option<u32> {
+        if self.partial || self.passes_unknown { None } else { self.counts.map(Counts::ran) }
+    }
+
+    /// At least this many tests fail.
+    pub fn failed(&self) -> Option<u32> {
+        self.counts.map(|counts| counts.failed)
+    }
+
+    /// Takes in the report of the next command.
+    pub fn add(&mut self, next: Self) {
+        if let Some(counts) = next.counts {
+            self.counts.get_or_insert_default().add(counts);
+        }
+        self.passes_unknown |= next.passes_unknown;
+        self.partial |= next.partial;
+        self.failing.extend(next.failing);
+        self.failing.truncate(MOST_NAMES);
+        self.coverage_only = next.coverage_only;
+        self.files = next.files;
+    }
+}

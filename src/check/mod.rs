@@ -2,6 +2,7 @@
 
 mod changes;
 mod command;
+mod counts;
 pub mod detect;
 pub mod excerpt;
 pub mod guard;

@@ -23,6 +23,21 @@ impl Complaint {
         Some(Self(one_line(&String::from_utf8_lossy(said), 500)))
     }
 
+    /// uv and poetry look for the program themselves. Only one that `command` names is the user's mistake.
+    pub fn of_launcher(line: &[u8], command: &str) -> Option<Self> {
+        let (launcher, program) = match line.strip_prefix(b"error: Failed to spawn: ") {
+            Some(program) => ("uv", program),
+            None => ("poetry", line.strip_prefix(b"Command not found: ")?),
+        };
+        let program = str::from_utf8(program).ok()?.trim_matches('`');
+        let words = command.split(|c: char| c.is_whitespace() || ";&|()'\"".contains(c));
+        let mut from_launcher = words.skip_while(|word| word.rsplit('/').next() != Some(launcher));
+        // A script of the project may be what the task is to write.
+        let is_tool = !program.contains(['/', '.']);
+        (is_tool && from_launcher.any(|word| word == program))
+            .then(|| Self(format!("{launcher}: {program}: not found")))
+    }
+
     /// What is wrong with `command` itself, if no work on the project can put it right.
     pub fn cannot_start(&self, command: &str, code: i32, folder: &Path) -> Option<String> {
         let program = self.0.rsplit(": ").nth(1).unwrap_or(command);

@@ -112,7 +112,8 @@ fn is_progress(line: &[u8]) -> bool {
 
 fn is_foreign_frame(line: &[u8]) -> bool {
     (line.starts_with(b"at ") && ["node_modules", "node:", "/rustc/", "(<anonymous>)"].iter().any(|at| has(line, at)))
-        || starts!(line, "at org.junit." | "at java.base/")
+        || (starts!(line, "❯ ") && (has(line, "node_modules") || has(line, " node:")))
+        || starts!(line, "at org.junit." | "at java.base/" | "at System." | "at async Promise.all (index")
         || (line.ends_with(b")") && has(line, " (node:"))
         || (line[0].is_ascii_digit()
             && [": core::", ": std::", ": __rustc::", " as core::"].iter().any(|at| has(line, at)))

@@ -2,12 +2,16 @@
 
 mod clean;
 mod kind;
+mod landmark;
+mod outline;
 mod passage;
 mod signature;
+mod trim;
 
 use std::collections::{BTreeMap, VecDeque};
 
 use self::kind::{Kind, Weight};
+use self::outline::Outline;
 use self::passage::{Line, Passages};
 use self::signature::Signature;
 use crate::engine::checks::EXCERPT_UNITS;
@@ -22,6 +26,7 @@ const SUMMARY_UNITS: usize = 600;
 const SUMMARY_LINES: usize = 8;
 /// A banner can look like a runner's header, so what a compiler said always gets this much of the room that is left.
 const REPORT_UNITS: usize = 600;
+const OPENING_LINES: usize = 12;
 const GAP: &str = "[…]";
 
 #[derive(Default)]
@@ -31,6 +36,9 @@ pub struct Excerpt {
     count: u64,
     /// One for each [`Weight`], so that a flood of logged errors cannot crowd out a later failed assertion.
     passages: [Passages; 4],
+    outline: Outline,
+    /// The first lines, where a linter that uses no telling word has its first finding.
+    opening: Vec<String>,
     signature: Signature,
     /// Shown if there is nothing else: of a check that hangs, it tells how far it got.
     last_noise: Vec<u8>,
@@ -40,13 +48,20 @@ pub struct Excerpt {
 impl Excerpt {
     /// Takes one line, without its newline.
     pub fn push_line(&mut self, raw: &[u8]) {
+        self.push_line_and(raw, |_| {});
+    }
+
+    /// Also shows `also` the line as a terminal would, which saves cleaning it twice.
+    pub fn push_line_and(&mut self, raw: &[u8], also: impl FnOnce(&[u8])) {
         let mut text = std::mem::take(&mut self.scratch);
         clean::clean(raw, &mut text);
+        also(&text);
         match kind::of(&text) {
             Kind::Blank => {}
             Kind::Noise => std::mem::swap(&mut self.last_noise, &mut text),
             Kind::Passed => {
                 self.signature.add_pass();
+                self.outline.close();
                 self.passages.iter_mut().for_each(Passages::close);
                 std::mem::swap(&mut self.last_noise, &mut text);
             }
@@ -60,6 +75,10 @@ impl Excerpt {
     fn keep(&mut self, text: Vec<u8>, weight: Option<Weight>) -> Vec<u8> {
         let hash = self.signature.add(&text);
         self.count += 1;
+        self.outline.offer(&text, weight);
+        if self.opening.len() < OPENING_LINES {
+            self.opening.push(shown(&text));
+        }
         let line = Line { number: self.count, hash, text };
         for (passages, least) in self.passages.iter_mut().zip(Weight::STRONGEST_FIRST) {
             passages.offer(&line, weight.is_some_and(|weight| weight >= least), &self.recent);
@@ -69,9 +88,32 @@ impl Excerpt {
         oldest.map(|line| line.text).unwrap_or_default()
     }
 
+    /// The lines that tell of the first failure alone, as far as that can be told.
+    pub fn first_failure(&self) -> String {
+        if self.outline.is_usable() {
+            return self.outline.first_failure(EXCERPT_UNITS);
+        }
+        for (passages, least) in self.passages.iter().zip(Weight::STRONGEST_FIRST) {
+            let lines = passages.lines();
+            let is_sign = |at: &usize| matches!(kind::of(&lines[*at].text), Kind::Sign(weight) if weight >= least);
+            let end = (0..lines.len()).filter(is_sign).nth(1).unwrap_or(lines.len());
+            let text = lines[..end].iter().map(|line| shown(&line.text)).collect::<Vec<_>>().join("\n");
+            if !text.is_empty() && (least > Weight::Word || text.contains("--> ")) {
+                return text;
+            }
+        }
+        self.opening.join("\n")
+    }
+
     /// Printable text of at most [`EXCERPT_UNITS`], and a signature that chance does not change.
     pub fn finish(self) -> (String, Digest) {
-        let text = if self.count == 0 { shown(&self.last_noise) } else { self.choose().render() };
+        let text = if self.count == 0 {
+            shown(&self.last_noise)
+        } else if self.outline.is_usable() {
+            self.outline.render()
+        } else {
+            self.choose().render()
+        };
         (text, self.signature.finish())
     }
 
@@ -117,11 +159,14 @@ impl Chosen {
 
     fn render(&self) -> String {
         let mut parts = Vec::new();
-        for (&number, text) in &self.lines {
+        let texts: Vec<_> = self.lines.values().map(String::as_str).collect();
+        for ((&number, text), keep) in self.lines.iter().zip(trim::worth_showing(&texts)) {
             if number > 1 && !self.lines.contains_key(&(number - 1)) {
                 parts.push(GAP);
             }
-            parts.push(text);
+            if keep {
+                parts.push(text);
+            }
         }
         parts.join("\n")
     }

@@ -13,9 +13,9 @@ pub struct Summary {
     /// From unittest's `Ran 4 tests`, until its verdict.
     unittest_total: Option<u32>,
     /// After node's `# tests 4`.
-    in_node_summary: bool,
+    node_is_closing: bool,
     /// After mocha's `4 passing (2ms)`.
-    in_mocha_summary: bool,
+    mocha_is_closing: bool,
     go_package_seen: bool,
     go_is_verbose: bool,
 }
@@ -86,9 +86,9 @@ impl Summary {
     fn node(&mut self, rest: &str) -> Option<Counts> {
         let (label, count) = rest.split_once(' ')?;
         match label {
-            "tests" => self.in_node_summary = true,
-            "duration_ms" => self.in_node_summary = false,
-            _ if self.in_node_summary => return labelled(label, count),
+            "tests" => self.node_is_closing = true,
+            "duration_ms" => self.node_is_closing = false,
+            _ if self.node_is_closing => return labelled(label, count),
             _ => {}
         }
         None
@@ -114,12 +114,12 @@ impl Summary {
 
     fn mocha(&mut self, count: &str, rest: &str) -> Option<Counts> {
         if rest.starts_with("passing (") {
-            self.in_mocha_summary = true;
+            self.mocha_is_closing = true;
             return labelled("passed", count);
         }
         match rest {
-            "failing" if self.in_mocha_summary => labelled("failed", count),
-            "pending" if self.in_mocha_summary => labelled("skipped", count),
+            "failing" if self.mocha_is_closing => labelled("failed", count),
+            "pending" if self.mocha_is_closing => labelled("skipped", count),
             _ => None,
         }
     }

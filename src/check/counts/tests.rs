@@ -104,6 +104,8 @@ fn an_excerpt_is_the_first_failure_then_a_line_for_each_other_then_the_summary()
         (real!("vitest"), ["v.test.mjs:3:29", "+ 3", "same 2: AssertionError", "3 failed"], "[1, 1]"),
         (real!("jest"), ["a.test.js:3:29", "Received", "parses: SyntaxError", "2 failed"], "a.test.js:4"),
         (real!("mocha"), ["a.test.js:3:29", "3 !== 4", "cart parses: SyntaxError", "2 failing"], "a.test.js:4"),
+        (real!("go-v"), ["a_test.go:3", "got 3", "TestAdd/one", "shop"], "=== RUN"),
+        (real!("node-tap"), ["n.js:3:29", "3 !== 4", "parses", "# fail 2"], "node:internal"),
         (real!("cargo"), ["tests/cart.rs:1", "left: 3", "more: assertion failed", "2 failed"], "cart.rs:3"),
     ] {
         let text = read_in(output, Path::new("/no/such/project")).1;

@@ -112,6 +112,7 @@ fn is_progress(line: &[u8]) -> bool {
 
 fn is_foreign_frame(line: &[u8]) -> bool {
     (line.starts_with(b"at ") && ["node_modules", "node:", "/rustc/", "(<anonymous>)"].iter().any(|at| has(line, at)))
+        || starts!(line, "node:internal/" | "new Promise (<anonymous>)" | "Array.map (<anonymous>)")
         || (starts!(line, "❯ ") && (has(line, "node_modules") || has(line, " node:")))
         || starts!(line, "at org.junit." | "at java.base/" | "at System." | "at async Promise.all (index")
         || (line.ends_with(b")") && has(line, " (node:"))

@@ -79,5 +79,5 @@ pub fn is_reason(line: &str, is_error: bool) -> bool {
 
 /// What runners add after their counts.
 pub fn is_after_thought(line: &str) -> bool {
-    starts_with_any(line, &["Snapshots: ", "Time: ", "Ran all test", "Start at ", "Duration ", "# ", "ℹ "])
+    starts_with_any(line, &["Snapshots: ", "Time: ", "Ran all test", "Start at ", "Duration ", "running ", "# ", "ℹ "])
 }

@@ -58,7 +58,10 @@ impl Excerpt {
         also(&text);
         match kind::of(&text) {
             Kind::Blank => {}
-            Kind::Noise => std::mem::swap(&mut self.last_noise, &mut text),
+            Kind::Noise => {
+                self.outline.note_noise(&text);
+                std::mem::swap(&mut self.last_noise, &mut text);
+            }
             Kind::Passed => {
                 self.signature.add_pass();
                 self.outline.close();

@@ -50,10 +50,15 @@ enum Place {
     First,
     Further,
     LeftOut,
+    /// For good: this output has no outline.
+    Unreadable,
 }
 
 impl Outline {
     pub fn offer(&mut self, bytes: &[u8], weight: Option<Weight>) {
+        if self.place == Place::Unreadable {
+            return;
+        }
         let Ok(whole) = str::from_utf8(bytes) else { return };
         let line = whole.trim_ascii_start();
         let is_error = weight >= Some(Weight::Error);
@@ -79,9 +84,20 @@ impl Outline {
         }
     }
 
-    /// A test passed, so what follows belongs to no failure.
+    /// A test passed, so what follows belongs to no failure, unless the one that failed printed this on its way.
     pub fn close(&mut self) {
-        self.place = Place::Outside;
+        let is_told = self.place == Place::First && self.first.iter().any(|held| held.is_error);
+        if is_told || self.place == Place::Further {
+            self.place = Place::Outside;
+        }
+    }
+
+    /// `go test -v` gives a test's messages before it says that the test failed, so no title leads to them.
+    pub fn note_noise(&mut self, line: &[u8]) {
+        if line.starts_with(b"=== RUN") {
+            self.closing.clear();
+            self.place = Place::Unreadable;
+        }
     }
 
     fn open(&mut self, title: &str, bytes: &[u8]) {

@@ -16,8 +16,8 @@ const BARE_LOOP: &str = r#"
     done"#;
 
 fn main() {
-    against_a_bare_loop("20 tasks, no isolation / bare loop", 1.15, "none", 0);
-    against_a_bare_loop("20 tasks, git snapshots of 5,000 files / bare loop", 1.35, "git", 5_000);
+    against_a_bare_loop("20 tasks, no rollback / bare loop", 1.15, "none", 0);
+    against_a_bare_loop("20 tasks, rollback over 5,000 files / bare loop", 1.15, "git", 5_000);
     memory("peak memory, 200 MB stream of 2 kB events", 2_000);
     memory("peak memory, 200 MB stream of 50 MB events", 50_000_000);
 }
@@ -26,7 +26,7 @@ fn against_a_bare_loop(name: &str, target: f64, vcs: &str, files: usize) {
     if !is_selected(name) {
         return;
     }
-    // Each task writes a new file, so that each snapshot has something to store.
+    // Each task writes a new file, so that each checkpoint has something to store.
     let sandbox = rig::sandbox!();
     let made = sandbox.project.join("made");
     let model = Model::answering(move |request| {

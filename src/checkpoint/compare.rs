@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 
-use super::entry::{Change, Checkpoint, Entry, Head, LeftOut, Manifest, Reason, same};
+use super::entry::{Change, Checkpoint, ContentId, Entry, Head, LeftOut, Manifest, Reason, same};
 use super::name::Name;
 use super::store::{Store, save};
 use crate::sys::platform;
@@ -157,6 +157,25 @@ impl Store {
         notes.left_out.extend(selection.0.iter().filter_map(|name| Some((name.clone(), their_notes.hiding(name)?))));
         notes.left_out.extend(their_notes.left_out.into_iter().filter(|(name, _)| selection.holds(name)));
         save(&self.folder, &manifest, &notes)
+    }
+
+    /// The checkpoint `from`, with each path of `changes` in its later state.
+    pub fn with_changes(&self, from: Checkpoint, changes: &[Change]) -> Result<Checkpoint> {
+        let mut manifest = self.manifest(from)?;
+        for change in changes {
+            let name = Name::of(&change.path);
+            if self.base()?.entry(&name) == change.after {
+                manifest.remove(&name);
+            } else {
+                manifest.insert(name, change.after);
+            }
+        }
+        save(&self.folder, &manifest, &self.notes(from)?)
+    }
+
+    /// Stores content from elsewhere, so that an [`Entry`] can name it.
+    pub fn keep(&self, bytes: Vec<u8>) -> Result<ContentId> {
+        self.objects.store(bytes)
     }
 
     pub(super) fn entry_in(&self, manifest: &Manifest, name: &Name) -> Result<Option<Entry>> {

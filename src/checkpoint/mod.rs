@@ -42,7 +42,9 @@ pub use compare::{LeftOutChange, TimedChange};
 pub use diff::DiffFormat;
 pub use entry::{Change, Checkpoint, ContentId, Entry, Head, Kind, LeftOut, Reason, Standing};
 pub use generated::{is_generated, is_own};
+pub use repository::{git_folder, head};
 pub use restore::{Conflict, Conflicts, Obstacle, Recovery};
+pub use scope::work_tree;
 pub use store::{GitMissing, Store};
 
 #[cfg(all(test, unix))]

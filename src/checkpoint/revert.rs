@@ -17,6 +17,15 @@ impl Store {
     /// `changes` are oldest first, and a path may have several. Fails with [`Conflicts`], naming every file whose
     /// later edits cannot be kept.
     pub fn plan_revert(&self, changes: &[Change]) -> Result<Vec<Change>> {
+        self.plan(changes, false)
+    }
+
+    /// Like [`Self::plan_revert`], but a file whose later edits conflict is replaced whole.
+    pub fn plan_forced_revert(&self, changes: &[Change]) -> Result<Vec<Change>> {
+        self.plan(changes, true)
+    }
+
+    fn plan(&self, changes: &[Change], is_forced: bool) -> Result<Vec<Change>> {
         let now = self.take()?;
         let manifest = self.manifest(now)?;
         let notes = self.notes(now)?;
@@ -30,6 +39,7 @@ impl Store {
             }
             match self.take_back(&own, current)? {
                 Some(change) => plan.push(change),
+                None if is_forced => plan.push(Change { path: path.into(), before: current, after: own[0].before }),
                 None => conflicts.push(Conflict { path: path.into(), obstacle: Obstacle::EditedSince }),
             }
         }

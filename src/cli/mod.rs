@@ -100,7 +100,11 @@ pub fn main(mut arguments: Vec<OsString>) -> Result<ExitCode> {
         Command::Demo => demo::main()?,
         Command::History(flags) => history::main(&flags)?,
         Command::Diff(flags) => flags.show(&projects()?)?,
-        Command::Undo(flags) => say(flags.undo(&projects()?, &std::env::current_dir()?)?),
+        Command::Undo(flags) => {
+            let projects = projects()?;
+            say(flags.undo(&projects, &std::env::current_dir()?)?);
+            projects.all().try_for_each(|project| tasks::note_undo(&project.root))?;
+        }
         Command::Pause(target) => control::order(Order::Pause, &target)?,
         Command::Cancel(target) => control::order(Order::Cancel, &target)?,
         Command::Resume(flags) => control::resume(&flags)?,

@@ -36,6 +36,10 @@ impl RunRecord {
         Ok(Self { record, started: Instant::now(), _alive: alive })
     }
 
+    pub fn id(&self) -> &LoopId {
+        &self.record.id
+    }
+
     /// A private folder for this run's logs.
     pub fn folder(&self) -> &Path {
         self.record.folder()

@@ -2,6 +2,7 @@
 //!
 //! `timeline.jsonl` lies in the folder of the checkpoints that it names, and has their format version.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -10,11 +11,12 @@ use fs_err as fs;
 use serde::{Deserialize, Serialize};
 
 use crate::checkpoint::{Change, Checkpoint, Store};
-use crate::sys::files;
+use crate::sys::files::{self, Survive};
 use crate::text::digest::Digest;
 
 const FOLDER: &str = "checkpoints";
 const FILE_NAME: &str = "timeline.jsonl";
+const UNDONE_FILE: &str = "undone.json";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stretch {
@@ -35,6 +37,14 @@ pub enum Author {
     Undo,
     /// The loop was cut off, so the model's edits cannot be told from later ones.
     Unknown,
+}
+
+/// The iterations whose work has been undone, wholly or in part. A task list's state follows it.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Undone {
+    pub now: BTreeSet<u32>,
+    pub before_last_undo: BTreeSet<u32>,
 }
 
 /// A loop's checkpoints of one work tree.
@@ -79,6 +89,27 @@ impl Timeline {
     pub fn stretches(&self) -> Result<Vec<Stretch>> {
         let text = files::if_present(fs::read_to_string(self.folder.join(FILE_NAME)))?.unwrap_or_default();
         Ok(text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect())
+    }
+
+    /// What the model and the check changed in `iteration`. Oldest first.
+    pub fn work_of(&self, iteration: u32) -> Result<Vec<Change>> {
+        let is_work = |it: &&Stretch| it.iteration == iteration && matches!(it.by, Author::Model | Author::Check);
+        self.changes(self.stretches()?.iter().filter(is_work), &[])
+    }
+
+    pub fn undone(&self) -> Undone {
+        files::read_json(&self.folder.join(UNDONE_FILE)).unwrap_or_default()
+    }
+
+    /// Runs an `undo` that leaves `iterations` undone. They are noted first, so that no crash leaves lost work counted.
+    pub fn undoing<T>(&self, iterations: BTreeSet<u32>, undo: impl FnOnce() -> Result<T>) -> Result<T> {
+        let file = self.folder.join(UNDONE_FILE);
+        let save = |undone: &Undone| files::replace(&file, &serde_json::to_vec(undone)?, Survive::PowerLoss);
+        let old = self.undone();
+        save(&Undone { now: old.now.union(&iterations).copied().collect(), before_last_undo: old.now.clone() })?;
+        let result = undo();
+        save(&if result.is_ok() { Undone { now: iterations, before_last_undo: old.now } } else { old })?;
+        result
     }
 
     /// What `stretches` changed at or below `paths`, or everywhere if there are none. Oldest first.

@@ -1,5 +1,6 @@
 //! What both runners do around a call of claude: limits, waiting, messages and cost.
 
+use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::Duration;
@@ -187,6 +188,7 @@ impl Runner {
         let purpose = Purpose::Work { from, permissions: self.permissions, forwarded: &self.agent.forwarded };
         let reply = self.watch(&self.call(prompt, purpose, log), show)?;
         self.record.add_cost(reply.dollars);
+        self.verifier.changes.note_call(&reply.work_times, reply.written.clone());
         Ok(reply)
     }
 
@@ -205,15 +207,21 @@ impl Runner {
 
     fn watch(&self, call: &Call<'_>, show: Show<'_>) -> Result<Reply, Halt> {
         self.may_spend()?;
-        let reply = call.run(&mut |activity| {
+        let mut written = HashSet::new();
+        let mut reply = call.run(&mut |activity| {
             show(match activity {
                 Activity::Text(text) => Live::Text(text),
                 Activity::Tool { name, subject } => Live::Tool { name, subject },
+                Activity::Lull(times) => {
+                    written.extend(self.verifier.changes.written_in(times));
+                    return ControlFlow::Continue(());
+                }
                 Activity::Tick => Live::Tick(self.record.spent()),
             });
             let halted = activity == Activity::Tick && self.check_halt().is_err();
             if halted { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
+        reply.written.extend(written);
         if let Some(fault) = &reply.log_fault {
             show(Live::Notice(&format!("the log is incomplete: {fault}")));
         }

@@ -5,4 +5,4 @@ pub mod history;
 pub mod live;
 mod summary;
 pub mod undo;
-mod work;
+pub mod work;

@@ -1,5 +1,6 @@
 //! `shipkit undo` and `/shipkit:undo`: takes a loop's changes back in the working tree. It never rewrites a commit.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -24,6 +25,9 @@ pub struct Flags {
     /// Bring back what the last undo took out
     #[arg(long, conflicts_with = "to")]
     redo: bool,
+    /// Bring back what a task list rolled back in this iteration
+    #[arg(long, value_name = "N", conflicts_with_all = ["to", "redo"])]
+    bring_back: Option<u32>,
     /// Only these files or folders
     #[arg(last = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -43,14 +47,23 @@ impl Flags {
         let (known, doubtful): (Vec<_>, Vec<_>) =
             self.stretches(&work)?.iter().partition(|stretch| stretch.by != Author::Unknown || !paths.is_empty());
         let store = &work.timeline.store;
-        let mut plan = store.plan_revert(&work.timeline.changes(known, &paths)?)?;
+        let changes = work.timeline.changes(known.iter().copied(), &paths)?;
+        // A retry usually rewrites the same lines, so bringing back must win a conflict. `--redo` reverses it.
+        let mut plan = if self.bring_back.is_some() {
+            store.plan_forced_revert(&changes)?
+        } else {
+            store.plan_revert(&changes)?
+        };
         let open = store.open_for_writing(&plan.iter().map(|change| change.path.clone()).collect::<Vec<_>>());
         plan.retain(|change| !open.contains(&change.path));
 
         if plan.is_empty() {
-            lines.push(format!("There is nothing of {name} to {}.", if self.redo { "bring back" } else { "undo" }));
+            lines.push(format!(
+                "There is nothing of {name} to {}.",
+                if self.redo || self.bring_back.is_some() { "bring back" } else { "undo" }
+            ));
         } else {
-            let saved = store.restore(&plan)?;
+            let saved = work.timeline.undoing(self.undone_after(&work, &known, &paths)?, || store.restore(&plan))?;
             let changed: Vec<_> = plan.iter().map(|change| change.path.clone()).collect();
             record(&work, saved, store.with_paths(saved, store.take()?, &changed)?)?;
             lines.extend(self.report(&work, &plan));
@@ -75,6 +88,11 @@ impl Flags {
     /// An earlier undo is a stretch like any other, so `--to` can also go forward again.
     fn stretches<'a>(&self, work: &'a Work) -> Result<&'a [Stretch]> {
         let all = work.stretches.as_slice();
+        if let Some(number) = self.bring_back {
+            let at = all.iter().position(|stretch| stretch.by == Author::Rollback && stretch.iteration == number);
+            let at = at.with_context(|| format!("nothing was rolled back in iteration {number}"))?;
+            return Ok(&all[at..=at]);
+        }
         if self.redo {
             let last = all.iter().rposition(|stretch| stretch.by == Author::Undo);
             let last = last.with_context(|| format!("nothing of {} has been undone", work.record.request.name))?;
@@ -86,10 +104,27 @@ impl Flags {
         Ok(&all[kept.map_or(0, |last| last + 1)..])
     }
 
+    /// The iterations that will be undone once the stretches `taken` are taken back at `paths`.
+    fn undone_after(&self, work: &Work, taken: &[&Stretch], paths: &[PathBuf]) -> Result<BTreeSet<u32>> {
+        let undone = work.timeline.undone();
+        let is_whole = paths.is_empty() && self.bring_back.is_none();
+        let mut after = if is_whole { BTreeSet::new() } else { undone.now };
+        if self.redo {
+            after.extend(undone.before_last_undo);
+        }
+        for &stretch in taken.iter().filter(|stretch| matches!(stretch.by, Author::Model | Author::Check)) {
+            if !work.timeline.changes([stretch], paths)?.is_empty() {
+                after.insert(stretch.iteration);
+            }
+        }
+        Ok(after)
+    }
+
     fn report(&self, work: &Work, plan: &[Change]) -> Vec<String> {
         let (name, files) = (&work.record.request.name, counted(plan.len(), "file"));
         let mut lines = vec![match self.to {
             _ if self.redo => format!("Took back the last undo of {name}, in {files}:"),
+            _ if self.bring_back.is_some() => format!("Brought back what {name} rolled back, in {files}:"),
             Some(number @ 1..) => format!("Took {name} back to the end of iteration {number}, in {files}:"),
             _ => format!("Undid {name}, in {files}:"),
         }];

@@ -1,13 +1,13 @@
 //! One task, from its first attempt to its last.
 
 use std::path::PathBuf;
+use std::time::Instant;
 
 use anyhow::Result;
 use chrono::Utc;
 use serde_json::json;
 
 use super::prompt::{self, Before, Triage};
-use super::rollback::Start;
 use super::screen::Screen;
 use super::state::{Mark, Progress, Status};
 use super::summary::title;
@@ -16,7 +16,6 @@ use super::{Run, summary};
 use crate::engine::evidence::Problem;
 use crate::engine::outcome::Outcome;
 use crate::journal::format::Iteration;
-use crate::plan::task_list::same_work;
 use crate::runner::claude::{Log, Session};
 use crate::runner::{Halt, Job, Live, Worked, denial_advice, iteration_notes};
 use crate::sys::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, Styled};
@@ -72,36 +71,23 @@ impl Run {
         // A model that had finished is only asked to look again, in the session in which it did the work.
         let finished = answered.as_ref().and_then(|worked| worked.session.clone());
         let (count, task) = (self.state.tasks.len(), &self.state.tasks[index]);
-        let before = Before { rolls_back: self.rollback.vcs().is_some(), finished: finished.is_some() };
+        let before = Before { rolls_back: self.rollback.is_on(), finished: finished.is_some() };
         let prompt = prompt::for_attempt(&self.file.tasks[index], task, &self.runner.verifier.spec, before);
-        let (from, task) = (finished.or_else(|| self.session_before(index)), &mut self.state.tasks[index]);
+        let from = finished.or_else(|| self.session_before(index));
         let (name, number) = (title(&task.group, &task.task, 100), format!("[{}/{count}]", index + 1));
         let attempt = format!("attempt {} of {MOST_ATTEMPTS}", task.attempts + 1);
         let aside = if task.attempts > 0 { format!(" ({attempt})") } else { String::new() };
         self.screen.line(Styled::new(BOLD, &number).and(PLAIN, format!(" {name}")).and(DIM, aside));
         self.screen.working_on(format!("{number} {attempt}"), name.clone());
 
-        let begun = self.rollback.begin(&format!("agent-loop: {name}"), task.open.as_ref())?;
-        if begun.start == Start::OverLeftovers {
-            task.leftovers = true;
-            task.before_leftovers.extend(task.open.take());
-            self.screen.notice(&summary::leftovers(task));
-        }
-        self.runner.iteration = self.runner.record.spent().iterations + 1;
-        let changes = &mut self.runner.verifier.changes;
-        if task.attempts == 0 {
-            changes.start_over();
-        }
-        if task.unfinished {
-            changes.inherit_work();
-        }
-        let answered = if begun.start == Start::TakenUp { answered } else { None };
+        let is_untouched = self.open_attempt(index, &format!("agent-loop: {name}"))?;
+        let answered = if is_untouched { answered } else { None };
+        let task = &mut self.state.tasks[index];
         if answered.is_none() {
             task.mark = Some(Mark { log_bytes, cost_usd: task.cost_usd });
         }
         task.status = Status::Running;
         task.unfinished = true;
-        task.open = begun.open;
         self.save()?;
         self.runner.record.doing(format!("{number} {name}"))?;
         Ok(answered.map_or(Step::Ask { prompt, from }, Step::Answered))
@@ -165,8 +151,10 @@ impl Run {
 
     fn verify(&mut self, index: usize) -> Result<Judged, Halt> {
         let log = self.runner.record.folder().join(format!("check-{:03}.log", index + 1));
+        self.restore_cleaned_files()?;
         self.screen.doing("checking", "");
         let evidence = self.runner.verify(&log, &mut |live| show(&mut self.screen, live))?;
+        self.verified_at = Some(Instant::now());
         Ok(match evidence.judge_done("the model says it is done") {
             Ok(ending) => Judged::Completed { outcome: ending.outcome, no_change: evidence.is_unchanged() },
             Err(fault) => Judged::Failed(fault.into_problem()),
@@ -175,7 +163,7 @@ impl Run {
 
     fn complete(&mut self, index: usize, worked: &Worked, outcome: Outcome, no_change: bool) -> Result<()> {
         // The work is done even if it cannot be recorded as a change, and must not be done twice.
-        let kept = self.rollback.keep();
+        let kept = self.rollback.keep(self.span(), &self.runner.verifier.changes);
         let task = self.conclude(index, Status::Completed);
         task.outcome = Some(outcome);
         task.completed_at = Some(Utc::now());
@@ -192,21 +180,13 @@ impl Run {
         self.save()?;
         self.screen.line(Styled::new(GOOD, "  completed").and(DIM, detail));
         self.record(index, worked, &format!("completed ({grade})"))?;
+        self.name_erased_files()?;
         kept.map(drop)
     }
 
     fn fail(&mut self, index: usize, worked: &Worked, failure: &Problem) -> Result<(), Halt> {
         self.screen.line(Styled::new(BAD, "  failed").and(PLAIN, format!(": {}", failure.headline)));
-        // People add to the list while it runs, and that is no part of the attempt.
-        let edited_list = self.file.newer().filter(|newer| !same_work(&newer.tasks, &self.file.tasks));
-        self.runner.end_turn();
-        let taken_out = self.rollback.roll_back();
-        edited_list.map_or(Ok(()), |list| list.put_back())?;
-        self.runner.verifier.changes.note_rollback(self.runner.iteration);
-        let taken_out = taken_out?;
-        for change in &taken_out {
-            self.screen.line(Styled::new(DIM, format!("  rolled back, and kept as {}", summary::name_of(change))));
-        }
+        let taken_out = self.roll_back()?;
         let last = self.state.tasks[index].attempts + 1 >= MOST_ATTEMPTS;
         let task = self.conclude(index, if last { Status::Failed } else { Status::Pending });
         let question = Triage::question(task, &failure.explanation, worked.said.as_deref().unwrap_or(""));
@@ -245,10 +225,11 @@ impl Run {
     fn pause(&mut self, index: usize, resumed: bool) {
         let task = &mut self.state.tasks[index];
         task.status = Status::Pending;
-        task.unfinished = resumed
-            || self.runner.verifier.changes.any_since_start(self.runner.iteration)
-            || self.rollback.has_edits(task.open.as_ref()).unwrap_or(true);
-        self.runner.end_turn();
+        let changes = &mut self.runner.verifier.changes;
+        let has_work = changes.any_since_start(self.runner.iteration);
+        changes.end_turn(self.runner.iteration);
+        task.unfinished =
+            resumed || has_work || !changes.work_of(self.runner.iteration).is_ok_and(|work| work.is_empty());
         let paused = self.rollback.pause().map(|left_at| {
             let open = task.open.take().map(|open| open.left(left_at));
             task.open = if task.unfinished { open } else { None };
@@ -263,6 +244,7 @@ impl Run {
         task.status = status;
         task.attempts += 1;
         task.unfinished = false;
+        task.held_in = None;
         task.open = None;
         task.mark = None;
         task

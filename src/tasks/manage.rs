@@ -4,9 +4,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::rollback::stored;
 use super::state::{Progress, Status, TaskListState};
 use super::store::Store;
-use super::{own_paths, rollback, summary};
+use super::{own_paths, summary};
 use crate::runner::TreeLock;
 use crate::sys::terminal::{say, say_data, warn};
 
@@ -28,6 +29,13 @@ pub fn reset(folder: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Writes down what `shipkit undo` has done to the list in `folder`, since its checkpoints may be pruned.
+pub fn note_undo(folder: &Path) -> Result<()> {
+    let store = Store::of(folder);
+    let (true, Some(_lock)) = (store.has_state(), TreeLock::attempt(folder)?) else { return Ok(()) };
+    store.load()?.map_or(Ok(()), |state| store.save(&state))
+}
+
 /// Shows a task's change, or its last failed attempt if it has none.
 pub fn diff(folder: &Path, number: usize) -> Result<()> {
     let state = Store::of(folder).load()?.with_context(|| never_run(folder))?;
@@ -37,7 +45,7 @@ pub fn diff(folder: &Path, number: usize) -> Result<()> {
         warn(format!("task {number} has not completed; this attempt was rolled back"));
     }
     warn_of_leftovers(task);
-    match rollback::diff(folder, change)?.as_slice() {
+    match stored::diff(folder, change).with_context(|| format!("task {number} cannot be shown"))?.as_slice() {
         [] => warn(format!("task {number} changed no file")),
         patch => say_data(patch).context("cannot write the patch")?,
     }
@@ -59,7 +67,7 @@ pub fn revert(folder: &Path, number: usize) -> Result<()> {
     let (mut after, refusal) = (state.clone(), || format!("task {number} was not reverted"));
     after.revert(number - 1);
     store.save(&after).with_context(refusal)?;
-    if let Err(error) = rollback::revert(folder, &own_paths(&store), change, &format!("reverting task {number}")) {
+    if let Err(error) = stored::revert(folder, &own_paths(&store), change) {
         store.save(&state).with_context(|| format!("task {number} is marked as reverted, but {error:#}"))?;
         return Err(error.context(refusal()));
     }
@@ -85,5 +93,5 @@ fn never_run(folder: &Path) -> String {
 }
 
 fn no_change(number: usize) -> String {
-    format!("task {number} has no change: it has not run, or ran without git or jj")
+    format!("task {number} has no change: it has not run, or ran without checkpoints")
 }

@@ -1,6 +1,7 @@
 //! Works through a task list: one task after another, each until it completes or is given up.
 
 mod attempt;
+mod boundary;
 pub mod command;
 mod listing;
 mod log_name;
@@ -17,9 +18,11 @@ mod verdict;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Instant;
 
 use anyhow::{Result, bail};
 
+pub use self::manage::note_undo;
 use self::rollback::{Choice, Rollback};
 use self::screen::Screen;
 use self::state::{Progress, Status, TaskListState};
@@ -61,6 +64,8 @@ struct Run {
     rollback: Rollback,
     runner: Runner,
     screen: Screen,
+    /// When the last task's work was verified.
+    verified_at: Option<Instant>,
 }
 
 pub fn run(file: TaskFile, settings: Settings) -> Result<ExitCode> {
@@ -85,7 +90,7 @@ pub fn run(file: TaskFile, settings: Settings) -> Result<ExitCode> {
         say(if state.is_complete() { "Nothing is left to do." } else { "`--retry-failed` tries the others again." });
         return Ok(if state.is_complete() { ExitCode::SUCCESS } else { ExitCode::FAILURE });
     }
-    let (rollback, notice) = Rollback::set_up(settings.vcs, folder, &own_paths(&store))?;
+    let (mut rollback, notice) = Rollback::set_up(settings.vcs, folder, &own_paths(&store))?;
     save_first(&state)?;
     store.save_protected(&verifier.protected)?;
     let request =
@@ -95,7 +100,10 @@ pub fn run(file: TaskFile, settings: Settings) -> Result<ExitCode> {
     if let Some(notice) = notice {
         screen.notice(&notice);
     }
-    let mut run = Run { file, state, store, rollback, runner, screen };
+    if runner.verifier.changes.timeline().is_none() && rollback.turn_off() {
+        screen.notice("without checkpoints, failed attempts will not be rolled back");
+    }
+    let mut run = Run { file, state, store, rollback, runner, screen, verified_at: None };
     let halt = (0..run.state.tasks.len()).try_for_each(|index| run.run_task(index)).err();
     run.close(halt.as_ref())
 }

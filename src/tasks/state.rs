@@ -5,7 +5,7 @@ use std::collections::{HashMap, VecDeque};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::rollback::change::{Change, Open};
+use super::rollback::change::{Change, Open, Span};
 use crate::engine::outcome::Outcome;
 use crate::plan::file::unticked;
 use crate::plan::task_list::Task;
@@ -55,7 +55,9 @@ pub struct Progress {
     pub rolled_back: Vec<Change>,
     /// Some of an interrupted attempt's edits lie outside `change`, since they may be the user's.
     pub leftovers: bool,
-    /// The snapshots from before those attempts, which hold what they overwrote.
+    /// Those attempts, whose checkpoints hold what they overwrote.
+    pub leftovers_of: Vec<Span>,
+    /// The same, as the snapshots that version 0.1.0 took.
     pub before_leftovers: Vec<Open>,
     /// It completed without changing anything.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -69,6 +71,8 @@ pub struct Progress {
     pub messages: String,
     /// An attempt began and has no verdict yet.
     pub unfinished: bool,
+    /// Where the checkpoints of that attempt are.
+    pub held_in: Option<Span>,
     pub open: Option<Open>,
     pub mark: Option<Mark>,
 }
@@ -139,10 +143,21 @@ impl TaskListState {
     pub fn revert(&mut self, index: usize) {
         let task = &mut self.tasks[index];
         task.status = Status::Reverted;
-        task.outcome = None;
         let (group, since) = (task.group.clone(), task.completed_at);
         for later in self.tasks.iter_mut().filter(|other| other.group == group && other.completed_at >= since) {
             later.session_id = None;
+        }
+    }
+
+    /// Follows `shipkit undo` and its `--redo`. `is_undone` gives `None` if it cannot tell.
+    pub fn follow_undos(&mut self, mut is_undone: impl FnMut(&Span) -> Option<bool>) {
+        for index in 0..self.tasks.len() {
+            let task = &mut self.tasks[index];
+            match (task.status, task.change.as_ref().and_then(Change::span).and_then(&mut is_undone)) {
+                (Status::Completed, Some(true)) => self.revert(index),
+                (Status::Reverted, Some(false)) => task.status = Status::Completed,
+                _ => {}
+            }
         }
     }
 

@@ -1,5 +1,6 @@
 //! `.agent-loop/`, where a task list's state and logs are kept.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -37,7 +38,17 @@ impl Store {
     }
 
     pub fn load(&self) -> Result<Option<TaskListState>> {
-        read(&self.state_file())
+        let Some(mut state) = read::<TaskListState>(&self.state_file())? else { return Ok(None) };
+        let mut loops = BTreeMap::new();
+        state.follow_undos(|span| {
+            let read = || Some(span.timeline(self.folder.parent()?).ok()?.undone().now);
+            Some(loops.entry(span.loop_id.clone()).or_insert_with(read).as_ref()?.contains(&span.iteration))
+        });
+        Ok(Some(state))
+    }
+
+    pub fn has_state(&self) -> bool {
+        self.state_file().exists()
     }
 
     /// The protected files as the last run found them, unless it also left them so.
@@ -119,7 +130,7 @@ mod tests {
             state.tasks.iter().map(|task| task.status).collect::<Vec<_>>(),
             [Status::Completed, Status::Running]
         );
-        assert_eq!(state.tasks[0].change.as_ref().unwrap().id.short(), "kxqpzmnlrstu");
+        assert_eq!(crate::tasks::summary::name_of(state.tasks[0].change.as_ref().unwrap()), "jj kxqpzmnlrstu");
         assert!(state.tasks[1].open.is_some() && state.tasks[1].rolled_back.len() == 1);
     }
 

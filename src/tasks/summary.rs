@@ -19,8 +19,12 @@ pub fn title(group: &str, task: &str, limit: usize) -> String {
 }
 
 pub fn leftovers(task: &Progress) -> String {
-    let kept = task.before_leftovers.iter().map(|open| named(open.vcs, &open.base)).collect::<Vec<_>>().join(", ");
-    let kept = if kept.is_empty() { kept } else { format!("; the tree from before them is kept as {kept}") };
+    let snapshots = task
+        .before_leftovers
+        .iter()
+        .map(|open| format!("; the tree from before them is kept as {}", named(open.vcs, &open.base)));
+    let kept: String =
+        snapshots.chain(task.leftovers_of.iter().map(|span| format!("; see `{}`", span.show()))).collect();
     format!("edits from before the interruption stay, but are no part of the change, since some may be yours{kept}")
 }
 
@@ -55,7 +59,10 @@ pub fn grade(task: &Progress) -> String {
 }
 
 pub fn name_of(change: &Change) -> String {
-    named(change.vcs, &change.id)
+    match change {
+        Change::Both { commits, .. } | Change::Commits(commits) => named(commits.vcs, &commits.id),
+        Change::Checkpoints(span) => format!("iteration {}", span.iteration),
+    }
 }
 
 fn named(vcs: Vcs, id: &Id) -> String {
@@ -83,11 +90,13 @@ fn row(number: usize, task: &Progress, alive: bool) -> Vec<Styled> {
 }
 
 fn remarks(task: &Progress) -> impl Iterator<Item = String> {
-    let names: Vec<_> = task.rolled_back.iter().map(name_of).collect();
     let is_completed = task.status == Status::Completed;
     let error = if is_completed { None } else { task.error.as_ref().map(|error| one_line(error, 400)) };
-    let rolled_back = (!names.is_empty()).then(|| format!("rolled back, and kept as {}", names.join(", ")));
+    let rolled_back = task.rolled_back.iter().map(|change| match change.span() {
+        Some(span) => format!("rolled back; `{}` brings it back", span.bring_back()),
+        None => format!("rolled back, and kept as {}", name_of(change)),
+    });
     let doubt = if is_completed { task.doubt.as_ref() } else { None };
     let doubt = doubt.map(|words| format!("the model did not say that it was done; it ended with: {words}"));
-    [error, doubt, rolled_back, task.leftovers.then(|| leftovers(task))].into_iter().flatten()
+    error.into_iter().chain(doubt).chain(rolled_back).chain(task.leftovers.then(|| leftovers(task)))
 }

@@ -55,7 +55,7 @@ fn a_link_named_agent_loop_runs_a_list_in_another_folder() {
     sandbox.sh("mkdir app");
     assert_has(sandbox.run("agent-loop", &["--version"]).exits(0).stdout, env!("CARGO_PKG_VERSION"));
     let ran = sandbox.run("agent-loop", &["--model", "sonnet", "--dir", "app", "tasks.md"]).exits(0);
-    assert_has(&ran.stderr, "will not be rolled back");
+    assert_lacks(&ran.stderr, "will not be rolled back");
     assert_lacks(&ran.stdout, "\x1b");
     assert_has(sandbox.in_home("arguments"), "--model sonnet");
     assert_eq!(sandbox.sh("ls app app/.agent-loop/logs | xargs"), {

@@ -71,10 +71,9 @@ fn picture(sandbox: &Sandbox, system: System) -> String {
     sandbox.sh(&format!("IFS='\n'; {files}; {}", if system == System::Git { repository } else { ":" }))
 }
 
-fn rolled_back(sandbox: &Sandbox, system: System) -> String {
-    let id = sandbox.state()["tasks"][0]["rolled_back"][0]["id"].as_str().unwrap().to_owned();
-    let show = if system == System::Git { "git gc -q --prune=now; git show" } else { "jj show --git" };
-    sandbox.sh(&format!("{show} {id}"))
+fn rolled_back(sandbox: &Sandbox) -> String {
+    let attempt = &sandbox.state()["tasks"][0]["rolled_back"][0];
+    sandbox.sh(&format!("shipkit diff {} --iteration {}", attempt["loop"], attempt["iteration"]))
 }
 
 fn a_rollback_leaves_all_of_the_users_work(system: System) {
@@ -86,8 +85,8 @@ fn a_rollback_leaves_all_of_the_users_work(system: System) {
     assert_lacks(sandbox.tasks_allowed(&[]).exits(0).stderr, "denied");
     assert_eq!(picture(&sandbox, system), before);
     assert_eq!(sandbox.standing(), "completed 2");
-    assert_has(rolled_back(&sandbox, system), "+BAD");
-    assert_lacks(rolled_back(&sandbox, system), "SECRET");
+    assert_has(rolled_back(&sandbox), "+BAD");
+    assert_lacks(rolled_back(&sandbox), "SECRET");
 }
 
 fn a_rollback_copes_with_any_shape_of_change(system: System) {
@@ -120,7 +119,7 @@ fn ignored_files_that_an_attempt_moved_come_back(system: System) {
     let before = picture(&sandbox, system);
     sandbox.tasks(&[]).exits(0);
     assert_eq!((picture(&sandbox, system), sandbox.standing()), (before, "completed 4".into()));
-    assert_lacks(rolled_back(&sandbox, system), "SECRET");
+    assert_lacks(rolled_back(&sandbox), "SECRET");
 }
 
 fn a_large_new_file_is_part_of_its_tasks_change(system: System) {
@@ -164,11 +163,13 @@ fn each_task_is_one_change_to_show_and_undo(system: System) {
     sandbox.tasks(&[]).exits(0);
     sandbox.sh("echo afterwards >> tracked");
 
-    let id = sandbox.state()["tasks"][0]["change"]["id"].as_str().unwrap()[..12].to_owned();
-    assert_has(sandbox.tasks(&["--status"]).stdout, &id);
-    let shown = sandbox.sh(&format!("{} show {id}", if system == System::Git { "git" } else { "jj" }));
-    assert_has(&shown, "agent-loop: Group / a $(b) \"c\"");
-    assert_lacks(&shown, "no name configured");
+    if system != System::Git {
+        let id = sandbox.state()["tasks"][0]["change"]["id"].as_str().unwrap()[..12].to_owned();
+        assert_has(sandbox.tasks(&["--status"]).stdout, &id);
+        let shown = sandbox.sh(&format!("jj show {id}"));
+        assert_has(&shown, "agent-loop: Group / a $(b) \"c\"");
+        assert_lacks(&shown, "no name configured");
+    }
     let diff = sandbox.tasks(&["--diff", "2"]).exits(0).stdout;
     assert!(diff.contains("+task2") && !["+task1", "mine", "afterwards"].iter().any(|it| diff.contains(it)), "{diff}");
 
@@ -200,10 +201,11 @@ fn edits_after_a_stop_are_never_rolled_back(system: System) {
         sandbox.signal(sandbox.start_hanging(&[]), signal);
         assert_eq!(sandbox.tasks(&["--status"]).stdout.contains("running (interrupted)"), signal == "KILL");
         sandbox.sh("echo since | tee -a tracked new");
-        let before = picture(&sandbox, system);
-        assert_has(sandbox.tasks(&[]).exits(0).stderr, "some may be yours");
+        // After a crash, the attempt's edits cannot be told from later ones.
+        assert_eq!(sandbox.tasks(&[]).exits(0).stderr.contains("some may be yours"), signal == "KILL");
         sandbox.tasks(&["--revert", "1"]).exits(0);
-        assert_eq!(picture(&sandbox, system), before);
+        assert_eq!(sandbox.sh("cat tracked new | xargs"), "old mine since since");
+        assert_eq!(sandbox.exists("half"), signal == "KILL");
     }
 }
 
@@ -215,7 +217,7 @@ fn an_attempt_that_nobody_touched_since_ctrl_c_is_rolled_back_whole(system: Syst
     assert!(sandbox.exists("half"));
     sandbox.tasks(&[]).exits(0);
     assert_eq!(picture(&sandbox, system), before);
-    assert_has(rolled_back(&sandbox, system), "+half");
+    assert_has(rolled_back(&sandbox), "+half");
 }
 
 fn the_runners_output_and_an_edited_list_outlive_a_rollback(system: System) {
@@ -238,10 +240,11 @@ fn jj_takes_a_failed_attempts_commit_off_the_branch() {
 }
 
 #[test]
-fn a_folder_that_the_repository_ignores_is_said_to_have_no_rollback() {
-    let sandbox = stand_in("- a\n", "");
+fn a_folder_that_the_repository_ignores_is_rolled_back_too() {
+    let sandbox = stand_in("- a\n", "[ $n = 1 ] && touch bad && block");
     sandbox.sh("git init -q; mkdir scratch; echo scratch > .gitignore");
-    assert_has(sandbox.tasks(&["--dir", "scratch"]).exits(0).stderr, "the repository ignores this folder");
+    sandbox.tasks(&["--dir", "scratch"]).exits(0);
+    assert_eq!((sandbox.exists("scratch/bad"), sandbox.standing()), (false, "completed 2".into()));
 }
 
 #[test]

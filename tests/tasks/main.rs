@@ -7,6 +7,7 @@ mod events;
 mod interruption;
 mod isolation;
 mod limits;
+mod own_work;
 mod permissions;
 mod recovery;
 mod repositories;

@@ -26,8 +26,8 @@ fn after_a_crash_a_model_that_had_finished_is_told_so_in_its_own_session() {
     sandbox.commit_all();
     let flags = [&["--check", HANGS_ONCE][..], &ALLOW].concat();
     sandbox.signal(sandbox.start_hanging(&flags), "KILL");
-    let ran = sandbox.tasks(&flags).exits(0);
-    assert_has(ran.stderr, "the tree from before them is kept as git ");
+    sandbox.tasks(&flags).exits(0);
+    assert_has(sandbox.tasks(&["--diff", "1"]).stdout, "+WORK");
     assert_has(&model.prompts()[2], "Do not do it again");
     assert_has(model.turns()[2].0.to_string(), "echo WORK");
     let cost = sandbox.state()["tasks"][0]["cost_usd"].as_f64().unwrap();

@@ -14,7 +14,7 @@ fn stashes_branches_and_tags_come_back() {
     let agents = [
         "git stash pop",
         "git stash clear; git branch -D side; git tag -d v1",
-        "git checkout side; git commit --allow-empty -m bad; git tag -f v1",
+        "git checkout side; git branch -D main",
     ];
     for agent in agents {
         let sandbox = failing_once(agent);

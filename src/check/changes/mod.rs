@@ -2,17 +2,23 @@
 //!
 //! A checkpoint that cannot be taken never stops a loop. The user is told, and the tree is compared by a fingerprint.
 
+mod authorship;
 mod judge;
 mod memory;
+mod others;
 mod output;
+mod take_out;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
 
+pub use self::authorship::WorkTimes;
 use self::memory::Memory;
 pub use self::output::CheckOutput;
+pub use self::take_out::TakenOut;
 use super::tree::fingerprint_without;
 use crate::checkpoint::{Change, Checkpoint};
 use crate::journal::timeline::{Author, Stretch, Timeline};
@@ -43,6 +49,16 @@ pub struct Changes {
     timeline: Option<Timeline>,
     memory: Memory,
     notices: Vec<String>,
+    /// A runner calls the agent, and ends whatever that leaves running.
+    is_headless: bool,
+    work_times: WorkTimes,
+    /// The files that the agent is known to have written since the last checkpoint. `None` if no call was watched.
+    sighted: Option<HashSet<PathBuf>>,
+    /// When this process took the last checkpoint.
+    looked_at: Option<SystemTime>,
+    others: BTreeSet<PathBuf>,
+    /// The last checkpoint failed.
+    is_behind: bool,
 }
 
 impl Changes {
@@ -101,6 +117,7 @@ impl Changes {
         };
         self.memory.start = Some(now);
         self.memory.last = Some(now);
+        self.looked_at = Some(SystemTime::now());
         self.timeline = Some(timeline);
         self.name_left_out(None, now)
     }
@@ -117,6 +134,7 @@ impl Changes {
     /// A new piece of work begins with the tree as it is.
     pub fn start_over(&mut self) {
         self.begin_turn();
+        self.others.clear();
         let Memory { store, last, fingerprint, in_turn, .. } = std::mem::take(&mut self.memory);
         self.memory = Memory { store, start: last, last, fingerprint, in_turn, ..Memory::default() };
         self.save();
@@ -171,8 +189,7 @@ impl Changes {
     }
 
     /// shipkit has taken a failed attempt out of the tree.
-    pub fn note_rollback(&mut self, iteration: u32) {
-        self.record(iteration, Author::Rollback);
+    pub fn note_rollback(&mut self) {
         self.memory.unjudged_work = false;
         self.memory.unseen_work &= self.memory.inherited || self.timeline.is_none();
         self.save();
@@ -199,34 +216,35 @@ impl Changes {
     /// Takes a checkpoint, and gives what changed since the last. `None` if that cannot be seen.
     fn record(&mut self, iteration: u32, by: Author) -> Option<Vec<Change>> {
         let recorded = self.try_record(iteration, by);
+        self.is_behind = recorded.is_err();
         self.note_fault(recorded).flatten()
     }
 
     fn try_record(&mut self, iteration: u32, by: Author) -> Result<Option<Vec<Change>>> {
         let (Some(timeline), Some(from)) = (&self.timeline, self.memory.last) else { return Ok(None) };
         let to = timeline.store.take()?;
-        timeline.append(Stretch { iteration, by, from, to })?;
-        let changes = timeline.store.changes(from, to)?;
+        let store = &timeline.store;
+        let others = self.not_by(by, &store.changes(from, to)?, store);
+        let own_from = if others.is_empty() { from } else { store.with_paths(from, to, &others)? };
+        timeline.append(Stretch { iteration, by, from: own_from, to })?;
+        let changes = store.changes(own_from, to)?;
+        self.skip(others, to)?;
+        for change in &changes {
+            self.others.remove(&change.path);
+        }
+        self.name_shared(&changes);
         self.memory.last = Some(to);
+        self.looked_at = Some(SystemTime::now());
         self.name_left_out(Some(from), to)?;
         Ok(Some(changes))
     }
 
-    /// A file that the loop has changed keeps its original, so that an edit by someone else cannot hide that change.
     fn skip_outside_changes(&mut self) -> Result<()> {
-        let own: HashSet<_> = self.since_start()?.into_iter().map(|change| change.path).collect();
-        let (Some(Timeline { store, .. }), Some((start, last))) =
-            (&self.timeline, self.memory.start.zip(self.memory.last))
-        else {
-            return Ok(());
-        };
+        let (Some(Timeline { store, .. }), Some(last)) = (&self.timeline, self.memory.last) else { return Ok(()) };
         let now = store.take()?;
-        let outside = store.changes(last, now)?.into_iter().map(|change| change.path);
-        let outside: Vec<_> = outside.filter(|path| !own.contains(path)).collect();
-        if !outside.is_empty() {
-            self.memory.start = Some(store.with_paths(start, now, &outside)?);
-        }
+        self.skip(store.changes(last, now)?.into_iter().map(|change| change.path).collect(), now)?;
         self.memory.last = Some(now);
+        self.looked_at = Some(SystemTime::now());
         Ok(())
     }
 

@@ -1,5 +1,6 @@
 //! The one driver for `claude -p`: a fresh process for each call, the prompt on stdin, events on stdout.
 
+mod busy;
 mod forwarded;
 mod log;
 mod reply;
@@ -17,6 +18,7 @@ pub use self::forwarded::Forwarded;
 pub use self::log::Log;
 pub use self::reply::{Denial, End, Reply, Session};
 use self::stream::Reading;
+use crate::check::WorkTimes;
 use crate::sys::process::{self, Exit, Process, Seen, Stream};
 use crate::text::lines::Lines;
 
@@ -80,6 +82,8 @@ pub enum Activity<'a> {
         name: &'a str,
         subject: &'a str,
     },
+    /// No tool has run for a moment. These are the times at which some did.
+    Lull(&'a WorkTimes),
     /// About twenty times a second.
     Tick,
 }
@@ -103,6 +107,9 @@ impl Call<'_> {
                 Seen::Output(Stream::Err, bytes) => reading.take_stderr(bytes),
                 Seen::Tick => {
                     show(Activity::Tick);
+                    if let Some(times) = reading.busy.lull() {
+                        show(Activity::Lull(times));
+                    }
                     outstayed |= reading.succeeded().is_some_and(|good| last_event.elapsed() > self.exit_timeout(good));
                 }
             }

@@ -1,8 +1,12 @@
 //! What came of a call.
 
+use std::path::PathBuf;
+
 use chrono::{DateTime, Utc};
 use serde::Deserialize;
 use serde_json::Value;
+
+use crate::check::WorkTimes;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reply {
@@ -20,6 +24,9 @@ pub struct Reply {
     pub auto_unavailable: bool,
     /// Why the log is incomplete.
     pub log_fault: Option<String>,
+    pub work_times: WorkTimes,
+    /// The files that the agent is known to have written.
+    pub written: Vec<PathBuf>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -89,6 +96,10 @@ pub struct ToolInput {
 }
 
 impl ToolInput {
+    pub(super) fn file(&self) -> Option<PathBuf> {
+        self.file_path.as_str().map(Into::into)
+    }
+
     pub fn subject(&self) -> &str {
         [&self.command, &self.file_path, &self.pattern, &self.url].into_iter().find_map(Value::as_str).unwrap_or("")
     }

@@ -8,6 +8,7 @@ use chrono::DateTime;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::busy::Busy;
 use super::reply::{Denial, End, Reply, Session, ToolInput};
 use super::{Activity, Permissions, Purpose, Timeouts};
 use crate::sys::process::Exit;
@@ -25,6 +26,7 @@ struct Event {
     subtype: String,
     session_id: Option<String>,
     parent_tool_use_id: Option<String>,
+    task_id: Option<String>,
     #[serde(rename = "permissionMode")]
     permission_mode: Option<String>,
     message: Option<Message>,
@@ -48,12 +50,14 @@ struct Event {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Message {
+    id: Option<String>,
     content: Vec<Block>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Block {
+    id: Option<String>,
     text: Option<String>,
     name: Option<String>,
     input: ToolInput,
@@ -68,6 +72,7 @@ struct Usage {
 #[derive(Default)]
 #[expect(clippy::struct_excessive_bools, reason = "independent observations, each from another kind of event")]
 pub struct Reading {
+    pub busy: Busy,
     wants_auto: bool,
     auto_unavailable: bool,
     key_is_bad: bool,
@@ -92,8 +97,8 @@ impl Reading {
     }
 
     pub fn take(&mut self, line: &[u8], show: &mut dyn FnMut(Activity<'_>)) {
-        // Tool results are most of the stream, and say nothing about the call.
         if line.starts_with(br#"{"type":"user""#) {
+            self.busy.take_results(line);
             return;
         }
         let Ok(event) = serde_json::from_slice::<Event>(line) else { return };
@@ -105,6 +110,8 @@ impl Reading {
             }
             // claude would go on for three minutes. Its first retry may still renew an expired login.
             ("system", "api_retry") => self.key_is_bad |= event.error == "authentication_failed" && event.attempt > 1,
+            ("system", "task_started") => self.busy.start(&event.task_id.unwrap_or_default()),
+            ("system", "task_notification") => self.busy.end(&event.task_id.unwrap_or_default()),
             ("rate_limit_event", _) => {
                 let limit = &event.rate_limit_info;
                 self.resets_at = if limit["status"] == "rejected" { limit["resetsAt"].as_i64() } else { None };
@@ -124,7 +131,16 @@ impl Reading {
             return;
         }
         self.model_spoke = true;
+        if event.message.as_ref().is_some_and(|message| message.id.is_some()) {
+            self.busy.note_message();
+        }
         for block in event.message.iter().flat_map(|message| &message.content) {
+            if let (Some(id), Some(name)) = (&block.id, &block.name) {
+                self.busy.start(id);
+                if matches!(name.as_str(), "Write" | "Edit" | "MultiEdit") {
+                    self.busy.named.extend(block.input.file());
+                }
+            }
             match (&block.name, &block.text) {
                 (Some(name), _) => show(Activity::Tool { name, subject: block.input.subject() }),
                 (None, Some(text)) if own => show(Activity::Text(text)),
@@ -169,7 +185,7 @@ impl Reading {
     }
 
     /// `outstayed` means that claude was ended only because it did not exit after its result.
-    pub fn into_reply(self, exit: Exit, outstayed: bool, timeouts: Timeouts) -> Reply {
+    pub fn into_reply(mut self, exit: Exit, outstayed: bool, timeouts: Timeouts) -> Reply {
         let end = match (exit, &self.result) {
             _ if self.key_is_bad => End::Refused(bad_key("the API answered 401")),
             (Exit::Exited(_), Some(result)) => self.classify(result),
@@ -201,6 +217,8 @@ impl Reading {
             denials: self.denials,
             auto_unavailable: self.auto_unavailable || (self.wants_auto && mode_unknown),
             log_fault: None,
+            written: std::mem::take(&mut self.busy.named),
+            work_times: self.busy.finish(),
         }
     }
 

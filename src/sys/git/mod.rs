@@ -29,12 +29,6 @@ pub fn common_folder(tree_root: &Path) -> Option<PathBuf> {
     own.join(shared.trim()).canonicalize().ok()
 }
 
-/// Whether the repository has linked work trees, all of which share its branches and stashes.
-pub fn has_other_work_trees(tree_root: &Path) -> bool {
-    let linked = common_folder(tree_root).and_then(|folder| folder.join("worktrees").read_dir().ok());
-    linked.is_some_and(|mut linked| linked.next().is_some())
-}
-
 /// Whether git tracks `file`. Starts no process outside a repository.
 pub fn tracks(file: &Path) -> Result<bool> {
     let (Some(folder), Some(name)) = (file.parent(), file.file_name()) else { bail!("{} is no file", file.display()) };

@@ -1,8 +1,10 @@
-//! An attempt's work, as version control holds it. These types are a stored format.
+//! An attempt's work, as checkpoints or commits hold it. These types are a stored format.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+
+use crate::journal::home::LoopId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -43,9 +45,55 @@ impl fmt::Display for Id {
     }
 }
 
+/// One attempt, in the checkpoints of the loop that made it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Span {
+    #[serde(rename = "loop", deserialize_with = "plain_loop_id")]
+    pub loop_id: LoopId,
+    pub iteration: u32,
+}
+
+fn plain_loop_id<'a, D: serde::Deserializer<'a>>(from: D) -> Result<LoopId, D::Error> {
+    LoopId::parse(&String::deserialize(from)?).ok_or_else(|| serde::de::Error::custom("that is not the id of a loop"))
+}
+
+impl Span {
+    pub fn show(&self) -> String {
+        format!("shipkit diff {} --iteration {}", self.loop_id, self.iteration)
+    }
+
+    pub fn bring_back(&self) -> String {
+        format!("shipkit undo {} --bring-back {}", self.loop_id, self.iteration)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Change {
+    /// Under jj.
+    Both {
+        #[serde(flatten)]
+        span: Span,
+        #[serde(flatten)]
+        commits: Commits,
+    },
+    Checkpoints(Span),
+    /// As version 0.1.0 kept it.
+    Commits(Commits),
+}
+
+impl Change {
+    pub fn span(&self) -> Option<&Span> {
+        match self {
+            Self::Both { span, .. } | Self::Checkpoints(span) => Some(span),
+            Self::Commits(_) => None,
+        }
+    }
+}
+
 /// The difference between two commits.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Change {
+pub struct Commits {
     pub vcs: Vcs,
     /// What the user calls it by: jj's change id while it is visible, else the commit `to`.
     pub id: Id,
@@ -53,13 +101,7 @@ pub struct Change {
     pub to: Id,
 }
 
-impl Change {
-    pub fn between(vcs: Vcs, from: Id, to: Id) -> Self {
-        Self { vcs, id: to.clone(), from, to }
-    }
-}
-
-/// An attempt that has begun and has no verdict yet.
+/// An attempt that has no verdict yet, as jj holds it or version 0.1.0 did.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Open {
     pub vcs: Vcs,

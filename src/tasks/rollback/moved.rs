@@ -1,4 +1,4 @@
-//! Finds ignored files that an attempt moved. No snapshot has them, so a rollback would remove them as new.
+//! Finds ignored files that an attempt moved. No checkpoint has them, so a rollback could not put them back.
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
@@ -66,7 +66,7 @@ impl Place {
 /// Moves back what has left the `vacant` places. It is looked for only at paths that are new since the attempt
 /// began: those that are neither `spared` nor among the `earlier` files.
 ///
-/// What cannot be moved yet is left for the rollback's next pass, and at worst goes into the attempt's commit.
+/// What cannot be moved is named by the rollback.
 pub fn bring_back(top: &Path, vacant: &[&Place], earlier: &HashSet<PathBuf>, excluded: impl Fn(&Path) -> bool) {
     let earlier: HashSet<_> = earlier.iter().flat_map(|path| path.ancestors()).collect();
     let inside = |entry: &walkdir::DirEntry| entry.path().strip_prefix(top).unwrap_or(entry.path()).to_owned();

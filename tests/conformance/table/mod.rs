@@ -6,6 +6,7 @@ mod checks;
 mod claims;
 mod guards;
 mod messages;
+mod other_people;
 
 use crate::case::Case;
 
@@ -16,8 +17,16 @@ const NOTHING: &str = "true";
 const WRITES_A_REPORT: &str = "echo $$ > junit.xml";
 
 pub fn cases() -> Vec<Case> {
-    [claims::cases(), changes::cases(), checks::cases(), guards::cases(), messages::cases(), checkpoints::cases()]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        claims::cases(),
+        changes::cases(),
+        checks::cases(),
+        guards::cases(),
+        messages::cases(),
+        checkpoints::cases(),
+        other_people::cases(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }

@@ -1,40 +1,34 @@
-//! What a snapshot does not hold: the user's HEAD, refs and index, a merge under way, and who may read each file.
+//! What a checkpoint does not hold: the user's HEAD, refs and index, and a merge under way.
 
-use std::fs::Permissions;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 use fs_err as fs;
 
-use super::index::Index;
 use super::refs::Refs;
+use crate::check::WorkTimes;
+use crate::checkpoint::{Head, git_folder, head};
+use crate::sys::git::common_folder;
 use crate::sys::git::git;
-use crate::tasks::rollback::change::Id;
+use crate::text::units::listed_some;
 
 /// Beside the index, these say that a merge or its kin is under way. One left behind would change the next commit.
 const MARKS: [&str; 6] = ["MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD"];
 const SEQUENCES: [&str; 3] = ["rebase-merge", "rebase-apply", "sequencer"];
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Head {
-    /// `None` if it is detached.
-    pub branch: Option<String>,
-    /// `None` before the first commit.
-    pub commit: Option<Id>,
-}
+const MOST_NAMED: usize = 10;
 
 pub struct Checkout {
-    pub top: PathBuf,
-    pub head: Head,
+    top: PathBuf,
+    noted_at: SystemTime,
+    head: Head,
     refs: Refs,
     index_path: PathBuf,
     index: Option<IndexFile>,
     marks: [(PathBuf, Option<Vec<u8>>); MARKS.len()],
     absent_sequences: Vec<PathBuf>,
-    /// git would bring a private key back readable by all.
-    modes: Vec<(PathBuf, Permissions)>,
 }
 
 pub struct IndexFile {
@@ -63,32 +57,73 @@ impl IndexFile {
 }
 
 impl Checkout {
-    /// Just after a snapshot.
-    pub fn note(ours: &Index) -> Result<Self> {
-        let index_path = &ours.users_file;
+    pub fn note(top: &Path) -> Result<Self> {
+        let index_path = git_folder(top).join("index");
         let beside = |name| index_path.with_file_name(name);
         Ok(Self {
-            top: ours.top.clone(),
-            head: ours.head.clone(),
-            refs: Refs::read(&ours.top)?,
-            index_path: index_path.into(),
-            index: IndexFile::read(index_path)?,
+            top: top.into(),
+            noted_at: SystemTime::now(),
+            head: head(top),
+            refs: Refs::read(top)?,
+            index: IndexFile::read(&index_path)?,
             marks: MARKS.map(|name| (beside(name), fs::read(beside(name)).ok())),
             absent_sequences: SEQUENCES.into_iter().map(beside).filter(|folder| !folder.exists()).collect(),
-            modes: ours.uncommitted().filter_map(|path| mode_of(&path).map(|mode| (path, mode))).collect(),
+            index_path,
         })
     }
 
-    pub fn restore_head(&self, now: &Head) -> Result<()> {
-        if *now == self.head { Ok(()) } else { self.head.point_at(&self.top) }
+    /// Once the files are back, undoes what was done to the repository in `times`. Gives what the user should know.
+    pub fn restore(&self, times: &WorkTimes) -> Result<Vec<String>> {
+        // In the folder of a submodule that has been removed, git would act on the repository around it.
+        if !self.top.join(".git").exists() {
+            return Ok(Vec::new());
+        }
+        let mut remarks = Vec::new();
+        let now = head(&self.top);
+        let own_branch = self.head.branch.as_ref().map(|name| format!("refs/heads/{name}"));
+        let tip = match &own_branch {
+            Some(branch) => Refs::read(&self.top)?.tip(branch).cloned(),
+            None => now.commit.clone(),
+        };
+        if now == self.head {
+            if times.wrote(&self.index_path, self.noted_at) {
+                self.restore_staging()?;
+            }
+        } else if self.is_moved_in(times, &now, tip.as_deref())? {
+            point_at(&self.head, &self.top)?;
+            self.restore_staging()?;
+            if let Some(tip) = tip.filter(|tip| Some(tip) != self.head.commit.as_ref()) {
+                remarks.push(format!("took the attempt's commits off the branch; they end at {tip:.12}"));
+            }
+        } else {
+            remarks.push("HEAD and the index stay as they are, since someone else has committed or switched".into());
+        }
+        let moved = self.refs.restore(&self.top)?;
+        if !moved.is_empty() {
+            remarks.push(format!("moved meanwhile, and left so: {}", listed_some(&moved, MOST_NAMED)));
+        }
+        Ok(remarks)
     }
 
-    /// Once the files and HEAD are back.
-    pub fn restore_rest(&self) -> Result<()> {
-        for (path, mode) in self.modes.iter().filter(|(path, then)| mode_of(path).is_some_and(|now| now != *then)) {
-            fs::set_permissions(path, mode.clone())?;
+    /// Whether only the agent moved HEAD to where it is `now`, and the attempt's own branch to `tip`.
+    fn is_moved_in(&self, times: &WorkTimes, now: &Head, tip: Option<&str>) -> Result<bool> {
+        let head_file = self.index_path.with_file_name("HEAD");
+        if now.branch != self.head.branch && !times.wrote(&head_file, self.noted_at) {
+            return Ok(false);
         }
-        self.refs.restore(&self.top)?;
+        let Some(tip) = tip.filter(|tip| Some(*tip) != self.head.commit.as_deref()) else { return Ok(true) };
+        let branch = self.head.branch.as_ref().zip(common_folder(&self.top));
+        let tip_file = branch.map_or(head_file, |(name, common)| common.join("refs/heads").join(name));
+        let earlier = self.head.commit.iter().map(|commit| format!("^{commit}"));
+        let dates = git(&self.top).args(["rev-list", "--timestamp", tip]).args(earlier).arg("--").text()?;
+        let dates = dates.lines().filter_map(|line| line.split(' ').next()?.parse().ok());
+        // An older commit came in by a merge, and its own branch still has it.
+        let mut new =
+            dates.map(|date| SystemTime::UNIX_EPOCH + Duration::from_secs(date)).filter(|date| *date > self.noted_at);
+        Ok(times.wrote(&tip_file, self.noted_at) && new.all(|date| times.holds(date)))
+    }
+
+    fn restore_staging(&self) -> Result<()> {
         for (path, then) in self.marks.iter().filter(|(path, then)| fs::read(path).ok() != *then) {
             then.as_ref().map_or_else(|| fs::remove_file(path), |bytes| fs::write(path, bytes))?;
         }
@@ -108,21 +143,15 @@ impl Checkout {
     }
 }
 
-fn mode_of(file: &Path) -> Option<Permissions> {
-    file.symlink_metadata().ok().filter(std::fs::Metadata::is_file).map(|metadata| metadata.permissions())
-}
-
-impl Head {
-    fn point_at(&self, top: &Path) -> Result<()> {
-        let run = |words: &[&str]| git(top).args(words).bytes().map(drop);
-        let branch = self.branch.as_ref().map(|name| format!("refs/heads/{name}"));
-        if let Some(branch) = &branch {
-            run(&["symbolic-ref", "HEAD", branch])?;
-        }
-        let name = branch.as_deref().unwrap_or("HEAD");
-        match &self.commit {
-            Some(commit) => run(&["update-ref", "--no-deref", "-m", "shipkit: roll back", name, commit.as_str()]),
-            None => run(&["update-ref", "-d", name]),
-        }
+fn point_at(head: &Head, top: &Path) -> Result<()> {
+    let run = |words: &[&str]| git(top).args(words).bytes().map(drop);
+    let branch = head.branch.as_ref().map(|name| format!("refs/heads/{name}"));
+    if let Some(branch) = &branch {
+        run(&["symbolic-ref", "HEAD", branch])?;
+    }
+    let name = branch.as_deref().unwrap_or("HEAD");
+    match &head.commit {
+        Some(commit) => run(&["update-ref", "--no-deref", "-m", "shipkit: roll back", name, commit]),
+        None => run(&["update-ref", "-d", name]),
     }
 }

@@ -1,11 +1,11 @@
-//! The user's branches, tags and stashes, which a failed attempt may have moved or dropped.
+//! The user's branches, tags and stashes, which a failed attempt may have dropped.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::Result;
 
-use crate::sys::git::{git, has_other_work_trees};
+use crate::sys::git::git;
 
 const STASH: &str = "refs/stash";
 
@@ -24,21 +24,27 @@ impl Refs {
         Ok(Self { named, stashes: stashes.unwrap_or_default() })
     }
 
-    /// Deletes nothing. A moved branch's newer commits stay in its reflog.
-    pub fn restore(&self, top: &Path) -> Result<()> {
+    pub fn tip(&self, name: &str) -> Option<&String> {
+        self.named.get(name)
+    }
+
+    /// Brings back what is gone, and moves nothing, since it may hold somebody else's commits. Gives those that moved.
+    pub fn restore(&self, top: &Path) -> Result<Vec<String>> {
         let now = Self::read(top)?;
-        // All work trees share their refs, so one that moved may hold somebody else's commits.
-        let alone = !has_other_work_trees(top);
+        let mut moved = Vec::new();
         for (name, then) in &self.named {
-            if now.named.get(name).is_none_or(|now| alone && now != then) {
-                git(top).args(["update-ref", "--no-deref", "-m", "shipkit: roll back", name, then]).bytes()?;
+            match now.named.get(name) {
+                None => drop(git(top).args(["update-ref", "-m", "shipkit: roll back", name, then, ""]).bytes()?),
+                Some(now) if now != then => moved.push(format!("{name} (it was at {then:.12})")),
+                Some(_) => {}
             }
         }
         let left: HashSet<_> = now.stashes.iter().map(|(commit, _)| commit).collect();
         for (commit, message) in self.stashes.iter().rev().filter(|(commit, _)| !left.contains(commit)) {
             git(top).args(["stash", "store", "-m", message, commit]).bytes()?;
         }
-        Ok(())
+        moved.sort();
+        Ok(moved)
     }
 }
 

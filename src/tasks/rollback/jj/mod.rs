@@ -1,16 +1,19 @@
-//! One described jj change for each attempt.
+//! One described jj change for each task. Nothing here but the revert of a pruned or older change writes a file.
 
 mod working_copy;
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use self::working_copy::{WorkingCopy, jj};
-use super::change::{Change, Id, Vcs};
+use self::working_copy::{WorkingCopy, fileset, jj};
+use super::change::{Commits, Id, Open, Vcs};
 use super::excluded::Excluded;
-use super::{MOST_PASSES, System, half_reverted, id};
+use super::id;
 use crate::sys::git::git;
+
+const MOST_PATHS: usize = 200;
 
 pub struct Jj {
     copy: WorkingCopy,
@@ -22,9 +25,8 @@ struct Attempt {
     label: String,
     base: Id,
     change: Id,
-    /// The operation to go back to, which also undoes an agent's own commits and rewrites. `None` where
-    /// that would undo other people's operations too.
-    operation: Option<Id>,
+    /// Tells the commits that were there before from those that the agent made.
+    operation: Id,
 }
 
 impl Jj {
@@ -40,20 +42,8 @@ impl Jj {
         id(self.copy.ask(&["op", "log", "--no-graph", "-n1", "-T", "id"])?)
     }
 
-    fn same_tree(&self, commit: &Id) -> Result<bool> {
-        Ok(self.copy.ask(&["diff", "--summary", "--from", commit.as_str(), "--to", "@"])?.is_empty())
-    }
-
-    fn go_back(&self, attempt: &Attempt, change: &Id) -> Result<()> {
-        let Some(operation) = &attempt.operation else {
-            self.copy.run(&["new", attempt.base.as_str()])?;
-            return self.copy.run(&["abandon", &format!("present({change}) ~ ::@")]);
-        };
-        self.copy.run(&["op", "restore", "--what", "repo", operation.as_str()])
-    }
-
     /// Leaves the attempt's change behind a new empty one, which the user's next edits then go to.
-    fn close(&self) -> Result<Change> {
+    fn close(&self) -> Result<Commits> {
         let attempt = self.attempt()?;
         let mut now = self.copy.snapshot()?;
         if now.change != attempt.change {
@@ -65,75 +55,73 @@ impl Jj {
             now = self.copy.snapshot()?;
         }
         self.copy.run(&["new"])?;
-        Ok(Change { vcs: Vcs::Jj, id: now.change, from: attempt.base, to: now.commit })
+        Ok(Commits { vcs: Vcs::Jj, id: now.change, from: attempt.base, to: now.commit })
     }
-}
 
-impl System for Jj {
-    fn begin(&mut self, label: &str) -> Result<Id> {
+    /// Takes up the `earlier` attempt's change, if nothing has changed since it was paused.
+    pub fn begin(&mut self, label: &str, earlier: Option<&Open>) -> Result<Open> {
         let found = self.copy.scan()?;
-        let operation = self.copy.is_alone()?.then(|| self.operation()).transpose()?;
-        // jj drops a blank change once it is left.
-        let base = if found.blank { found.parent } else { found.commit };
-        self.copy.run(&["new", "-m", label, base.as_str()])?;
+        let operation = self.operation()?;
+        let base = if let Some(earlier) = earlier.filter(|it| found.blank && it.left_at.as_ref() == Some(&found.parent))
+        {
+            self.copy.run(&["edit", found.parent.as_str()])?;
+            earlier.base.clone()
+        } else {
+            // jj drops a blank change once it is left.
+            let base = if found.blank { found.parent } else { found.commit };
+            self.copy.run(&["new", "-m", label, base.as_str()])?;
+            base
+        };
         let change = self.copy.current()?.change;
         self.attempt = Some(Attempt { label: label.into(), base: base.clone(), change, operation });
-        Ok(base)
+        Ok(Open { vcs: Vcs::Jj, base, left_at: None })
     }
 
-    fn resume(&mut self, label: &str, base: &Id, left_at: &Id) -> Result<bool> {
-        let found = self.copy.scan()?;
-        if !found.blank || found.parent != *left_at {
-            return Ok(false);
+    /// The changes to `others` go to the new working copy.
+    pub fn keep(&mut self, others: &BTreeSet<PathBuf>) -> Result<Commits> {
+        let mut commits = self.close()?;
+        let filesets: Vec<_> = others.iter().filter_map(|path| fileset(path)).collect();
+        for some in filesets.chunks(MOST_PATHS) {
+            self.copy.run(&["squash", "--from=@-", "--into=@", "--keep-emptied", "-u", &some.join("|")])?;
+            commits.to = self.copy.current()?.parent;
         }
-        self.copy.run(&["edit", left_at.as_str()])?;
-        let change = self.copy.current()?.change;
-        self.attempt = Some(Attempt { label: label.into(), base: base.clone(), change, operation: None });
-        Ok(true)
+        Ok(commits)
     }
 
-    fn differs_from(&mut self, commit: &Id) -> Result<bool> {
-        self.copy.snapshot()?;
-        Ok(!self.same_tree(commit)?)
+    /// Once the files are back: puts what is left of the tree on the attempt's base, and abandons the attempt's commits.
+    pub fn roll_back(&mut self) -> Result<()> {
+        let Attempt { base, change, operation, .. } = self.attempt()?;
+        let left = self.copy.snapshot()?.commit;
+        // The working copy ends with the tree that it has now, so jj need not touch it on the way.
+        self.copy.ask(&["new", base.as_str()])?;
+        self.copy.ask(&["restore", "--from", left.as_str()])?;
+        let earlier = format!("::at_operation({operation}, visible_heads())");
+        let made = format!("((({base}..{left}) ~ {earlier}) | present({change}))");
+        let own = format!("({made} & ::visible_heads()) ~ ::(visible_heads() ~ {made})");
+        self.copy.ask(&["abandon", "--retain-bookmarks", &own])?;
+        self.copy.run(&["status"])
     }
 
-    fn keep(&mut self) -> Result<Change> {
-        self.close()
-    }
-
-    fn roll_back(&mut self) -> Result<Vec<Change>> {
-        let (attempt, mut taken_out) = (self.attempt()?, Vec::new());
-        for pass in 0..MOST_PASSES {
-            self.copy.bring_back(&attempt.base)?;
-            let now = self.copy.snapshot()?;
-            if !self.same_tree(&attempt.base)? {
-                taken_out.push(Change::between(Vcs::Jj, attempt.base.clone(), now.commit));
-            } else if pass > 0 {
-                return Ok(taken_out);
-            }
-            self.go_back(&attempt, if pass == 0 { &attempt.change } else { &now.change })?;
-        }
-        bail!("the tree keeps changing during the rollback; is something still writing to it?")
-    }
-
-    fn pause(&mut self) -> Result<Option<Id>> {
+    pub fn pause(&mut self) -> Result<Option<Id>> {
         let attempt = self.attempt()?;
         let now = self.copy.snapshot()?;
         let own = now.change == attempt.change;
         if own && now.empty && now.parent == attempt.base {
-            return self.go_back(&Attempt { operation: None, ..attempt }, &now.change).map(|()| None);
+            return self.roll_back().map(|()| None);
         }
         self.close().map(|change| own.then_some(change.to))
     }
 
-    fn revert(&mut self, change: &Change, _label: &str) -> Result<()> {
+    pub fn revert(&mut self, change: &Commits) -> Result<()> {
         let (before, operation) = (self.copy.scan()?, self.operation()?);
         let range = format!("({}..{}) ~ empty()", change.from, change.to);
         if let Err(error) = self.copy.run(&["revert", "-r", &range, "--insert-before", "@"]) {
             // jj records the revert first, and stops at the first file that it cannot write.
             let put_back = self.copy.ask(&["op", "restore", "--what", "repo", operation.as_str()]);
             let put_back = put_back.and_then(|_| self.copy.run(&["restore", "--from", before.commit.as_str()]));
-            return Err(half_reverted(error, &put_back, &before.commit));
+            let kept =
+                format!("some files may have changed, and the tree from before is kept as {}", before.commit.short());
+            return Err(if put_back.is_ok() { error } else { error.context(kept) });
         }
         if self.copy.current()?.conflicted && !before.conflicted {
             self.copy.run(&["op", "restore", "--what", "repo", operation.as_str()])?;
@@ -152,7 +140,7 @@ pub fn initialise(top: &Path, beside_git: bool) -> Result<()> {
     jj(top).args(["git", "init", layout, "--config=snapshot.auto-track='none()'"]).bytes().map(drop)
 }
 
-pub fn diff(top: &Path, change: &Change) -> Result<Vec<u8>> {
+pub fn diff(top: &Path, change: &Commits) -> Result<Vec<u8>> {
     let range = ["--from", change.from.as_str(), "--to", change.to.as_str()];
     jj(top).args(["diff", "--git", "--ignore-working-copy"]).args(range).bytes()
 }

@@ -9,7 +9,7 @@ use serde_json::json;
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use crate::sys::git::{git, has_other_work_trees};
+use crate::sys::git::git;
 use crate::sys::process::Process;
 use crate::tasks::rollback::change::Id;
 use crate::tasks::rollback::excluded::Excluded;
@@ -97,18 +97,8 @@ impl WorkingCopy {
         })
     }
 
-    /// Puts back the spared files that have been moved since `base`.
-    pub fn bring_back(&self, base: &Id) -> Result<()> {
-        self.excluded.bring_back(|| tracked_files(self.command().arg("--ignore-working-copy"), base.as_str()))
-    }
-
     pub fn run(&self, words: &[&str]) -> Result<()> {
         self.command().args(words).bytes().map(drop)
-    }
-
-    /// Whether no other jj workspace or git work tree shares the repository.
-    pub fn is_alone(&self) -> Result<bool> {
-        Ok(!has_other_work_trees(&self.top) && self.ask(&["workspace", "list", "-T", r#""x""#])? == "x")
     }
 
     /// Takes no snapshot.
@@ -146,7 +136,7 @@ fn tracked_files(command: Process, revision: &str) -> Result<HashSet<PathBuf>> {
 }
 
 /// `None` for a name that is not UTF-8, which jj cannot track.
-fn fileset(path: &Path) -> Option<String> {
+pub fn fileset(path: &Path) -> Option<String> {
     Some(format!("root:\"{}\"", path.to_str()?.replace('\\', r"\\").replace('"', "\\\"")))
 }
 

@@ -1,0 +1,113 @@
+//! What is done to the tree where an attempt begins and ends.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use super::rollback::change::{Change, Span};
+use super::rollback::stored::{self, Resumed};
+use super::{Run, summary};
+use crate::checkpoint;
+use crate::journal::timeline::Author;
+use crate::plan::task_list::same_work;
+use crate::sys::terminal::{DIM, Styled};
+use crate::text::units::listed_some;
+
+/// For so long after one task is verified, its last checkpoint also serves as the next one's first.
+const FRESH: Duration = Duration::from_millis(250);
+const MOST_NAMED: usize = 10;
+
+impl Run {
+    /// The attempt that is under way.
+    pub(super) fn span(&self) -> Span {
+        Span { loop_id: self.runner.record.id().clone(), iteration: self.runner.iteration }
+    }
+
+    /// Says whether this goes on with an interrupted attempt, in a tree that is just as that one left it.
+    pub(super) fn open_attempt(&mut self, index: usize, label: &str) -> Result<bool> {
+        self.runner.iteration = self.runner.record.spent().iterations + 1;
+        let (span, folder) = (self.span(), self.runner.folder().to_owned());
+        let (task, changes) = (&mut self.state.tasks[index], &mut self.runner.verifier.changes);
+        if self.verified_at.take().is_some_and(|time| time.elapsed() < FRESH) {
+            changes.continue_turn();
+        }
+        changes.begin_turn();
+        if task.attempts == 0 {
+            changes.start_over();
+        }
+        let mut resumed = Resumed::default();
+        let earlier = task.held_in.replace(span);
+        if task.unfinished {
+            changes.inherit_work();
+            resumed.has_leftovers = earlier.is_some() || task.open.is_some();
+            match earlier.as_ref().map(|earlier| stored::take_up(&folder, earlier, self.runner.iteration, changes)) {
+                Some(Ok(taken_up)) => resumed = taken_up,
+                Some(Err(error)) => self.screen.notice(&format!("the interrupted attempt is not taken up: {error:#}")),
+                None => task.before_leftovers.extend(task.open.take()),
+            }
+        }
+        if resumed.has_leftovers && self.rollback.is_on() {
+            task.leftovers = true;
+            task.leftovers_of.extend(earlier);
+            self.screen.notice(&summary::leftovers(task));
+        }
+        task.open = self.rollback.begin(label, task.open.as_ref(), changes)?;
+        Ok(resumed.is_untouched)
+    }
+
+    /// Gives what was taken out, if anything was.
+    pub(super) fn roll_back(&mut self) -> Result<Option<Change>> {
+        // People add to the list while it runs, and that is no part of the attempt.
+        let edited_list = self.file.newer().filter(|newer| !same_work(&newer.tasks, &self.file.tasks));
+        let spared = edited_list.as_ref().and_then(|list| list.path.canonicalize().ok());
+        self.verified_at = None;
+        self.runner.end_turn();
+        let span = self.span();
+        let changes = &mut self.runner.verifier.changes;
+        let report = self.rollback.roll_back(&span, changes, spared.as_deref());
+        if self.rollback.is_on() {
+            changes.note_rollback();
+        }
+        for notice in changes.take_notices() {
+            self.screen.notice(&notice);
+        }
+        edited_list.map_or(Ok(()), |list| list.put_back())?;
+        let report = report.context("the rollback did not finish")?;
+        for line in report.lines(&span) {
+            self.screen.line(Styled::new(DIM, format!("  {line}")));
+        }
+        Ok((!report.files.restored.is_empty()).then_some(Change::Checkpoints(span)))
+    }
+
+    /// `git clean -x` takes the list's state, and with it the uncommitted files of earlier tasks and of the user.
+    pub(super) fn restore_cleaned_files(&mut self) -> Result<()> {
+        if self.store.has_state() {
+            return Ok(());
+        }
+        let span = self.span();
+        let changes = &mut self.runner.verifier.changes;
+        changes.any_since_start(span.iteration);
+        let erased = self.rollback.erased(&span, changes)?;
+        if !erased.is_empty() {
+            let restored = changes.take_out(span.iteration, Author::Model, erased)?.restored;
+            self.screen.notice(&format!("the attempt erased uncommitted files, which are back: {}", names(&restored)));
+        }
+        self.save()
+    }
+
+    /// A task may be meant to delete such files, but only checkpoints still hold them.
+    pub(super) fn name_erased_files(&mut self) -> Result<()> {
+        let span = self.span();
+        let erased = self.rollback.erased(&span, &self.runner.verifier.changes)?;
+        if !erased.is_empty() {
+            let command = format!("shipkit undo {} --to {} -- PATH", span.loop_id, span.iteration - 1);
+            self.screen
+                .notice(&format!("the task deleted untracked files: {}; `{command}` brings one back", names(&erased)));
+        }
+        Ok(())
+    }
+}
+
+fn names(changes: &[checkpoint::Change]) -> String {
+    listed_some(&changes.iter().map(|change| change.path.display()).collect::<Vec<_>>(), MOST_NAMED)
+}

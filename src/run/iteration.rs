@@ -120,7 +120,9 @@ impl<'a> Run<'a> {
         {
             caller.iteration.summary = checkout.commit(caller, &answer.text, &evidence)?;
             checkout.deliver(caller)?;
-            return Ok(Some(Done { changed: true, ..done }));
+            // A commit that holds only other people's changes is no progress.
+            done.changed |= caller.runner.verifier.changes.other_peoples().is_empty();
+            return Ok(Some(done));
         }
         if self.checkout.is_none() && done.changed {
             caller.iteration.summary = "changed files".into();

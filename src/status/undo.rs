@@ -47,13 +47,10 @@ impl Flags {
         let (known, doubtful): (Vec<_>, Vec<_>) =
             self.stretches(&work)?.iter().partition(|stretch| stretch.by != Author::Unknown || !paths.is_empty());
         let store = &work.timeline.store;
-        let changes = work.timeline.changes(known.iter().copied(), &paths)?;
+        let wanted = work.timeline.changes(known.iter().copied(), &paths)?;
         // A retry usually rewrites the same lines, so bringing back must win a conflict. `--redo` reverses it.
-        let mut plan = if self.bring_back.is_some() {
-            store.plan_forced_revert(&changes)?
-        } else {
-            store.plan_revert(&changes)?
-        };
+        let mut plan =
+            if self.bring_back.is_some() { store.plan_forced_revert(&wanted)? } else { store.plan_revert(&wanted)? };
         let open = store.open_for_writing(&plan.iter().map(|change| change.path.clone()).collect::<Vec<_>>());
         plan.retain(|change| !open.contains(&change.path));
 

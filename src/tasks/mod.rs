@@ -78,12 +78,7 @@ pub fn run(file: TaskFile, settings: Settings) -> Result<ExitCode> {
     let not_work = file.path.canonicalize().into_iter().collect();
     let verifier = Verifier::start(settings.spec, folder)?;
     let resets = settings.earlier == Earlier::Reset;
-    let save_first = |state| -> Result<()> {
-        if resets {
-            store.set_aside()?;
-        }
-        store.save(state)
-    };
+    let save_first = |state| if resets { store.save_over_previous(state) } else { store.save(state) };
     if !state.tasks.iter().any(Progress::is_due) {
         save_first(&state)?;
         say(summary::status(&state, false));

@@ -83,10 +83,20 @@ impl Store {
         )
     }
 
+    /// Sets the old state aside, unless the new one cannot be saved.
+    pub fn save_over_previous(&self, state: &TaskListState) -> Result<()> {
+        let was_there = files::if_present(fs::rename(self.state_file(), self.previous_file()))?.is_some();
+        let saved = self.save(state);
+        if saved.is_err() && was_there {
+            fs::rename(self.previous_file(), self.state_file())?;
+        }
+        saved.and_then(|()| self.forget_protected())
+    }
+
     /// Moves the state out of the way, and says whether there was one.
     pub fn set_aside(&self) -> Result<bool> {
         self.forget_protected()?;
-        Ok(files::if_present(fs::rename(self.state_file(), self.folder.join("state.previous.json")))?.is_some())
+        Ok(files::if_present(fs::rename(self.state_file(), self.previous_file()))?.is_some())
     }
 
     pub fn log(&self, index: usize, task: &Progress) -> PathBuf {
@@ -99,6 +109,10 @@ impl Store {
 
     fn protected_file(&self) -> PathBuf {
         self.folder.join("protected.json")
+    }
+
+    fn previous_file(&self) -> PathBuf {
+        self.folder.join("state.previous.json")
     }
 
     fn state_file(&self) -> PathBuf {

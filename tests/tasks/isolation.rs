@@ -244,7 +244,7 @@ fn a_folder_that_the_repository_ignores_is_rolled_back_too() {
     let sandbox = stand_in("- a\n", "[ $n = 1 ] && touch bad && block");
     sandbox.sh("git init -q; mkdir scratch; echo scratch > .gitignore");
     sandbox.tasks(&["--dir", "scratch"]).exits(0);
-    assert_eq!((sandbox.exists("scratch/bad"), sandbox.standing()), (false, "completed 2".into()));
+    assert_eq!((sandbox.exists("scratch/bad"), sandbox.calls()), (false, 2));
 }
 
 #[test]

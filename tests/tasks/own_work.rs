@@ -55,7 +55,7 @@ fn under_jj_edits_while_the_model_thinks_stay() {
         sandbox
     };
     let sandbox = edits_while_the_model_thinks_stay(with_jj, "jj");
-    assert_eq!(sandbox.sh("jj diff --summary -r @-"), "M app\nA new2");
+    assert_eq!(sandbox.sh("jj diff --name-only -r @-"), "app\nnew2");
     assert_eq!(sandbox.sh("jj log | grep -c agent-loop"), "1");
 }
 
@@ -96,6 +96,17 @@ fn the_users_commits_stay_on_any_branch() {
         sandbox.sh("git branch side");
         sandbox.tasks(&[]).exits(0);
         assert_eq!(sandbox.sh(&format!("git log -1 --format=%s {branch}; cat app")), "MINE\nold");
+    }
+}
+
+#[test]
+#[ignore = "needs jj"]
+fn under_jj_the_users_commits_stay() {
+    for user in ["jj new --no-edit main -m MINE", "echo mine > notes; jj commit -m MINE notes"] {
+        let sandbox = failing_once(&format!("tool 'echo bad > app'; meanwhile '{user}'"));
+        sandbox.link("jj", rig::tool("jj"));
+        sandbox.tasks(&["--vcs", "jj"]).exits(0);
+        assert_eq!(sandbox.sh("jj log -r 'all()' | grep -c MINE; cat app"), "1\nold");
     }
 }
 

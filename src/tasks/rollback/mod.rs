@@ -111,6 +111,9 @@ impl Rollback {
                     report.remarks.extend(finish(|| checkout.restore(changes.work_times()))?);
                 }
             }
+            Repository::Jj(jj) if jj.has_commits_of_others(changes.work_times())? => {
+                report.remarks.push("jj's changes stay as they are, since someone else has committed".into());
+            }
             Repository::Jj(jj) => finish(|| jj.roll_back())?,
             Repository::None => {}
         }

@@ -47,7 +47,9 @@ pub fn take_up(folder: &Path, earlier: &Span, iteration: u32, changes: &mut Chan
     let mut stretches = timeline.stretches()?;
     stretches.retain(|stretch| stretch.iteration == earlier.iteration);
     let now = store.take()?;
+    // jj moves git's HEAD itself, whenever it closes a change.
     if let Some(first) = stretches.first()
+        && !store.root().join(".jj").is_dir()
         && store.head(first.from)? != store.head(now)?
     {
         return Ok(Resumed { is_untouched: false, has_leftovers: true });

@@ -30,21 +30,21 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn changes(&self, repository: &Path, from: &str, to: &str) -> Result<Vec<Change>> {
-        let listing = git(&self.store.root().join(repository)).args(["diff-tree", "-rz", from, to]).bytes()?;
+        let listing = git(&self.store.root().join(repository)).args(["diff-tree", "-r", "-z", from, to]).bytes()?;
         let records: Vec<_> = listing.split(|&byte| byte == 0).collect();
         let mut changes = Vec::new();
         for pair in records.chunks_exact(2) {
             let (fields, name) = (String::from_utf8_lossy(pair[0]), path_from_bytes(pair[1]));
             match fields.trim_start_matches(':').split(' ').collect::<Vec<_>>()[..] {
                 [SUBMODULE, SUBMODULE, old, new, _] => {
-                    changes.extend(self.changes(&repository.join(name), old, new)?)
+                    changes.extend(self.changes(&repository.join(name), old, new)?);
                 }
                 [old_mode, new_mode, old, new, _] if ![old_mode, new_mode].contains(&SUBMODULE) => {
                     changes.push(Change {
                         before: self.entry(repository, &name, old_mode, old)?,
                         after: self.entry(repository, &name, new_mode, new)?,
                         path: repository.join(name),
-                    })
+                    });
                 }
                 _ => bail!("it adds or removes the submodule {}", name.display()),
             }

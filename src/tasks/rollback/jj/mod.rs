@@ -4,6 +4,7 @@ mod working_copy;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, bail};
 
@@ -11,6 +12,7 @@ use self::working_copy::{WorkingCopy, fileset, jj};
 use super::change::{Commits, Id, Open, Vcs};
 use super::excluded::Excluded;
 use super::id;
+use crate::check::WorkTimes;
 use crate::sys::git::git;
 
 const MOST_PATHS: usize = 200;
@@ -86,6 +88,16 @@ impl Jj {
             commits.to = self.copy.current()?.parent;
         }
         Ok(commits)
+    }
+
+    /// Whether a commit under the working copy was made during the attempt, but outside `times`.
+    pub fn has_commits_of_others(&self, times: &WorkTimes) -> Result<bool> {
+        let Attempt { base, operation, .. } = self.attempt()?;
+        let new = format!("({base}..@-) ~ ::at_operation({operation}, visible_heads()) ~ empty()");
+        let dates =
+            self.copy.ask(&["log", "--no-graph", "-r", &new, "-T", r#"committer.timestamp().format("%s ")"#])?;
+        let mut dates = dates.split_whitespace().filter_map(|date| date.parse().ok());
+        Ok(dates.any(|date| !times.holds(SystemTime::UNIX_EPOCH + Duration::from_secs(date))))
     }
 
     /// Once the files are back: puts what is left of the tree on the attempt's base, and abandons the attempt's commits.

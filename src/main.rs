@@ -30,6 +30,11 @@ fn main() -> ExitCode {
         hook::main(&arguments[2..]);
         return ExitCode::SUCCESS;
     }
+    if arguments.get(1).is_some_and(|word| word == install::VERSION_HOOK) {
+        install::stale::tell_session();
+        return ExitCode::SUCCESS;
+    }
+    install::stale::tell_terminal(&arguments);
     cli::main(arguments).unwrap_or_else(|error| {
         warn(Styled::new(BAD, "error: ").and(PLAIN, format!("{error:#}")));
         ExitCode::FAILURE

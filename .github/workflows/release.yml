@@ -1,4 +1,4 @@
-# Publishes a release for each version tag: one plain binary for each system, and their checksums.
+# Publishes a release for each version tag: one plain binary for each system, their checksums, and the npm packages.
 # `shipkit update` looks for these names (src/install/release.rs).
 name: Release
 
@@ -69,13 +69,35 @@ jobs:
     permissions:
       contents: write
     steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
       - uses: actions/download-artifact@v5
         with:
           merge-multiple: true
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - name: Pack for npm
+        run: npm/pack . packages
       - name: Publish
         env:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
         run: |
           sha256sum shipkit-* > checksums.txt
-          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes shipkit-* checksums.txt
+          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes shipkit-* checksums.txt packages/*.tgz
+      # The package that depends on the others goes last, so that nobody gets it without its binary.
+      - name: Publish to npm, if the repository has a token
+        env:
+          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
+        run: |
+          if [ -z "$NPM_TOKEN" ]; then
+            echo "::notice::There is no NPM_TOKEN secret, so nothing was published to npm."
+            exit
+          fi
+          registry=$(npm config get registry)
+          npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
+          for package in packages/shipkit-loop-[a-z]*.tgz packages/shipkit-loop-[0-9]*.tgz; do
+            npm publish "./$package"
+          done

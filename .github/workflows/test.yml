@@ -19,7 +19,7 @@ jobs:
   linux:
     name: Linux, everything
     runs-on: ubuntu-latest
-    timeout-minutes: 60
+    timeout-minutes: 75
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4

@@ -9,6 +9,9 @@ permissions:
 
 concurrency: goals
 
+env:
+  DISABLE_AUTOUPDATER: "1" # keeps Claude Code at the version below
+
 jobs:
   goal:
     name: ${{ matrix.name }}
@@ -29,12 +32,15 @@ jobs:
           token: ${{ secrets.SHIPKIT_GITHUB_TOKEN }}
           fetch-depth: 0
 
+      # Outside the checkout, where a rust-toolchain.toml or .cargo/config.toml would apply to shipkit's build.
       - name: Install Claude Code and shipkit
+        working-directory: ${{ runner.temp }}
         env:
           SHIPKIT_GIT_URL: ${{ vars.SHIPKIT_GIT_URL }}
         run: |
-          npm install --global @anthropic-ai/claude-code
-          cargo install --locked --git "${SHIPKIT_GIT_URL:?set this repository variable}" shipkit-loop
+          npm install --global @anthropic-ai/claude-code@2.1.358
+          rustup toolchain install 1.95 --profile minimal --no-self-update
+          cargo +1.95 install --locked --git "${SHIPKIT_GIT_URL:?set this repository variable}" shipkit-loop
           git config --global user.name "github-actions[bot]"
           git config --global user.email "41898282+github-actions[bot]@users.noreply.github.com"
 

@@ -8,6 +8,9 @@ on:
 permissions:
   contents: read
 
+env:
+  DISABLE_AUTOUPDATER: "1" # keeps Claude Code at the version below
+
 jobs:
   gate:
     runs-on: ubuntu-latest
@@ -17,12 +20,18 @@ jobs:
         with:
           persist-credentials: false
 
+      # Outside the checkout, where a rust-toolchain.toml or .cargo/config.toml would apply to shipkit's build.
       - name: Install Claude Code and shipkit
+        working-directory: ${{ runner.temp }}
         env:
           SHIPKIT_GIT_URL: ${{ vars.SHIPKIT_GIT_URL }}
         run: |
-          npm install --global @anthropic-ai/claude-code
-          cargo install --locked --git "${SHIPKIT_GIT_URL:?set this repository variable}" shipkit-loop
+          npm install --global @anthropic-ai/claude-code@2.1.358
+          rustup toolchain install 1.95 --profile minimal --no-self-update
+          cargo +1.95 install --locked --git "${SHIPKIT_GIT_URL:?set this repository variable}" shipkit-loop
+
+      - name: Add the plugin
+        run: |
           shipkit install
           shipkit doctor
 

@@ -18,6 +18,7 @@ const LARGEST_MEGABYTES: u64 = 16;
 /// The command for `job` in the project at `root`, if its files name one.
 pub fn detect(root: &Path, job: Job) -> Result<Option<Detected>> {
     let mut listing = Listing { names: names(root), ..Listing::default() };
+    listing.ignores_case = ignores_case(root, &listing.names);
     for folder in detect::FOLDERS_TO_LIST {
         listing.names.extend(names(&root.join(folder)).iter().map(|name| format!("{folder}/{name}")));
     }
@@ -38,6 +39,12 @@ pub fn detect(root: &Path, job: Job) -> Result<Option<Detected>> {
     }
     listing.texts = texts;
     detect::choose(job, &listing).map_err(|error| anyhow!(error))
+}
+
+/// Whether a file in `folder` also answers to a spelling that is not among its `names`.
+fn ignores_case(folder: &Path, names: &[String]) -> bool {
+    let mut spellings = names.iter().flat_map(|name| [name.to_ascii_uppercase(), name.to_ascii_lowercase()]);
+    spellings.find(|other| !names.contains(other)).is_some_and(|other| folder.join(other).symlink_metadata().is_ok())
 }
 
 /// Hidden names too, since linters keep their settings under them.

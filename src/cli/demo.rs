@@ -6,7 +6,7 @@ use anyhow::Result;
 use fs_err as fs;
 use serde_json::{Value, json};
 
-use crate::sys::process::Process;
+use crate::sys::process::{self, Process};
 use crate::sys::terminal::{BOLD, DIM, GOOD, PLAIN, Styled, WARY, say};
 
 const CHECK: &str = "sum=$(sh sum.sh 2 3)\n[ \"$sum\" = 5 ] || { echo \"FAIL: 2 + 3 gave $sum\"; exit 1; }\n";
@@ -26,6 +26,7 @@ const ITERATIONS: [(&str, Files, &str); 3] = [
 ];
 
 pub fn main() -> Result<()> {
+    process::require_shell()?;
     let folder = tempfile::Builder::new().prefix("shipkit-demo-").tempdir()?;
     let project = folder.path().join("project");
     fs::create_dir(&project)?;

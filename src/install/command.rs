@@ -8,7 +8,9 @@ use anyhow::{Context, Result, bail};
 use super::plugin::settings::{MarketplaceCopy, Settings};
 use super::plugin::{Condition, Installation, PLUGIN_ID};
 use crate::journal::home::Project;
-use crate::sys::terminal::{GOOD, PLAIN, Styled, WARY, say};
+use crate::sys::process;
+use crate::sys::process::version::{CLAUDE, GIT};
+use crate::sys::terminal::{GOOD, PLAIN, Styled, WARY, note, say};
 
 #[derive(clap::Args)]
 pub struct Flags {}
@@ -38,8 +40,15 @@ pub fn main(_flags: &Flags) -> Result<ExitCode> {
     if let Some(file) = settings.disabling(id) {
         bail!("{} turns the plugin off; run `claude plugin enable {id}`", file.display());
     }
-    if let Some((cause, fix)) = settings.hooks_off().next() {
+    if let Some((cause, fix)) = settings.hooks_off().first() {
         bail!("hooks are disabled by {cause}, so no loop can run; {fix}");
+    }
+    CLAUDE.require().and_then(|()| process::require_shell()).context("no loop can run yet")?;
+    if !process::is_installed("claude") {
+        note(&format!("`claude` is not on PATH. shipkit needs Claude Code {} or later.", CLAUDE.oldest));
+    }
+    if let Err(error) = GIT.require() {
+        note(&error.to_string());
     }
     say("In a new Claude Code session, try: /shipkit:test");
     Ok(ExitCode::SUCCESS)

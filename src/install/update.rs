@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, anyhow, bail};
 use fs_err as fs;
 
+use super::plugin::VERSION;
 use super::release::{CHECKSUMS, asset_name, is_newer, verify};
 use super::{plugin, update_stamp};
 use crate::run::github::gh::Gh;
@@ -15,7 +16,6 @@ use crate::sys::process::{Process, is_installed};
 use crate::sys::terminal::{say, warn};
 use crate::text::decode;
 
-const VERSION: &str = env!("CARGO_PKG_VERSION");
 const LARGEST_MB: u64 = 256;
 const FROM_SOURCE: &str = "This shipkit was built from source, and knows of no releases. \
     To update it, pull its source and run `cargo install --locked --path .` there, then `shipkit install`.";
@@ -78,6 +78,9 @@ fn newer_tag(source: &Gh) -> Result<Option<String>> {
 fn install(source: &Gh, tag: &str) -> Result<()> {
     // Asked first: once the file is replaced, the system no longer knows this process by its path.
     let program = fs::canonicalize(std::env::current_exe()?)?;
+    if let Some(command) = package_managers_command(&program) {
+        bail!("{tag} is out, but a package manager owns {}; run `{command} && shipkit install`", program.display());
+    }
     replace(&program, source, tag).with_context(|| format!("{} was left as it is", program.display()))?;
     say(format!("Updated shipkit from {VERSION} to {}.", tag.trim_start_matches('v')));
     if plugin::is_installed() {
@@ -86,6 +89,15 @@ fn install(source: &Gh, tag: &str) -> Result<()> {
         say("Refreshed the plugin.");
     }
     Ok(())
+}
+
+/// Replacing such a program would leave its package manager with the wrong idea of what is installed.
+fn package_managers_command(program: &Path) -> Option<&'static str> {
+    program.iter().find_map(|folder| match folder.to_str()? {
+        "node_modules" => Some("npm install -g shipkit-loop@latest"),
+        "Cellar" => Some("brew upgrade shipkit"),
+        _ => None,
+    })
 }
 
 fn replace(program: &Path, source: &Gh, tag: &str) -> Result<()> {

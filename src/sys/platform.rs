@@ -5,6 +5,16 @@ pub use unix::*;
 #[cfg(windows)]
 pub use windows::*;
 
+/// Whether this is a command that Claude runs in Claude Code's sandbox. Only hooks are told the project's folder.
+pub fn in_claude_sandbox() -> bool {
+    std::env::var_os("SANDBOX_RUNTIME").is_some() && std::env::var_os("CLAUDE_PROJECT_DIR").is_none()
+}
+
+/// `text` with its Windows paths as people write them, without the prefix that `canonicalize` adds.
+pub fn with_plain_paths(text: &str) -> String {
+    if cfg!(windows) { text.replace(r"\\?\UNC\", r"\\").replace(r"\\?\", "") } else { text.into() }
+}
+
 /// How firmly to end a process tree.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Force {
@@ -28,7 +38,7 @@ pub struct Stat {
 
 #[cfg(unix)]
 mod unix {
-    use std::ffi::OsString;
+    use std::ffi::{OsStr, OsString};
     use std::fs::{File, Metadata, Permissions};
     use std::io;
     use std::os::unix::ffi::OsStringExt;
@@ -44,6 +54,17 @@ mod unix {
 
     pub const ENDING_SIGNALS: &[i32] = &[SIGINT, SIGTERM, SIGHUP];
     pub const SHELL: [&str; 2] = ["sh", "-c"];
+    pub const GET_SHELL: &str = "put /bin on PATH";
+    /// Whether the system itself hands us a child's orphans, and ends the child when we die.
+    pub const KERNEL_TRACKS_CHILDREN: bool = cfg!(target_os = "linux");
+
+    /// The file to start for `program`, where the system's own search would miss it.
+    pub fn locate(_program: &OsStr) -> Option<PathBuf> {
+        None
+    }
+
+    /// A running program can be replaced by a rename as it is.
+    pub fn move_running_program_aside(_program: &Path) {}
 
     pub fn user_state_folder() -> Option<PathBuf> {
         let chosen = std::env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
@@ -100,7 +121,9 @@ mod unix {
     }
 
     pub fn is_alive(id: u32) -> bool {
-        pid(id).is_some_and(|pid| process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH))
+        // On Linux the sandbox has process ids of its own, and what cannot be seen must not be taken for dead.
+        let is_blind = cfg!(target_os = "linux") && super::in_claude_sandbox();
+        is_blind || pid(id).is_some_and(|pid| process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH))
     }
 
     /// Gives the child a session of its own: no terminal to read, and one group to signal.
@@ -163,6 +186,7 @@ mod unix {
 
 #[cfg(windows)]
 mod windows {
+    use std::ffi::OsStr;
     use std::fs::{File, Metadata};
     use std::io;
     use std::os::windows::fs::MetadataExt;
@@ -177,6 +201,39 @@ mod windows {
     pub const ENDING_SIGNALS: &[i32] = &[SIGINT, SIGTERM];
     /// Git for Windows provides it, and a check then means the same on every system.
     pub const SHELL: [&str; 2] = ["sh", "-c"];
+    pub const GET_SHELL: &str = "install Git for Windows, which has it: https://git-scm.com/downloads/win";
+    /// `taskkill /T` follows the tree.
+    pub const KERNEL_TRACKS_CHILDREN: bool = true;
+
+    /// The file to start for `program`, where the system's own search would miss it: that finds only `.exe` files.
+    pub fn locate(program: &OsStr) -> Option<PathBuf> {
+        match which::which(program) {
+            Ok(found) if program == "claude" => {
+                // npm's `claude.cmd` only starts this, and cmd.exe would refuse an argument of several lines.
+                let native = found.with_file_name(r"node_modules\@anthropic-ai\claude-code\bin\claude.exe");
+                let is_shim = found.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("cmd"));
+                Some(if is_shim && native.is_file() { native } else { found })
+            }
+            Err(_) if program == SHELL[0] => shell_beside_git(),
+            _ => None,
+        }
+    }
+
+    /// Git's installer puts its `cmd` folder on PATH, but not `bin`.
+    fn shell_beside_git() -> Option<PathBuf> {
+        let chosen = std::env::var_os("CLAUDE_CODE_GIT_BASH_PATH").map(PathBuf::from);
+        let known = chosen.into_iter().chain(which::which("git"));
+        known.filter_map(|program| Some(program.parent()?.with_file_name("bin").join("sh.exe"))).find(|sh| sh.is_file())
+    }
+
+    /// A running program cannot be replaced or deleted, but it can be renamed. A later call deletes it.
+    pub fn move_running_program_aside(program: &Path) {
+        let aside = program.with_extension("old");
+        let _ = std::fs::remove_file(&aside);
+        if std::fs::remove_file(program).is_err() {
+            let _ = std::fs::rename(program, aside);
+        }
+    }
 
     pub fn user_state_folder() -> Option<PathBuf> {
         std::env::var_os("LOCALAPPDATA").map(PathBuf::from)

@@ -2,10 +2,13 @@
 //!
 //! shipkit runs one child at a time: ending a tree takes every orphan that appeared while it ran.
 
+mod family;
+pub mod version;
+
 use std::ffi::OsStr;
 use std::io::{self, Read, Write};
 use std::ops::ControlFlow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::sync::{Mutex, PoisonError};
@@ -14,6 +17,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 
+use self::family::{Family, Watchdog};
 use super::platform::{self, Force};
 use super::signals;
 use crate::text::{one_line, printable, tail};
@@ -110,7 +114,8 @@ impl Drop for Awaited {
 
 impl Process {
     pub fn new(program: impl AsRef<OsStr>, folder: &Path) -> Self {
-        let mut command = Command::new(program);
+        let program = program.as_ref();
+        let mut command = Command::new(platform::locate(program).as_deref().map_or(program, Path::as_os_str));
         command.current_dir(folder);
         Self {
             command,
@@ -218,7 +223,17 @@ impl Process {
         let Self { timeout, idle_timeout, first_signal, end_leftovers, .. } = self;
         let (program, interrupted_before) = (self.command.get_program().to_owned(), signals::interrupted());
         let earlier_orphans = platform::children();
-        let (leader, messages) = self.start().with_context(|| format!("cannot start `{}`", program.display()))?;
+        let (leader, messages) = match self.start() {
+            Ok(started) => started,
+            Err(error) => {
+                if program == platform::SHELL[0] {
+                    require_shell()?;
+                }
+                return Err(error).context(format!("cannot start `{}`", program.display()));
+            }
+        };
+        let mut family = Family::of(leader);
+        let _watchdog = if end_leftovers && !platform::KERNEL_TRACKS_CHILDREN { Watchdog::over(leader) } else { None };
 
         let started = Instant::now();
         let (mut last_output, mut last_tick) = (started, started);
@@ -234,7 +249,7 @@ impl Process {
                 Ok(Message::Exited(status)) => {
                     exited = Some((status?, Instant::now()));
                     if cut_short.is_some() || end_leftovers {
-                        platform::end_tree(leader, Force::Kill);
+                        family.end(Force::Kill);
                     }
                     if cut_short.is_some() {
                         platform::kill_orphans(&earlier_orphans);
@@ -263,10 +278,13 @@ impl Process {
             ];
             match (cut_short, reasons.iter().find(|(holds, _)| *holds)) {
                 (None, Some(&(_, reason))) => {
-                    platform::end_tree(leader, first_signal);
+                    if !platform::KERNEL_TRACKS_CHILDREN {
+                        family.find_other_groups();
+                    }
+                    family.end(first_signal);
                     cut_short = Some((reason, Instant::now()));
                 }
-                (Some((_, asked)), _) if asked.elapsed() > GRACE => platform::end_tree(leader, Force::Kill),
+                (Some((_, asked)), _) if asked.elapsed() > GRACE => family.end(Force::Kill),
                 _ => {}
             }
         }
@@ -327,6 +345,24 @@ fn forward(mut pipe: io::PipeReader, stream: Stream, sender: SyncSender<Message>
     });
 }
 
+/// The file that [`Process::new`] would start.
+pub fn find(program: &str) -> Option<PathBuf> {
+    platform::locate(program.as_ref()).or_else(|| which::which(program).ok())
+}
+
 pub fn is_installed(program: &str) -> bool {
-    which::which(program).is_ok()
+    find(program).is_some()
+}
+
+pub fn is_script(program: &Path) -> bool {
+    let mut start = [0; 2];
+    std::fs::File::open(program).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"#!"
+}
+
+pub fn require_shell() -> Result<()> {
+    let [shell, _] = platform::SHELL;
+    if !is_installed(shell) {
+        bail!("checks need `{shell}`, which is missing; {}", platform::GET_SHELL);
+    }
+    Ok(())
 }

@@ -165,12 +165,14 @@ fn the_first_live_file_decides_and_nothing_dead_hides_it() {
 
 #[test]
 fn only_this_projects_real_files_are_seen() {
-    for folder in [&b"app[1]"[..], b"a* b", b"caf\xe9"] {
+    // macOS refuses a name that is not UTF-8.
+    let odd: &[u8] = if cfg!(target_os = "linux") { b"caf\xe9" } else { "café".as_bytes() };
+    for folder in [&b"app[1]"[..], b"a* b", odd] {
         let mut sandbox = sandbox!();
         sandbox.write("app1/.shipkit/a-loop.local.md", state(1, 9));
         sandbox.project = sandbox.project.join(std::ffi::OsStr::from_bytes(folder));
         sandbox.write(".shipkit/.#x-loop.local.md", state(1, 8));
-        sandbox.write(std::ffi::OsStr::from_bytes(b".shipkit/\xff.md"), "");
+        sandbox.write(std::ffi::OsStr::from_bytes(&[b".shipkit/", odd, b".md"].concat()), "");
         sandbox.session("s").stop("a").assert_silent();
         sandbox.write(FILE, state(1, 3));
         assert_has(sandbox.session("s").stop("a").feedback(), "2/3");

@@ -1,6 +1,6 @@
 use rig::{Sandbox, assert_has, sandbox};
 
-use crate::{HOOK_BY_HAND, PLUGIN, USER_SETTINGS, record_marketplace_install};
+use crate::{HOOK_BY_HAND, HOOKS_PROGRAM, PLUGIN, USER_SETTINGS, record_marketplace_install};
 
 fn healthy() -> Sandbox {
     let sandbox = sandbox!();
@@ -34,7 +34,7 @@ fn a_healthy_setup_passes_and_nothing_is_created() {
 fn a_plugin_that_is_missing_stale_disabled_or_doubled_is_named() {
     assert_finds("not installed", "fix: shipkit install", |sandbox| drop(sandbox.shipkit(&["uninstall"])));
     assert_finds("stale", "fix: shipkit install", |sandbox| sandbox.write(format!("{PLUGIN}/hooks/hooks.json"), "{}"));
-    assert_finds("stale", "fix: shipkit install", |sandbox| drop(sandbox.sh("cp ../bin/shipkit .; ./shipkit install")));
+    assert_finds("stale", "fix: shipkit install", |sandbox| sandbox.write(HOOKS_PROGRAM, "another build"));
     assert_finds("it is 0.0.1", "claude plugin uninstall", |sandbox| record_marketplace_install(sandbox, "0.0.1"));
     assert_finds("registered twice", "delete the", |sandbox| sandbox.write(USER_SETTINGS, HOOK_BY_HAND));
     assert_finds("is disabled", "claude plugin enable shipkit@skills-dir", |sandbox| {
@@ -53,6 +53,38 @@ fn what_keeps_claude_code_from_heeding_the_hook_is_named() {
     assert_finds("to 3 in /", "unset it", |sandbox| {
         sandbox.write(USER_SETTINGS, r#"{"env": {"CLAUDE_CODE_STOP_HOOK_BLOCK_CAP": "3"}}"#);
     });
+}
+
+#[test]
+fn an_administrators_policy_that_blocks_the_plugin_is_named() {
+    for (key, value) in [
+        ("strictKnownMarketplaces", "[]"),
+        ("blockedMarketplaces", r#"[{"source": "skills-dir"}]"#),
+        ("strictPluginOnlyCustomization", "true"),
+        ("allowManagedHooksOnly", "true"),
+        ("disableAllHooks", "true"),
+    ] {
+        assert_finds(&format!("{key} in /"), "your administrator", |sandbox| {
+            sandbox.write("../home/.claude/remote-settings.json", format!(r#"{{"{key}": {value}}}"#));
+            assert_has(sandbox.shipkit(&["install"]).exits(1).stderr, key);
+        });
+    }
+}
+
+#[test]
+fn claude_codes_sandbox_is_not_mistaken_for_a_fault() {
+    let mut sandbox = healthy();
+    let mut session = sandbox.session("one");
+    // As in another namespace, no process has this id.
+    session.pid = i32::MAX.cast_unsigned();
+    session.enter("/shipkit:loop work --name x");
+    sandbox.sh("mkdir .claude; ln -s /dev/null .claude/settings.json");
+    assert_has(sandbox.shipkit(&["doctor"]).exits(1).stdout, "2 problems");
+    sandbox.set("SANDBOX_RUNTIME", "1");
+    let report = sandbox.shipkit(&["doctor"]).stdout;
+    assert_has(&report, "in your own terminal");
+    // Only Linux hides processes from the sandbox.
+    assert_has(&report, if cfg!(target_os = "linux") { "No problems" } else { "1 problem" });
 }
 
 /// A file stands in for the folder, since permissions do not stop root.

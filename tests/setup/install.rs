@@ -26,20 +26,20 @@ fn installing_twice_is_installing_once_and_uninstalling_undoes_it() {
 }
 
 #[test]
-fn the_hooks_name_the_program_wherever_it_and_the_claude_folder_are() {
+fn the_hooks_name_the_plugins_own_program_wherever_the_claude_folder_is() {
     let mut sandbox = sandbox!();
-    sandbox.set("CLAUDE_CONFIG_DIR", sandbox.root.join("other claude"));
-    sandbox.sh(r#"mkdir 'my "apps"'; cp ../bin/shipkit 'my "apps"'; 'my "apps"/shipkit' install"#);
-    let hooks = sandbox.read("../other claude/skills/shipkit/hooks/hooks.json");
-    assert_has(&hooks, format!(r#""command": "{}/my \"apps\"/shipkit""#, sandbox.project.display()));
+    sandbox.set("CLAUDE_CONFIG_DIR", sandbox.root.join(r#"my "claude""#));
+    sandbox.shipkit(&["install"]).exits(0);
+    let hooks = sandbox.read(r#"../my "claude"/skills/shipkit/hooks/hooks.json"#);
+    let program = format!(r#"{}/my \"claude\"/skills/shipkit/libexec/shipkit"#, sandbox.root.display());
+    assert_has(&hooks, format!(r#""command": "{program}""#));
     assert_lacks(&hooks, r#""command": "shipkit""#);
     assert!(!sandbox.exists(PLUGIN));
-    assert_has(sandbox.shipkit(&["install"]).exits(0).stdout, "Updated");
 }
 
 #[test]
 fn a_folder_that_is_someone_elses_is_left_alone() {
-    for name in ["SKILL.md", "hooks/hooks.json"] {
+    for name in ["SKILL.md", "hooks/hooks.json", "libexec/shipkit"] {
         let sandbox = sandbox!();
         sandbox.write(format!("{PLUGIN}/{name}"), "mine");
         let before = listing(&sandbox);

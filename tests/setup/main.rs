@@ -4,10 +4,15 @@
 
 mod doctor;
 mod install;
+mod npm;
+mod oldest_claude;
 mod packaging;
+mod upgrades;
+mod versions;
 mod workflows;
 
 const PLUGIN: &str = "../home/.claude/skills/shipkit";
+const HOOKS_PROGRAM: &str = "../home/.claude/skills/shipkit/libexec/shipkit";
 const USER_SETTINGS: &str = "../home/.claude/settings.json";
 const HOOK_BY_HAND: &str = r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "shipkit hook"}]}]}}"#;
 

@@ -11,11 +11,11 @@ const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 const TARGET: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/packaging");
 
 /// Says too early that it is done, and then does the work.
-fn model() -> Model {
+pub fn model() -> Model {
     Model::scripted([say("<promise>DONE</promise>"), bash("touch made"), say("<promise>DONE</promise>")])
 }
 
-fn assert_a_loop_runs(sandbox: &Sandbox, model: &Model) {
+pub fn assert_a_loop_runs(sandbox: &Sandbox, model: &Model) {
     sandbox.shipkit(&["doctor"]).exits(0);
     sandbox.run("claude", &["-p", "/shipkit:loop make it --check \"test -f made\"", "--allowedTools", "Bash"]).exits(0);
     let history = sandbox.shipkit(&["history", "--json"]).exits(0).json();

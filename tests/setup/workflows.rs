@@ -16,6 +16,21 @@ fn every_workflow_passes_actionlint() {
 }
 
 #[test]
+fn the_examples_pin_the_tested_claude_code_and_build_outside_the_checkout() {
+    let tools = include_str!("../../.ci/install-tools");
+    for text in [include_str!("../../docs/workflows/gate.yml"), include_str!("../../docs/workflows/fan-out.yml")] {
+        let workflow: serde_json::Value = serde_yaml::from_str(text).unwrap();
+        let mut steps = workflow["jobs"].as_object().unwrap().values().flat_map(|job| job["steps"].as_array().unwrap());
+        let step = steps.find(|step| step["run"].as_str().is_some_and(|run| run.contains("cargo"))).unwrap();
+        assert_eq!(step["working-directory"], "${{ runner.temp }}");
+        let script = step["run"].as_str().unwrap();
+        rig::assert_has(script, concat!("cargo +", env!("CARGO_PKG_RUST_VERSION"), " install"));
+        let version = script.split_once("claude-code@").unwrap().1.lines().next().unwrap();
+        rig::assert_has(tools, format!("{version}:claude "));
+    }
+}
+
+#[test]
 #[ignore = "needs claude"]
 fn the_gate_passes_only_when_the_tests_do() {
     let workflow: serde_json::Value = serde_yaml::from_str(include_str!("../../docs/workflows/gate.yml")).unwrap();

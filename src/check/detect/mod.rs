@@ -41,9 +41,11 @@ pub struct Listing {
     pub sources: BTreeSet<String>,
     /// The text of each file for which [`needs_text`] holds.
     pub texts: BTreeMap<String, String>,
+    /// Whether `Makefile` and `makefile` are one file on its disk.
+    pub ignores_case: bool,
 }
 
-pub const FOLDERS_TO_LIST: [&str; 2] = [".venv/bin", "venv/bin"];
+pub const FOLDERS_TO_LIST: [&str; 4] = [".venv/bin", "venv/bin", ".venv/Scripts", "venv/Scripts"];
 
 pub fn needs_text(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();
@@ -72,7 +74,20 @@ pub fn choose(job: Job, listing: &Listing) -> Result<Option<Detected>, String> {
     }
     guards.sort_unstable();
     guards.dedup();
+    if listing.ignores_case {
+        keep_one_spelling(&mut guards, listing);
+    }
     Ok(Some(Detected { command: command(row, source, listing), source: source.into(), guards }))
+}
+
+/// Of the guards that name one file, keeps the one that spells it as the disk does, or else the first.
+fn keep_one_spelling(guards: &mut Vec<Guard>, listing: &Listing) {
+    guards.sort_by_key(|guard| !matches!(guard, Guard::Exact { file, .. } if listing.has(file) || listing.holds(file)));
+    let mut seen = BTreeSet::new();
+    guards.retain(|guard| match guard {
+        Guard::Exact { file, part } => seen.insert((file.to_lowercase(), part.clone())),
+        _ => true,
+    });
 }
 
 fn fit<'a>(row: &'a Row, listing: &'a Listing) -> Result<Option<(&'a Row, &'a str)>, String> {

@@ -1,6 +1,6 @@
 //! How a Python project's tools are started.
 
-use super::{Listing, table};
+use super::{FOLDERS_TO_LIST, Listing, table};
 use crate::check::guard::is_test_file;
 
 const SETTINGS: [&str; 8] =
@@ -13,12 +13,22 @@ pub fn needs_text(path: &str) -> bool {
 pub fn command(command: &str, listing: &Listing) -> String {
     let program = command.split(' ').next().unwrap_or(command);
     let by_settings = || listing.text("pyproject.toml").contains("[tool.poetry").then_some("poetry run ");
-    let in_environment =
-        || [".venv/bin/", "venv/bin/"].into_iter().find(|folder| listing.has(&format!("{folder}{program}")));
-    let prefix = listing.by_lock_file(table::PYTHON_LOCK_FILES).or_else(by_settings).or_else(in_environment);
+    let prefix = listing.by_lock_file(table::PYTHON_LOCK_FILES).or_else(by_settings);
+    let program_there = match prefix {
+        Some(prefix) => format!("{prefix}{program}"),
+        None => in_environment(program, listing).unwrap_or_else(|| program.into()),
+    };
     // What `python -m pytest` would add to the path, without having to know which Python has pytest.
     let path = if program == "pytest" && imports_from_top(listing) { " -o pythonpath=." } else { "" };
-    format!("{}{command}{path}", prefix.unwrap_or(""))
+    format!("{program_there}{}{path}", &command[program.len()..])
+}
+
+/// The program in the project's virtual environment. On Windows that has `python.exe` and no `python3.exe`.
+fn in_environment(program: &str, listing: &Listing) -> Option<String> {
+    let on_windows = format!("{}.exe", if program == "python3" { "python" } else { program });
+    let mut paths =
+        FOLDERS_TO_LIST.iter().flat_map(|folder| [program, &on_windows].map(|name| format!("{folder}/{name}")));
+    paths.find(|path| listing.has(path))
 }
 
 /// Whether this is a Django project that has not taken up pytest.

@@ -36,6 +36,8 @@ fn the_files_decide_the_command() {
         (Test, &["pyproject.toml", "uv.lock"], "uv run pytest"),
         (Test, &["pyproject.toml=[tool.poetry]"], "poetry run pytest"),
         (Test, &["setup.py", ".venv/bin/pytest"], ".venv/bin/pytest"),
+        (Test, &["setup.py", ".venv/Scripts/pytest.exe"], ".venv/Scripts/pytest.exe"),
+        (Test, &["manage.py=import django", "venv/Scripts/python.exe"], "venv/Scripts/python.exe manage.py test"),
         (Test, &["package.json={}", "pytest.ini"], "pytest"),
         (Lint, &["ruff.toml"], "ruff check ."),
         (Build, &["pyproject.toml", "uv.lock"], "uv build"),
@@ -76,6 +78,20 @@ fn the_files_decide_the_command() {
     ];
     for &(job, files, command) in cases {
         assert_eq!(chosen(job, files), Ok(Some(command.into())), "{files:?}");
+    }
+}
+
+#[test]
+fn a_file_is_guarded_under_one_name_where_the_disk_ignores_case() {
+    for (ignores_case, expected) in [(false, "GNUmakefile Makefile makefile"), (true, "makefile GNUmakefile")] {
+        let texts = [("makefile".into(), "test:".into())].into();
+        let listing = Listing { names: vec!["makefile".into()], texts, ignores_case, ..Listing::default() };
+        let guards = choose(Test, &listing).unwrap().unwrap().guards;
+        let files = guards.iter().filter_map(|guard| match guard {
+            Guard::Exact { file, .. } if file.ends_with("akefile") => Some(file.as_str()),
+            _ => None,
+        });
+        assert_eq!(files.collect::<BTreeSet<_>>(), expected.split(' ').collect());
     }
 }
 

@@ -8,39 +8,21 @@ use serde_json::Value;
 use super::{Finding, doubt, problem};
 use crate::install::command::own_path;
 use crate::install::plugin::settings::{MarketplaceCopy, Settings};
-use crate::install::plugin::{Condition, Installation, PLUGIN_ID};
-use crate::runner::claude;
+use crate::install::plugin::{Condition, Installation, PLUGIN_ID, VERSION};
 use crate::session::block_cap::{self, USUAL as USUAL_BLOCK_CAP, VARIABLE as BLOCK_CAP};
 use crate::sys::process;
 
-const VERSION: &str = env!("CARGO_PKG_VERSION");
-const OLDEST_CLAUDE: &str = "2.1.358";
-
 pub fn examine(root: &Path) -> Result<Vec<Finding>> {
     let settings = Settings::load(root)?;
-    let mut findings = vec![version(root)];
+    let mut findings = Vec::new();
     findings
         .extend(settings.unreadable.iter().map(|cause| problem(cause, "mend the file, which Claude Code needs too")));
     findings.extend(registration(&settings)?);
-    findings.extend(settings.hooks_off().map(|(cause, fix)| problem(format!("Hooks are disabled by {cause}"), fix)));
+    findings.extend(
+        settings.hooks_off().into_iter().map(|(cause, fix)| problem(format!("Hooks are disabled by {cause}"), fix)),
+    );
     findings.extend(lowered_cap(&settings));
     Ok(findings)
-}
-
-fn version(root: &Path) -> Finding {
-    let numbers = |version: &str| semver::Version::parse(version).ok();
-    let unknown = |cause| {
-        doubt(format!("Claude Code's version is unknown: {cause}"), format!("see that it is {OLDEST_CLAUDE} or later"))
-    };
-    match claude::version(root).map(|version| (numbers(&version), version)) {
-        Err(error) => unknown(format!("{error:#}")),
-        Ok((None, said)) => unknown(format!("`claude --version` said `{said}`")),
-        Ok((own, version)) if own < numbers(OLDEST_CLAUDE) => problem(
-            format!("Claude Code {version} is too old: {OLDEST_CLAUDE} is the oldest known to work"),
-            "claude update",
-        ),
-        Ok((_, version)) => Finding::Fine(format!("Claude Code {version}")),
-    }
 }
 
 fn registration(settings: &Settings) -> Result<Vec<Finding>> {
@@ -56,7 +38,7 @@ fn registration(settings: &Settings) -> Result<Vec<Finding>> {
         (Some(copy), _) => from_marketplace(copy),
         (None, Condition::Current) => Finding::Fine(format!("The plugin is installed in {folder}")),
         (None, Condition::Stale) => problem(
-            format!("The plugin in {folder} is stale: it is edited, or from another version or copy of shipkit"),
+            format!("The plugin in {folder} is stale: it is edited, or from another build of shipkit"),
             "shipkit install",
         ),
         (None, Condition::Missing) => return Ok(vec![without_plugin(&by_hand, &files)]),
@@ -93,6 +75,8 @@ fn from_marketplace(copy: &MarketplaceCopy) -> Finding {
         )
     } else if !process::is_installed("shipkit") {
         problem(format!("The plugin {} looks for `shipkit` on PATH, where it is missing", copy.id), switch)
+    } else if process::find("shipkit").is_some_and(|program| process::is_script(&program)) {
+        doubt(format!("The plugin {} starts shipkit through a launcher, which slows every stop", copy.id), switch)
     } else {
         Finding::Fine(format!("The plugin is installed as {}", copy.id))
     }

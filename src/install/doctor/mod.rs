@@ -1,6 +1,7 @@
 //! `shipkit doctor`: names each cause of a loop that will not run, with its cure. It changes nothing.
 
 mod claude;
+mod programs;
 mod project;
 
 use std::process::ExitCode;
@@ -8,6 +9,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use crate::journal::home::Project;
+use crate::sys::platform::with_plain_paths;
 use crate::sys::terminal::{BAD, DIM, GOOD, PLAIN, Styled, WARY, say};
 use crate::text::units::counted;
 
@@ -37,7 +39,8 @@ fn problem(what: impl Into<String>, fix: impl Into<String>) -> Finding {
 
 pub fn main(_flags: &Flags) -> Result<ExitCode> {
     let project = Project::around(&std::env::current_dir()?)?;
-    let mut findings = claude::examine(&project.root)?;
+    let mut findings = programs::examine();
+    findings.extend(claude::examine(&project.root)?);
     findings.extend(project::examine(&project));
     for finding in &findings {
         say(line(finding));
@@ -52,9 +55,10 @@ pub fn main(_flags: &Flags) -> Result<ExitCode> {
 }
 
 fn line(finding: &Finding) -> Styled {
-    let with_fix = |mark: Styled, what, fix| mark.and(PLAIN, what).and(DIM, "\n  fix: ").and(PLAIN, fix);
+    let with_fix =
+        |mark: Styled, what: &str, fix| mark.and(PLAIN, with_plain_paths(what)).and(DIM, "\n  fix: ").and(PLAIN, fix);
     match finding {
-        Finding::Fine(what) => Styled::new(GOOD, "✓ ").and(PLAIN, what),
+        Finding::Fine(what) => Styled::new(GOOD, "✓ ").and(PLAIN, with_plain_paths(what)),
         Finding::Doubt { what, fix } => with_fix(Styled::new(WARY, "! "), what, fix),
         Finding::Problem { what, fix } => with_fix(Styled::new(BAD, "✗ "), what, fix),
     }

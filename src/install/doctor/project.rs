@@ -11,25 +11,26 @@ use crate::session::notices::{fix_for, why_held};
 use crate::session::scan::{self, Found, Hold, LoopStatus};
 use crate::session::state_files::FOLDER;
 use crate::sys::files::DRAFT_PREFIX;
-use crate::sys::{git, platform, process};
+use crate::sys::{git, platform};
 use crate::text::units::counted;
 
 pub fn examine(project: &Project) -> Vec<Finding> {
-    let mut findings = vec![
-        writable("State files", &project.root.join(FOLDER), "make it a folder that you can write to"),
-        writable("Records", project.folder(), "make it writable, or set SHIPKIT_HOME to a folder that is"),
-    ];
-    let [shell, _] = platform::SHELL;
-    if !process::is_installed(shell) {
-        findings.push(problem(
-            format!("Checks need `{shell}`, which is not on PATH"),
-            "on Windows, add Git's bin folder to PATH",
-        ));
-    }
+    let mut findings = if platform::in_claude_sandbox() {
+        // The hook runs outside the sandbox, so what cannot be done here says nothing about it.
+        vec![doubt(
+            "Claude Code's sandbox hides which folders the hook can write to, and which sessions are running",
+            "run `shipkit doctor` in your own terminal",
+        )]
+    } else {
+        vec![
+            writable("State files", &project.root.join(FOLDER), "make it a folder that you can write to"),
+            writable("Records", project.folder(), "make it writable, or set SHIPKIT_HOME to a folder that is"),
+        ]
+    };
     // Records that cannot be written mostly cannot be read either, and that is one problem.
     match scan::of_project(project, &[]) {
         Ok(loops) => findings.extend(state_files(project, &loops)),
-        Err(_) if matches!(findings[1], Finding::Problem { .. }) => {}
+        Err(_) if !matches!(findings.last(), Some(Finding::Fine(_))) => {}
         Err(error) => findings.push(problem(format!("The records cannot be read: {error:#}"), "make them readable")),
     }
     findings

@@ -5,7 +5,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use include_dir::{Dir, DirEntry, include_dir};
-use serde_json::Value;
+use serde_json::{Value, json};
+
+use crate::install::VERSION_HOOK;
 
 const MANIFEST: &[u8] = include_bytes!("../../../.claude-plugin/plugin.json");
 const HOOKS: &[u8] = include_bytes!("../../../hooks/hooks.json");
@@ -15,9 +17,10 @@ const FOLDERS: [(&str, Dir<'_>); 2] =
 /// Each file by its path in the plugin. The hooks name `program`, so that they do not depend on PATH.
 pub fn files(program: &Path) -> Result<BTreeMap<String, Vec<u8>>> {
     let program = program.to_str().with_context(|| {
-        format!("{} cannot be named in JSON; move shipkit to a folder whose name is UTF-8", program.display())
+        format!("{} cannot be named in JSON; set CLAUDE_CONFIG_DIR to a folder whose name is UTF-8", program.display())
     })?;
     let mut hooks: Value = serde_json::from_slice(HOOKS)?;
+    add_version_hooks(&mut hooks);
     point_at(program, &mut hooks);
     let mut files = BTreeMap::from([
         (".claude-plugin/plugin.json".into(), MANIFEST.into()),
@@ -27,6 +30,16 @@ pub fn files(program: &Path) -> Result<BTreeMap<String, Vec<u8>>> {
         collect(name, folder, &mut files);
     }
     Ok(files)
+}
+
+/// Only an installed plugin has a copy of the program that can go stale.
+fn add_version_hooks(hooks: &mut Value) {
+    for (event, matcher) in [("SessionStart", "startup|resume"), ("UserPromptExpansion", "^shipkit:.*")] {
+        let hook = json!({"type": "command", "command": "shipkit", "args": [VERSION_HOOK], "timeout": 10});
+        if let Some(groups) = hooks["hooks"][event].as_array_mut() {
+            groups.push(json!({"matcher": matcher, "hooks": [hook]}));
+        }
+    }
 }
 
 fn point_at(program: &str, value: &mut Value) {

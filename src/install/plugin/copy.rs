@@ -8,11 +8,15 @@ use fs_err as fs;
 use serde::{Deserialize, Serialize};
 
 use super::contents;
+use super::origin::{self, Origin};
 use crate::sys::files::{self, Survive};
+use crate::sys::platform;
 use crate::text::digest::Digest;
 
 const RECEIPT: &str = ".shipkit-install.json";
 const RECEIPT_VERSION: u32 = 1;
+/// The hooks run this copy, which no package manager cleans away. Claude Code would put a `bin/` on Claude's PATH.
+const PROGRAM: &str = if cfg!(windows) { "libexec/shipkit.exe" } else { "libexec/shipkit" };
 const LARGEST_MEGABYTES: u64 = 16;
 
 #[derive(Serialize, Deserialize)]
@@ -20,6 +24,9 @@ struct Receipt {
     version: u32,
     /// What each file may hold without having been edited: two digests while an install is under way.
     files: BTreeMap<String, Vec<Digest>>,
+    /// Present if [`PROGRAM`] is ours.
+    #[serde(default)]
+    program: Option<Origin>,
 }
 
 pub struct Installation {
@@ -30,7 +37,7 @@ pub struct Installation {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Condition {
     Missing,
-    /// From another version or another place of the program, or edited since.
+    /// From another build of the program, or edited since.
     Stale,
     Current,
 }
@@ -55,20 +62,41 @@ impl Installation {
         self.receipt.is_some()
     }
 
+    pub fn program(&self) -> PathBuf {
+        self.folder.join(PROGRAM)
+    }
+
+    /// The version of the program that the hooks run.
+    pub fn version(&self) -> Option<&str> {
+        Some(&self.origin()?.version)
+    }
+
+    /// The program that has taken the place of the one that was copied.
+    pub fn successor(&self) -> Option<PathBuf> {
+        self.origin()?.successor(&self.program())
+    }
+
+    fn origin(&self) -> Option<&Origin> {
+        self.receipt.as_ref()?.program.as_ref()
+    }
+
     pub fn condition(&self, program: &Path) -> Result<Condition> {
         let Some(receipt) = &self.receipt else { return Ok(Condition::Missing) };
-        let wanted = contents::files(program)?;
+        let wanted = contents::files(&self.program())?;
         let is_right = |(name, bytes): (&String, &Vec<u8>)| self.digest(name).ok() == Some(Some(Digest::of(bytes)));
-        let is_current = receipt.files.keys().eq(wanted.keys()) && wanted.iter().all(is_right);
+        let is_current = receipt.files.keys().eq(wanted.keys())
+            && wanted.iter().all(is_right)
+            && origin::are_same(program, &self.program());
         Ok(if is_current { Condition::Current } else { Condition::Stale })
     }
 
     /// Installs or refreshes the copy, and gives the places where edited files were set aside.
     pub fn write(&self, program: &Path) -> Result<Vec<PathBuf>> {
-        let wanted = contents::files(program)?;
+        let wanted = contents::files(&self.program())?;
         let mut listed = self.receipt.as_ref().map(|receipt| receipt.files.clone()).unwrap_or_default();
         // A SKILL.md at the top makes the folder someone else's skill.
         let names = wanted.keys().map(String::as_str).chain((!self.exists()).then_some("SKILL.md"));
+        let names = names.chain(self.origin().is_none().then_some(PROGRAM));
         for path in names.filter(|&name| !listed.contains_key(name)).map(|name| self.folder.join(name)) {
             if path.symlink_metadata().is_ok() {
                 bail!("{} is not shipkit's, so nothing was installed; move it away and try again", path.display());
@@ -78,7 +106,13 @@ impl Installation {
         for (name, bytes) in &wanted {
             listed.entry(name.clone()).or_default().push(Digest::of(bytes));
         }
-        self.save_receipt(listed.clone())?;
+        let origin = match self.origin() {
+            Some(origin) if program.canonicalize().ok() == self.program().canonicalize().ok() => origin.clone(),
+            _ => Origin::of(program)?,
+        };
+        // Until the new program is in place, the old one must still be known as stale.
+        self.save_receipt(listed.clone(), self.origin().unwrap_or(&origin))?;
+        self.put_program(program)?;
         let set_aside = self.set_edited_aside(&listed)?;
         for (name, bytes) in &wanted {
             self.put(name, bytes)?;
@@ -86,7 +120,8 @@ impl Installation {
         for name in listed.keys().filter(|&name| !wanted.contains_key(name)) {
             self.delete(name)?;
         }
-        self.save_receipt(wanted.iter().map(|(name, bytes)| (name.clone(), vec![Digest::of(bytes)])).collect())?;
+        let written = wanted.iter().map(|(name, bytes)| (name.clone(), vec![Digest::of(bytes)]));
+        self.save_receipt(written.collect(), &origin)?;
         Ok(set_aside)
     }
 
@@ -94,6 +129,10 @@ impl Installation {
     pub fn remove(&self) -> Result<Vec<PathBuf>> {
         let Some(receipt) = &self.receipt else { return Ok(Vec::new()) };
         let set_aside = self.set_edited_aside(&receipt.files)?;
+        if receipt.program.is_some() {
+            platform::move_running_program_aside(&self.program());
+            self.delete(PROGRAM)?;
+        }
         for name in receipt.files.keys().map(String::as_str).chain([RECEIPT]) {
             self.delete(name)?;
         }
@@ -117,8 +156,20 @@ impl Installation {
         Ok(files::read_limited(&self.folder.join(name), LARGEST_MEGABYTES)?.map(Digest::of))
     }
 
-    fn save_receipt(&self, files: BTreeMap<String, Vec<Digest>>) -> Result<()> {
-        self.put(RECEIPT, &serde_json::to_vec(&Receipt { version: RECEIPT_VERSION, files })?)
+    fn save_receipt(&self, files: BTreeMap<String, Vec<Digest>>, origin: &Origin) -> Result<()> {
+        let receipt = Receipt { version: RECEIPT_VERSION, files, program: Some(origin.clone()) };
+        self.put(RECEIPT, &serde_json::to_vec(&receipt)?)
+    }
+
+    fn put_program(&self, program: &Path) -> Result<()> {
+        let copy = self.program();
+        if !origin::are_same(program, &copy) {
+            let bytes = origin::read_program(program)?;
+            fs::create_dir_all(copy.parent().unwrap_or(&self.folder))?;
+            platform::move_running_program_aside(&copy);
+            files::replace(&copy, &bytes, Survive::PowerLoss)?;
+        }
+        Ok(platform::set_mode(&copy, 0o755)?)
     }
 
     fn put(&self, name: &str, bytes: &[u8]) -> Result<()> {

@@ -2,6 +2,8 @@
 
 mod contents;
 mod copy;
+mod managed;
+mod origin;
 pub mod settings;
 
 use std::path::PathBuf;
@@ -9,6 +11,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 pub use self::copy::{Condition, Installation};
+pub use self::origin::VERSION;
 
 /// How Claude Code names a plugin that it finds in the user's `skills/` folder.
 pub const PLUGIN_ID: &str = "shipkit@skills-dir";

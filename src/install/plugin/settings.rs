@@ -3,20 +3,25 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use super::managed;
 use crate::sys::files::read_limited;
 use crate::sys::git::tree_root;
+use crate::sys::platform::in_claude_sandbox;
 use crate::text::decode;
 
-/// Where an administrator's settings are on Linux, macOS and Windows.
-const MANAGED_FOLDERS: [&str; 3] =
-    ["/etc/claude-code", "/Library/Application Support/ClaudeCode", r"C:\Program Files\ClaudeCode"];
 const LARGEST_MEGABYTES: u64 = 16;
+
+/// Settings, and the file that they are from.
+pub(super) type Layer = (PathBuf, Value);
 
 pub struct Settings {
     /// The file that overrides the others comes first.
-    layers: Vec<(PathBuf, Value)>,
+    layers: Vec<Layer>,
+    /// Those of the layers that an administrator wrote.
+    managed: Vec<Layer>,
+    marketplaces: Value,
     installed_plugins: Value,
     /// The project, and the top of its repository, since a session may be started in either.
     places: Vec<PathBuf>,
@@ -45,22 +50,23 @@ impl MarketplaceCopy {
 impl Settings {
     pub fn load(project: &Path) -> Result<Self> {
         let claude = super::claude_folder()?;
-        let managed = MANAGED_FOLDERS.iter().map(|folder| Path::new(folder).join("managed-settings.json"));
         let top = tree_root(project).filter(|top| *top != project);
         let places: Vec<_> = [project].into_iter().chain(top).map(Path::to_owned).collect();
         let own = places
             .iter()
             .flat_map(|place| ["settings.local.json", "settings.json"].map(|name| place.join(".claude").join(name)));
-        let mut paths: Vec<_> = managed.filter(|path| path.is_absolute()).chain(own).collect();
+        let mut paths: Vec<_> = own.collect();
         paths.push(claude.join("settings.json"));
         // In the home folder, the project's file is the user's.
         paths.dedup();
         let mut unreadable = Vec::new();
+        let managed = managed::load(&claude, &mut unreadable);
         let mut read =
             |path: &Path| read_json(path).map_err(|error| unreadable.push(format!("{error:#}"))).unwrap_or_default();
         let installed_plugins = read(&claude.join("plugins").join("installed_plugins.json"));
-        let layers = paths.iter().map(|path| (path.clone(), read(path))).collect();
-        Ok(Self { layers, installed_plugins, places, unreadable })
+        let marketplaces = read(&claude.join("plugins").join("known_marketplaces.json"));
+        let layers = managed.iter().cloned().chain(paths.iter().map(|path| (path.clone(), read(path)))).collect();
+        Ok(Self { layers, managed, marketplaces, installed_plugins, places, unreadable })
     }
 
     /// The value in force at a JSON pointer, and the file that sets it.
@@ -73,16 +79,28 @@ impl Settings {
         self.get(&format!("/enabledPlugins/{id}")).filter(|(enabled, _)| **enabled == false).map(|(_, file)| file)
     }
 
-    /// Each key that keeps hooks from running, with the file that sets it and the cure.
-    pub fn hooks_off(&self) -> impl Iterator<Item = (String, &'static str)> {
-        let fixes = [
-            ("disableAllHooks", "delete that key"),
-            ("allowManagedHooksOnly", "ask your administrator to allow shipkit"),
-        ];
-        fixes.into_iter().filter_map(|(key, fix)| {
-            let (_, file) = self.get(&format!("/{key}")).filter(|(value, _)| **value == true)?;
-            Some((format!("{key} in {}", file.display()), fix))
-        })
+    /// Each key that keeps the plugin's hooks from running, with the file that sets it and the cure.
+    pub fn hooks_off(&self) -> Vec<(String, &'static str)> {
+        const ASK: &str = "ask your administrator to allow shipkit";
+        let copy = self.marketplace_copy();
+        let source = match copy.as_ref().and_then(|copy| copy.id.split_once('@')) {
+            Some((_, marketplace)) => self.marketplaces[marketplace]["source"].clone(),
+            None => json!({"source": "skills-dir"}),
+        };
+        let mut causes = managed::blocks(&self.managed, &source);
+        let turned_on = |key| self.get(&format!("/{key}")).filter(|(value, _)| **value == true).map(|(_, file)| file);
+        let is_managed = |file: &Path| self.managed.iter().any(|(managed, _)| managed == file);
+        if let Some(file) = turned_on("disableAllHooks".to_owned()) {
+            let fix = if is_managed(file) { ASK } else { "delete that key" };
+            causes.push((format!("disableAllHooks in {}", file.display()), fix));
+        }
+        // A marketplace's plugin that the administrator turns on counts as managed.
+        let is_exempt = copy.and_then(|copy| turned_on(format!("enabledPlugins/{}", copy.id))).is_some_and(is_managed);
+        if !is_exempt && let Some(file) = turned_on("allowManagedHooksOnly".to_owned()).filter(|file| is_managed(file))
+        {
+            causes.push((format!("allowManagedHooksOnly in {}", file.display()), ASK));
+        }
+        causes
     }
 
     /// Each file that registers `shipkit hook` by hand, with how often it does so for `Stop`.
@@ -115,7 +133,11 @@ impl Settings {
     }
 }
 
-fn read_json(path: &Path) -> Result<Value> {
+pub(super) fn read_json(path: &Path) -> Result<Value> {
+    // The sandbox puts a device in the place of each settings file that is missing, so that none can be written.
+    if in_claude_sandbox() && !path.is_file() {
+        return Ok(Value::Null);
+    }
     let bytes = read_limited(path, LARGEST_MEGABYTES)?.unwrap_or_default();
     match decode(&bytes).trim() {
         "" => Ok(Value::Null),
@@ -123,7 +145,7 @@ fn read_json(path: &Path) -> Result<Value> {
     }
 }
 
-fn list(value: &Value) -> &[Value] {
+pub(super) fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 

@@ -2,6 +2,7 @@
 
 mod busy;
 mod forwarded;
+mod installed;
 mod log;
 mod reply;
 mod stream;
@@ -11,15 +12,17 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use serde_json::{Value, json};
 
 pub use self::forwarded::Forwarded;
+use self::installed::VersionWatch;
+pub use self::installed::require_installed;
 pub use self::log::Log;
 pub use self::reply::{Denial, End, Reply, Session};
 use self::stream::Reading;
 use crate::check::WorkTimes;
-use crate::sys::process::{self, Exit, Process, Seen, Stream};
+use crate::sys::process::{Exit, Process, Seen, Stream};
 use crate::text::lines::Lines;
 
 /// Far above any reply of a model. Only tool results are longer, and those are logged but not read.
@@ -89,19 +92,23 @@ pub enum Activity<'a> {
 }
 
 impl Call<'_> {
-    /// Runs claude to its end, or until `watcher` answers `Break`. An error only if it cannot be started.
+    /// Runs claude to its end, or until `watcher` answers `Break`. An error only if it cannot be started or is too old.
     pub fn run(&self, watcher: &mut dyn FnMut(Activity<'_>) -> ControlFlow<()>) -> Result<Reply> {
         let mut log = Log::open(self.log)?;
         log.note("prompt", json!({"text": self.prompt}));
         let (mut reading, mut lines) = (Reading::new(self.purpose), Lines::new(LONGEST_EVENT));
         let (mut last_event, mut outstayed) = (Instant::now(), false);
+        let mut version = VersionWatch::default();
         let exit = self.process().watch(|seen| {
             let mut stop = false;
             let mut show = |activity: Activity<'_>| stop |= watcher(activity).is_break();
             match seen {
                 Seen::Output(Stream::Out, bytes) => {
                     log.write(bytes);
-                    lines.feed(bytes, |line| reading.take(line, &mut show));
+                    lines.feed(bytes, |line| {
+                        version.take(line);
+                        reading.take(line, &mut show);
+                    });
                     last_event = Instant::now();
                 }
                 Seen::Output(Stream::Err, bytes) => reading.take_stderr(bytes),
@@ -113,8 +120,10 @@ impl Call<'_> {
                     outstayed |= reading.succeeded().is_some_and(|good| last_event.elapsed() > self.exit_timeout(good));
                 }
             }
+            stop |= version.accept().is_err();
             if stop || outstayed || reading.key_is_bad() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
+        version.accept()?;
         lines.finish(|line| reading.take(line, &mut |_| {}));
         if !reading.stderr().is_empty() {
             log.note("stderr", json!({"text": reading.stderr()}));
@@ -175,18 +184,4 @@ pub fn replay(log: &Path, skip: u64, from: Option<&Session>) -> Result<Reply> {
 fn as_text(prompt: &str) -> String {
     let lead = if prompt.trim_start().starts_with(['/', '!']) { "Your instructions:\n\n" } else { "" };
     format!("{lead}{prompt}")
-}
-
-pub fn require_installed() -> Result<()> {
-    if !process::is_installed("claude") {
-        bail!("`claude` is not on PATH; install Claude Code first: https://code.claude.com/docs/en/setup");
-    }
-    Ok(())
-}
-
-/// For example `2.1.358`.
-pub fn version(folder: &Path) -> Result<String> {
-    require_installed()?;
-    let said = Process::new("claude", folder).arg("--version").timeout(Duration::from_secs(30)).text()?;
-    Ok(said.split_whitespace().next().unwrap_or_default().into())
 }

@@ -89,8 +89,10 @@ impl Sandbox {
     }
 
     /// Puts the pinned Claude Code on PATH, talking to `model` with a made-up key.
+    /// `SHIPKIT_TEST_CLAUDE=claude-oldest` chooses the oldest supported build instead.
     pub fn with_claude(mut self, model: &Model) -> Self {
-        self.link("claude", crate::tool("claude"));
+        let build = std::env::var("SHIPKIT_TEST_CLAUDE").unwrap_or_else(|_| "claude".into());
+        self.link("claude", crate::tool(&build));
         let first_run_done = json!({
             "hasCompletedOnboarding": true,
             "customApiKeyResponses": {"approved": [&MADE_UP_KEY[MADE_UP_KEY.len() - 20..]], "rejected": []},

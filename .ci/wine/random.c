@@ -1,0 +1,8 @@
+/* bcryptprimitives.dll, which Rust's standard library needs and wine 8 lacks. */
+#include <windows.h>
+
+BOOLEAN NTAPI SystemFunction036(void *buffer, ULONG length);
+
+__declspec(dllexport) BOOL WINAPI ProcessPrng(BYTE *buffer, SIZE_T length) {
+    return SystemFunction036(buffer, (ULONG)length);
+}

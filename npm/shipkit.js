@@ -13,7 +13,9 @@ function findBinary() {
   try {
     return require.resolve(`${name}/shipkit${process.platform === "win32" ? ".exe" : ""}`);
   } catch {
-    const cure = SYSTEMS.includes(system) ? "install shipkit-loop again, with --include=optional" : "build it with Rust";
+    const cure = SYSTEMS.includes(system)
+      ? "install shipkit-loop again, with --include=optional"
+      : "build it with Rust";
     console.error(`error: shipkit's binary for ${system} is missing; ${cure}`);
     process.exit(1);
   }

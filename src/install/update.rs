@@ -85,7 +85,7 @@ fn install(source: &Gh, tag: &str) -> Result<()> {
     say(format!("Updated shipkit from {VERSION} to {}.", tag.trim_start_matches('v')));
     if plugin::is_installed() {
         let refreshed = Process::new(&program, Path::new(".")).arg("install").bytes();
-        refreshed.context("the plugin is still the old one; run `shipkit install`")?;
+        refreshed.context("the plugin may still be the old one; run `shipkit install`")?;
         say("Refreshed the plugin.");
     }
     Ok(())

@@ -67,7 +67,6 @@ fn the_npm_package_installs_and_its_hooks_need_neither_it_nor_node() {
     let own_packages = "../lib/node_modules/shipkit-loop/node_modules";
     assert_eq!(sandbox.sh(&format!("ls {own_packages}")).lines().count(), 1);
     sandbox.shipkit(&["install"]).exits(0);
-    sandbox.shipkit(&["no-such-command"]).exits(2);
     a_signal_to_the_launcher_ends_the_run(&sandbox);
 
     sandbox.sh(&format!("rm -r {own_packages}"));

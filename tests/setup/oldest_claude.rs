@@ -24,7 +24,8 @@ fn it_is_the_version_that_shipkit_asks_for_and_runs_a_session_loop() {
 #[test]
 #[ignore = "needs claude"]
 fn both_runners_end_verified() {
-    let run = ["run", "--prompt", "make it", "--max-runs", "2", "--disable-commits", "--completion-threshold", "1"];
+    let run = ["run", "--prompt", "make it", "--max-runs", "2", "--disable-commits"];
+    let run = [&run[..], &["--completion-signal", "<promise>DONE</promise>", "--completion-threshold", "1"]].concat();
     for runner in [&["tasks", "tasks.md", "--vcs", "none"][..], &run] {
         let model = Model::scripted([bash("touch made"), say("<promise>DONE</promise>")]);
         let sandbox = oldest(&model);

@@ -86,7 +86,7 @@ mod tests {
         assert_eq!(groups_below(10, listing), BTreeSet::from([10, 20, 30, 40]));
     }
 
-    #[cfg(target_family = "unix")]
+    #[cfg(unix)]
     mod real {
         use std::io::{BufRead, BufReader, Read};
         use std::process::Child;

@@ -69,6 +69,7 @@ fn an_install_by_the_first_version_or_one_cut_short_is_brought_up_to_date() {
     let receipt = r#"{"version":1,"files":{"skills/old/SKILL.md":[7748076420210162913],"hooks/hooks.json":[1]}}"#;
     sandbox.write(format!("{PLUGIN}/.shipkit-install.json"), receipt);
     sandbox.write(format!("{PLUGIN}/skills/old/SKILL.md"), "1");
+    sandbox.write(crate::HOOKS_PROGRAM, "left by a later version, before a downgrade");
     assert_has(sandbox.shipkit(&["install"]).exits(0).stdout, "Updated");
     assert!(!sandbox.exists(format!("{PLUGIN}/skills/old")) && sandbox.exists(format!("{PLUGIN}/hooks/hooks.json")));
 }

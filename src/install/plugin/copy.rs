@@ -24,7 +24,7 @@ struct Receipt {
     version: u32,
     /// What each file may hold without having been edited: two digests while an install is under way.
     files: BTreeMap<String, Vec<Digest>>,
-    /// Present if [`PROGRAM`] is ours.
+    /// Missing after an install by 0.1.0, which may still have left a later version's [`PROGRAM`] in place.
     #[serde(default)]
     program: Option<Origin>,
 }
@@ -95,8 +95,8 @@ impl Installation {
         let wanted = contents::files(&self.program())?;
         let mut listed = self.receipt.as_ref().map(|receipt| receipt.files.clone()).unwrap_or_default();
         // A SKILL.md at the top makes the folder someone else's skill.
-        let names = wanted.keys().map(String::as_str).chain((!self.exists()).then_some("SKILL.md"));
-        let names = names.chain(self.origin().is_none().then_some(PROGRAM));
+        let foreign = if self.exists() { &[][..] } else { &["SKILL.md", PROGRAM] };
+        let names = wanted.keys().map(String::as_str).chain(foreign.iter().copied());
         for path in names.filter(|&name| !listed.contains_key(name)).map(|name| self.folder.join(name)) {
             if path.symlink_metadata().is_ok() {
                 bail!("{} is not shipkit's, so nothing was installed; move it away and try again", path.display());
@@ -129,11 +129,8 @@ impl Installation {
     pub fn remove(&self) -> Result<Vec<PathBuf>> {
         let Some(receipt) = &self.receipt else { return Ok(Vec::new()) };
         let set_aside = self.set_edited_aside(&receipt.files)?;
-        if receipt.program.is_some() {
-            platform::move_running_program_aside(&self.program());
-            self.delete(PROGRAM)?;
-        }
-        for name in receipt.files.keys().map(String::as_str).chain([RECEIPT]) {
+        platform::move_running_program_aside(&self.program());
+        for name in receipt.files.keys().map(String::as_str).chain([PROGRAM, RECEIPT]) {
             self.delete(name)?;
         }
         Ok(set_aside)

@@ -2,7 +2,7 @@
 
 use rig::{Sandbox, assert_has, assert_lacks, sandbox};
 
-use crate::packaging::{assert_a_loop_runs, model};
+use crate::packaging::model;
 use crate::{HOOKS_PROGRAM, PLUGIN};
 
 /// Installs from a versioned folder behind a link, as Homebrew and Nix have it.
@@ -64,12 +64,12 @@ fn a_real_session_runs_a_loop_after_an_upgrade_and_shows_the_notice() {
     let model = model();
     let sandbox = brewed(sandbox!().with_claude(&model));
     upgrade(&sandbox);
-    let flags = ["-p", "/shipkit:status", "--output-format", "stream-json", "--verbose", "--include-hook-events"];
-    let events = sandbox.run("claude", &flags).stdout;
+    let start = ["-p", "/shipkit:loop make it --check \"test -f made\"", "--allowedTools", "Bash"];
+    let flags = ["--output-format", "stream-json", "--verbose", "--include-hook-events"];
+    let events = sandbox.run("claude", &[start, flags].concat()).exits(0).stdout;
     for event in ["SessionStart", "UserPromptExpansion"] {
         let tells = |line: &str| line.contains(event) && line.contains("Run `shipkit install`");
         assert!(events.lines().any(tells), "{event} in {events}");
     }
-    sandbox.link("shipkit", sandbox.project.join(HOOKS_PROGRAM));
-    assert_a_loop_runs(&sandbox, &model);
+    assert_eq!(sandbox.last_ending(), ("verified".into(), 2));
 }

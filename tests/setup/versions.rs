@@ -14,9 +14,9 @@ fn install_refuses_an_old_claude_and_mentions_an_old_git() {
     assert_has(&said, TOO_OLD);
     assert_has(&said, "claude update");
     sandbox.script("claude", "echo '2.1.277 (Claude Code)'");
-    sandbox.script("git", "echo git version 2.30.2");
-    assert_has(sandbox.shipkit(&["install"]).exits(0).stderr, "git 2.30.2 is too old");
-    assert_has(sandbox.shipkit(&["doctor"]).exits(1).stdout, "git 2.30.2 is too old");
+    sandbox.script("git", "echo git version 2.24.4");
+    assert_has(sandbox.shipkit(&["install"]).exits(0).stderr, "git 2.24.4 is too old");
+    assert_has(sandbox.shipkit(&["doctor"]).exits(1).stdout, "git 2.24.4 is too old");
 }
 
 #[test]

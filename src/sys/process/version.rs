@@ -26,12 +26,12 @@ pub const CLAUDE: Requirement = Requirement {
     fix: "run `claude update`",
 };
 
-/// For `git apply --cached --3way`. Every other command that shipkit gives is in git 2.25.
+/// `git reset --pathspec-from-file` is the newest of the commands that shipkit gives.
 pub const GIT: Requirement = Requirement {
     name: "git",
     program: "git",
-    oldest: Version::new(2, 32, 0),
-    reason: "to revert a task",
+    oldest: Version::new(2, 25, 0),
+    reason: "to commit its work",
     fix: "install a newer git",
 };
 

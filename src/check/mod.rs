@@ -12,6 +12,6 @@ mod spec;
 pub mod tree;
 mod verifier;
 
-pub use self::changes::{Changes, CheckOutput, Scope, TakenOut, WorkTimes};
+pub use self::changes::{Changes, CheckOutput, Scope, TakenOut, WorkTimes, has_name_of_tool_state};
 pub use self::spec::Spec;
 pub use self::verifier::Verifier;

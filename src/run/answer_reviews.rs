@@ -50,8 +50,11 @@ impl Checkout<'_> {
         let answer = caller.answer_reviews(&quoted(points), news)?;
         if self.has_changes()? {
             let evidence = caller.verify()?;
-            self.commit_fix(caller, &without_answers(&answer.text), &evidence)?;
-            return Ok(replies(points, &answer.text, Some(self.mark()?)));
+            self.set_aside_other_peoples_files(caller)?;
+            if self.has_changes()? {
+                self.commit_fix(caller, &without_answers(&answer.text), &evidence)?;
+                return Ok(replies(points, &answer.text, Some(self.mark()?)));
+            }
         }
         if let Some(advice) = denial_advice(&answer.denials, "") {
             return Err(needs_person(advice).into());

@@ -48,8 +48,9 @@ impl<'a> Checkout<'a> {
         folder: &Path,
         lock: &'a TreeLock,
     ) -> Result<Self> {
-        let (own_files, hosting) = (OwnFiles::of(settings, tree, folder), preflight.hosting.as_ref());
-        let work = work_to_pick_up(settings, preflight, tree, &own_files)?;
+        let mut own_files = OwnFiles::of(settings, tree, folder);
+        let hosting = preflight.hosting.as_ref();
+        let work = work_to_pick_up(settings, preflight, tree, &mut own_files)?;
         if tree.branch()?.is_none() && (hosting.is_none() || !tree.head_is_kept()?) {
             bail!("HEAD is detached in {}; switch to a branch, so that no commit is lost", tree.root.display());
         }
@@ -132,6 +133,7 @@ impl<'a> Checkout<'a> {
     pub fn hand_to_model(&mut self) -> Result<(), Halt> {
         self.require_own_branch()?;
         self.screening.learn(self.tree, &self.tree.ignored()?);
+        self.release_clean_files()?;
         let Some(left) = self.current()?.left_as else { return Ok(()) };
         let changes = self.uncommitted_work()?;
         if !changes.is_empty() && left != fingerprint(&self.tree.root)? {

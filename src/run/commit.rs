@@ -17,7 +17,7 @@ use crate::sys::terminal::WARY;
 use crate::text::one_line;
 use crate::text::units::listed_some;
 
-const MOST_NAMED: usize = 30;
+pub const MOST_NAMED: usize = 30;
 
 impl Checkout<'_> {
     /// Commits the work unless `evidence` speaks against it, and gives the commit's subject.
@@ -54,6 +54,7 @@ impl Checkout<'_> {
                 .cancellable(|| tree.commit(&message.text()))?
                 .map_err(|refusal| refused(caller, "commit", &refusal))?;
         }
+        caller.runner.verifier.changes.forget_writers();
         let (head, subject) = (tree.head()?, message.subject.clone());
         caller.screen.tell(format!("Committed {head:.7}: {subject}"));
         let new_files = if is_merging { Vec::new() } else { tree.new_since(self.mark()?)? };
@@ -98,6 +99,8 @@ impl Checkout<'_> {
         let mut culprits: Vec<_> = leaks.iter().map(ToString::to_string).collect();
         let added = tree.added_since(mark)?.into_iter().filter(|path| was_ignored(path, &work.ignored));
         culprits.extend(added.map(|path| format!("{} (was ignored)", path.display())));
+        let swept = self.swept_into_commits(caller)?;
+        culprits.extend(swept.iter().map(|path| format!("{} (someone else's change)", path.display())));
         if culprits.is_empty() {
             return Ok(());
         }

@@ -191,6 +191,7 @@ impl Checkout<'_> {
         self.hand_to_model()?;
         let answer = caller.fix(failures, last_attempt)?;
         let evidence = caller.verify()?;
+        self.set_aside_other_peoples_files(caller)?;
         if !self.has_changes()? {
             let setback =
                 || Stop::Setback(Setback { cause: "nothing changed".into(), feedback: "It changed nothing.".into() });

@@ -24,7 +24,7 @@ pub fn dry_run(settings: &Settings, forwarded: &Forwarded, folder: &Path) -> Res
         (Some(tree), Some(worktree)) => say(format!("Would work in {}", worktree.path_from(&tree.root).display())),
         (Some(tree), None) => {
             if let Some(work) =
-                work_to_pick_up(settings, &preflight, tree, &OwnFiles::of(settings, tree, &preflight.folder))?
+                work_to_pick_up(settings, &preflight, tree, &mut OwnFiles::of(settings, tree, &preflight.folder))?
             {
                 say(format!("Would first pick up the unfinished work on {}", work.branch));
             }

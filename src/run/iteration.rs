@@ -111,6 +111,9 @@ impl<'a> Run<'a> {
         caller.review(&answer.text, start)?;
         caller.note_decisions(&answer.text)?;
         let evidence = caller.verify()?;
+        if let Some(checkout) = &mut self.checkout {
+            checkout.set_aside_other_peoples_files(caller)?;
+        }
         let grounds =
             format!("the completion signal came {} in a row", counted(caller.settings.completion.threshold, "time"));
         let mut done = Done { changed: evidence.shows_progress(), success: evidence.accept(&answer.claim, &grounds) };
@@ -120,8 +123,7 @@ impl<'a> Run<'a> {
         {
             caller.iteration.summary = checkout.commit(caller, &answer.text, &evidence)?;
             checkout.deliver(caller)?;
-            // A commit that holds only other people's changes is no progress.
-            done.changed |= caller.runner.verifier.changes.other_peoples().is_empty();
+            done.changed = true;
             return Ok(Some(done));
         }
         if self.checkout.is_none() && done.changed {

@@ -71,6 +71,7 @@ impl Checkout<'_> {
             return Err(setback(format!("conflict markers are left in {}", one_line(&listed(&marked), 200))));
         }
         let evidence = caller.verify()?;
+        self.set_aside_other_peoples_files(caller)?;
         self.commit_fix(caller, &answer.text, &evidence)?;
         Ok(self.flag_for_review(vec![format!("The model resolved a conflict with {base} in {files}.")])?)
     }

@@ -13,6 +13,7 @@ pub mod forward_args;
 pub mod github;
 mod iteration;
 mod merge_base;
+mod other_people;
 mod own_files;
 mod preflight;
 mod principles;

@@ -8,8 +8,8 @@ use anyhow::{Result, bail};
 use super::preflight::Preflight;
 use super::settings::{DECISION_LOG, Settings};
 use super::unfinished::{Unfinished, unfinished_in};
-use crate::check::CheckOutput;
 use crate::check::tree::fingerprint;
+use crate::check::{CheckOutput, has_name_of_tool_state};
 use crate::checkpoint::is_own;
 use crate::journal::trees::{ENDED, records_of};
 use crate::runner;
@@ -28,13 +28,15 @@ pub struct OwnFiles {
     notes: Option<PathBuf>,
     /// Never committed.
     private: Vec<PathBuf>,
+    /// Changed by the user or by another program, and not committed either.
+    pub other_peoples: BTreeSet<PathBuf>,
 }
 
 impl OwnFiles {
     pub fn of(settings: &Settings, tree: &Tree, folder: &Path) -> Self {
         let name = |path: PathBuf| tree.name_of(&folder.join(path));
         let private = private_files(settings).into_iter().filter_map(name).collect();
-        Self { top: tree.root.clone(), notes: name(settings.notes_path()), private }
+        Self { top: tree.root.clone(), notes: name(settings.notes_path()), private, other_peoples: BTreeSet::new() }
     }
 
     /// Those of `paths` that no commit may hold.
@@ -54,7 +56,10 @@ impl OwnFiles {
     }
 
     fn is_private(&self, path: &Path, ignored: &BTreeSet<String>) -> bool {
-        self.private.iter().any(|own| path.starts_with(own)) || path.iter().any(is_own) || was_ignored(path, ignored)
+        self.other_peoples.contains(path)
+            || self.private.iter().any(|own| path.starts_with(own))
+            || path.iter().any(is_own)
+            || was_ignored(path, ignored)
     }
 }
 
@@ -75,7 +80,7 @@ pub fn work_to_pick_up(
     settings: &Settings,
     preflight: &Preflight,
     tree: &Tree,
-    own: &OwnFiles,
+    own: &mut OwnFiles,
 ) -> Result<Option<Unfinished>> {
     if tree.is_merging()? {
         bail!("a merge is under way in {}; finish or abort it first", tree.root.display());
@@ -95,7 +100,12 @@ pub fn work_to_pick_up(
         }
     }
     let on_it = chosen.as_ref().filter(|work| current.as_ref() == Some(&work.branch));
-    let changes = own.work_among(tree.changes()?, on_it.map_or(&BTreeSet::new(), |work| &work.ignored));
+    let changes = tree.changes()?;
+    if changes.iter().any(|path| has_name_of_tool_state(path)) {
+        own.other_peoples.extend(tree.untracked()?.into_iter().filter(|path| has_name_of_tool_state(path)));
+    }
+    own.other_peoples.extend(chosen.iter().flat_map(|work| &work.other_peoples).map(PathBuf::from));
+    let changes = own.work_among(changes, on_it.map_or(&BTreeSet::new(), |work| &work.ignored));
     let as_left = match on_it {
         Some(Unfinished { left_as: Some(left), .. }) => *left == fingerprint(&tree.root)?,
         // After a crash, the changes are the run's only if none is newer than its end.

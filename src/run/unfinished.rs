@@ -35,6 +35,9 @@ pub struct Unfinished {
     pub message: Message,
     /// What git ignored when the work began. It is never committed, whatever becomes of the rules.
     pub ignored: BTreeSet<String>,
+    /// Uncommitted files that someone else changed during a call. They are left out of every commit.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub other_peoples: BTreeSet<String>,
     /// The tree as the run last left it; any other state is a person's doing. `None` while the model works.
     pub left_as: Option<Digest>,
     /// What `--protect` named, and those files before the model had a turn at them.

@@ -9,6 +9,7 @@ mod halting;
 mod iterations;
 mod merging;
 mod obstacles;
+mod other_people;
 mod principles;
 mod protection;
 mod pull_requests;

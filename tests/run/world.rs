@@ -83,7 +83,7 @@ impl World {
             until mkdir "$calls/$n" 2>/dev/null; do n=$((n + 1)); done
             cat > "$calls/$n/prompt"; printf '%s|' "$@" > "$calls/$n/arguments"
             [ -f "$calls/$n.sh" ] || n=later
-            sh "$calls/$n.sh" >&2; cat "$calls/$n.events""#;
+            sh "$calls/$n.sh" 3>&1 >&2; cat "$calls/$n.events""#;
         sandbox.script("claude", script);
         sandbox.write("README.md", "An app\n");
         sandbox.commit_all();

@@ -62,7 +62,10 @@ fn changed_at(path: &Path) -> Option<SystemTime> {
 /// Hooks write these while the agent's tools run, so time cannot tell. Hidden folders also hold settings that the agent
 /// may be asked to write, so the name must be that of a record.
 pub fn is_tool_state(change: &Change) -> bool {
-    let path = &change.path;
+    has_name_of_tool_state(&change.path) && change.after.is_some() && change.standing() != Standing::Tracked
+}
+
+pub fn has_name_of_tool_state(path: &Path) -> bool {
     let mut folders = path.parent().into_iter().flatten();
     let is_hidden = folders.any(|name| name.as_encoded_bytes().starts_with(b"."));
     let ending = path.extension().and_then(OsStr::to_str).unwrap_or_default();
@@ -70,7 +73,7 @@ pub fn is_tool_state(change: &Change) -> bool {
     let is_record = STATE_ENDINGS.contains(&ending)
         || (matches!(ending, "" | "json" | "txt")
             && stem.split(['-', '_', '.']).any(|word| STATE_WORDS.contains(&word)));
-    is_hidden && is_record && change.after.is_some() && change.standing() != Standing::Tracked
+    is_hidden && is_record
 }
 
 #[cfg(test)]

@@ -15,8 +15,9 @@ use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
 
-pub use self::authorship::WorkTimes;
+pub use self::authorship::{WorkTimes, has_name_of_tool_state};
 use self::memory::Memory;
+use self::others::Writers;
 pub use self::output::CheckOutput;
 pub use self::take_out::TakenOut;
 use super::tree::fingerprint_without;
@@ -57,6 +58,7 @@ pub struct Changes {
     /// When this process took the last checkpoint.
     looked_at: Option<SystemTime>,
     others: BTreeSet<PathBuf>,
+    writers: Writers,
     /// The last checkpoint failed.
     is_behind: bool,
 }
@@ -228,6 +230,10 @@ impl Changes {
         let own_from = if others.is_empty() { from } else { store.with_paths(from, to, &others)? };
         timeline.append(Stretch { iteration, by, from: own_from, to })?;
         let changes = store.changes(own_from, to)?;
+        self.writers.others.extend(others.iter().cloned());
+        if by == Author::Model {
+            self.writers.model.extend(changes.iter().map(|change| change.path.clone()));
+        }
         self.skip(others, to)?;
         for change in &changes {
             self.others.remove(&change.path);

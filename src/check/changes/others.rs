@@ -12,7 +12,23 @@ use crate::checkpoint::{Change, Checkpoint, Standing, Store};
 use crate::journal::timeline::Author;
 use crate::text::units::listed_some;
 
+/// Who has written which paths, from the tree's top, during the loop's turns. A path can be in both.
+#[derive(Default)]
+pub struct Writers {
+    pub model: BTreeSet<PathBuf>,
+    pub others: BTreeSet<PathBuf>,
+}
+
 impl Changes {
+    /// Since [`Self::forget_writers`], as of the last checkpoint.
+    pub fn writers(&self) -> &Writers {
+        &self.writers
+    }
+
+    pub fn forget_writers(&mut self) {
+        self.writers = Writers::default();
+    }
+
     /// The paths, from the tree's top, that other people have changed since the work began and the loop has not.
     ///
     /// It is as of the last checkpoint, and covers only what this process has seen.

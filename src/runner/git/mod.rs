@@ -6,6 +6,7 @@ mod worktree;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, anyhow, bail};
 
@@ -71,6 +72,10 @@ impl Tree {
         self.status(None, |_| true)
     }
 
+    pub fn untracked(&self) -> Result<Vec<PathBuf>> {
+        self.status(None, |state| state == FileState::Untracked)
+    }
+
     /// The files and folders that an ignore rule matches.
     pub fn ignored(&self) -> Result<Vec<PathBuf>> {
         self.status(Some("--ignored=matching"), |state| state == FileState::Ignored)
@@ -90,6 +95,13 @@ impl Tree {
     pub fn added_since(&self, commit: &str) -> Result<Vec<PathBuf>> {
         let flags = ["log", "--format=", "--name-only", "-z", "--no-renames", "--no-show-signature", "--diff-filter=A"];
         paths(self.git(flags).args([&format!("{commit}..HEAD"), "--"]))
+    }
+
+    /// When each commit after `commit` that changed `path` was made.
+    pub fn commit_times(&self, commit: &str, path: &Path) -> Result<Vec<SystemTime>> {
+        let log = self.git(["--literal-pathspecs", "log", "--format=%ct", "--no-show-signature"]);
+        let seconds = log.args([&format!("{commit}..HEAD"), "--"]).arg(path).text()?;
+        seconds.lines().map(|line| Ok(SystemTime::UNIX_EPOCH + Duration::from_secs(line.parse()?))).collect()
     }
 
     /// The files that HEAD has and `commit` lacks.

@@ -98,6 +98,7 @@ fn fit<'a>(row: &'a Row, listing: &'a Listing) -> Result<Option<(&'a Row, &'a st
         Needs::Text(part) => text.contains(part),
         Needs::Source(pattern) => listing.find(pattern).is_some(),
         Needs::DjangoRunner => python::uses_django_runner(listing),
+        Needs::PythonPackage => python::is_package(listing),
         Needs::Recipe(name) => {
             let mut lines =
                 recipes::with_included(file, listing).into_iter().flat_map(|file| listing.text(file).lines());

@@ -1,7 +1,7 @@
 //! How a Python project's tools are started.
 
 use super::{FOLDERS_TO_LIST, Listing, table};
-use crate::check::guard::is_test_file;
+use crate::check::guard::{is_test_file, parse};
 
 const SETTINGS: [&str; 8] =
     ["pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "manage.py"];
@@ -29,6 +29,17 @@ fn in_environment(program: &str, listing: &Listing) -> Option<String> {
     let mut paths =
         FOLDERS_TO_LIST.iter().flat_map(|folder| [program, &on_windows].map(|name| format!("{folder}/{name}")));
     paths.find(|path| listing.has(path))
+}
+
+/// An application has nothing to build.
+pub fn is_package(listing: &Listing) -> bool {
+    let settings = parse("pyproject.toml", listing.text("pyproject.toml")).unwrap_or_default();
+    let (uv, poetry) = (&settings["tool"]["uv"], &settings["tool"]["poetry"]);
+    if uv["package"] == false || poetry["package-mode"] == false {
+        return false;
+    }
+    let is_built_by_its_tool = uv["package"] == true || listing.has("poetry.lock");
+    settings["build-system"].is_object() || is_built_by_its_tool || (listing.has("uv.lock") && listing.has("setup.py"))
 }
 
 /// Whether this is a Django project that has not taken up pytest.

@@ -1,7 +1,7 @@
 //! Which files mean which command. For each job, the first row that fits wins.
 
 use super::Job::{self, Build, Lint, Test};
-use Needs::{DjangoRunner, Nothing, Recipe, Script, Source, Text};
+use Needs::{DjangoRunner, Nothing, PythonPackage, Recipe, Script, Source, Text};
 use Tool::{Bun, Cargo, Dotnet, Go, Gradle, Just, Make, Maven, Node, Other, Python};
 
 pub struct Row {
@@ -39,6 +39,7 @@ pub enum Needs {
     /// A file that matches this pattern.
     Source(&'static str),
     DjangoRunner,
+    PythonPackage,
 }
 
 pub const JUSTFILES: &str = "justfile Justfile JUSTFILE .justfile";
@@ -75,8 +76,10 @@ pub const TABLE: &[Row] = &[
     row(Cargo, Build, "Cargo.toml", Nothing, "cargo build{}"),
     row(Cargo, Test, "Cargo.toml", Nothing, "cargo test{}"),
     row(Cargo, Lint, "Cargo.toml", Nothing, "cargo clippy{} --all-targets -- -D warnings"),
-    row(Go, Build, "go.work go.mod", Nothing, "go build ./..."),
-    row(Go, Test, "go.work go.mod", Nothing, "go test ./..."),
+    // Without `-o` it leaves a binary behind, and fails if a folder has that name.
+    row(Go, Build, "go.work go.mod", Nothing, "go build -o /dev/null ./..."),
+    // Its cache does not see a change to a program that a test starts.
+    row(Go, Test, "go.work go.mod", Nothing, "go test -count=1 ./..."),
     row(Go, Lint, ".golangci.{yml,yaml,toml,json}", Nothing, "golangci-lint run"),
     row(Go, Lint, "go.work go.mod", Nothing, "go vet ./..."),
     row(Node, Build, "package.json", Script("build"), "run build"),
@@ -90,9 +93,9 @@ pub const TABLE: &[Row] = &[
     row(Dotnet, Build, DOTNET_FILES, Nothing, "dotnet build"),
     row(Dotnet, Test, DOTNET_FILES, Nothing, "dotnet test"),
     row(Dotnet, Lint, DOTNET_FILES, Nothing, "dotnet format --verify-no-changes"),
-    row(Other, Build, "uv.lock", Nothing, "uv build"),
-    row(Other, Build, "poetry.lock", Nothing, "poetry build"),
-    row(Python, Build, "pyproject.toml", Text("[build-system]"), "python3 -m build"),
+    row(Other, Build, "uv.lock", PythonPackage, "uv build"),
+    row(Other, Build, "poetry.lock", PythonPackage, "poetry build"),
+    row(Python, Build, "pyproject.toml", PythonPackage, "python3 -m build"),
     row(Python, Test, "manage.py", DjangoRunner, "python3 manage.py test"),
     row(Python, Test, PYTHON_FILES, Nothing, "pytest"),
     row(Python, Test, PYTEST_FILES, Nothing, "pytest"),

@@ -24,7 +24,7 @@ fn the_files_decide_the_command() {
         (Test, &["Cargo.toml"], "cargo test"),
         (Test, &["Cargo.toml=[workspace]"], "cargo test --workspace"),
         (Lint, &["Cargo.toml"], "cargo clippy --all-targets -- -D warnings"),
-        (Build, &["go.mod"], "go build ./..."),
+        (Build, &["go.mod"], "go build -o /dev/null ./..."),
         (Lint, &["go.mod"], "go vet ./..."),
         (Lint, &["go.mod", ".golangci.yml"], "golangci-lint run"),
         (Test, &[SCRIPTS], "npm test"),
@@ -40,7 +40,7 @@ fn the_files_decide_the_command() {
         (Test, &["manage.py=import django", "venv/Scripts/python.exe"], "venv/Scripts/python.exe manage.py test"),
         (Test, &["package.json={}", "pytest.ini"], "pytest"),
         (Lint, &["ruff.toml"], "ruff check ."),
-        (Build, &["pyproject.toml", "uv.lock"], "uv build"),
+        (Build, &["pyproject.toml=[build-system]", "uv.lock"], "uv build"),
         (Test, &["pom.xml", "mvnw"], "./mvnw -B test"),
         (Test, &["build.gradle.kts"], "gradle test"),
         (Test, &["A.csproj", "Bob's $(app).sln"], r"dotnet test './Bob'\''s $(app).sln'"),
@@ -50,7 +50,7 @@ fn the_files_decide_the_command() {
         (Build, &["Makefile=app: app.c"], "make"),
         (Test, &["Makefile=test:", "justfile=@test *args: build"], "just test"),
         (Test, &["Justfile=alias test := unit"], "just test"),
-        (Test, &["go.mod", "justfile=test name:\ntest := 'a'"], "go test ./..."),
+        (Test, &["go.mod", "justfile=test name:\ntest := 'a'"], "go test -count=1 ./..."),
         (Test, &["Makefile=test:\n\tfalse", "test"], "make test -B"),
         (Test, &["Makefile=.PHONY: a \\\n test\ntest:\n\tfalse", "test"], "make test"),
         (Test, &["Makefile=test:\n\tcargo test"], "make test"),
@@ -71,7 +71,7 @@ fn the_files_decide_the_command() {
         (
             Test,
             &["go.work=go 1.22\nuse ./a // x\nuse (\r\n\t.\r\n\t\"./b c\"\n../d\n)\ntoolchain x"],
-            "go test ./a/... ./... './b c/...'",
+            "go test -count=1 ./a/... ./... './b c/...'",
         ),
         (Lint, &["go.work=use ./a", ".golangci.yml"], "golangci-lint run ./a/..."),
         (Test, &["package.json={}", "bun.lock", "src/a.test.ts"], "bun test"),
@@ -111,4 +111,15 @@ fn nothing_is_guessed() {
         assert_eq!(chosen(Test, files), Ok(None), "{files:?}");
     }
     assert!(chosen(Test, &["package.json={,"]).unwrap_err().starts_with("package.json is not valid JSON"));
+}
+
+#[test]
+fn a_python_application_has_nothing_to_build() {
+    for files in [
+        ["pyproject.toml=[project]\nname = 'app'", "uv.lock"],
+        ["pyproject.toml=[build-system]\n[tool.uv]\npackage = false", "uv.lock"],
+        ["pyproject.toml=[build-system]\n[tool.poetry]\npackage-mode = false", "poetry.lock"],
+    ] {
+        assert_eq!(chosen(Build, &files), Ok(None), "{files:?}");
+    }
 }

@@ -12,7 +12,7 @@ impl Witness {
     /// `None` if there is no shell. The time of the end is then unknown, as it is after a power cut.
     pub fn start(stamp: &Path) -> Option<Self> {
         let _ = std::fs::remove_file(stamp);
-        let mut shell = Command::new(SHELL[0]);
+        let mut shell = Command::new(super::process::find(SHELL[0])?);
         shell.args([SHELL[1], "trap '' INT HUP TERM; read _; : > \"$0\""]).arg(stamp);
         shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok().map(Self)
     }

@@ -70,7 +70,10 @@ fn a_link_named_agent_loop_runs_a_list_in_another_folder() {
 fn a_changed_file_is_refused_until_the_user_chooses() {
     let sandbox = stand_in("- a\n- b\n", "");
     sandbox.tasks(&[]).exits(0);
-    assert_eq!(sandbox.state()["file_hash"], sandbox.sh("sha256sum tasks.md | cut -c-64"));
+    assert_eq!(
+        sandbox.state()["file_hash"],
+        sandbox.sh("{ sha256sum tasks.md || shasum -a 256 tasks.md; } | cut -c-64")
+    );
     assert_has(sandbox.tasks(&[]).exits(0).stdout, "Nothing is left to do");
     sandbox.write("tasks.md", "- new\n- a\n- b\n");
     let refusal = sandbox.tasks(&[]).exits(1).stderr;

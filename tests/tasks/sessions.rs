@@ -57,7 +57,8 @@ fn a_retry_carries_the_hint_and_not_the_failed_attempt() {
 fn triage_can_give_a_task_up_and_its_own_failure_means_a_retry() {
     let blocked = |why| say(&format!("<blocked>{why}</blocked>"));
     let broken = fail(400, "invalid_request_error", &[]);
-    let model = Model::scripted([blocked("x"), triage(false, "no key"), blocked("THE-ERROR"), broken, say(DONE)]);
+    let model =
+        Model::scripted([blocked("x"), triage(false, "no key"), blocked("THE-ERROR"), broken, say(DONE), say(DONE)]);
     let sandbox = real(&model, "- ALPHA\n- BETA\n");
     assert_has(sandbox.tasks(&[]).exits(1).stdout, "no retry: no key");
     assert_eq!(sandbox.standing(), "failed 1, completed 2");

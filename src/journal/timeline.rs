@@ -10,12 +10,14 @@ use anyhow::Result;
 use fs_err as fs;
 use serde::{Deserialize, Serialize};
 
-use crate::checkpoint::{Change, Checkpoint, Store};
+use crate::checkpoint::{Change, Checkpoint, Recovery, Store};
 use crate::sys::files::{self, Survive};
 use crate::text::digest::Digest;
 
 const FOLDER: &str = "checkpoints";
 const FILE_NAME: &str = "timeline.jsonl";
+/// The stretch that a restore is making, until it is in the timeline.
+const PENDING_FILE: &str = "pending.json";
 const UNDONE_FILE: &str = "undone.json";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -83,6 +85,47 @@ impl Timeline {
             .create(true)
             .open(self.folder.join(FILE_NAME))?
             .write_all(line.as_bytes())?)
+    }
+
+    /// Carries out `plan` in the tree, as a stretch `by` that author.
+    pub fn restore(&self, iteration: u32, by: Author, plan: &[Change]) -> Result<Stretch> {
+        let from = self.store.take()?;
+        let stretch = Stretch { iteration, by, from, to: self.store.with_changes(from, plan)? };
+        // Noted first, so that no crash leaves a change in the tree that cannot be reversed.
+        let pending = self.folder.join(PENDING_FILE);
+        files::replace(&pending, &serde_json::to_vec(&stretch)?, Survive::PowerLoss)?;
+        let restored = self.store.restore(plan);
+        if restored.is_ok() {
+            self.append(stretch)?;
+            fs::remove_file(pending)?;
+        } else {
+            self.recover()?;
+        }
+        restored.map(|_| stretch)
+    }
+
+    /// Finishes or takes back a [`Self::restore`] that was killed.
+    pub fn recover(&self) -> Result<Option<Recovery>> {
+        let recovery = self.store.recover()?;
+        let file = self.folder.join(PENDING_FILE);
+        let Some(json) = files::if_present(fs::read(&file))? else { return Ok(recovery) };
+        let pending: Stretch = serde_json::from_slice(&json)?;
+        let finished = match &recovery {
+            Some(recovery) => recovery.finished,
+            None => self.shows_in_the_tree(pending)?,
+        };
+        if finished && self.stretches()?.last() != Some(&pending) {
+            self.append(pending)?;
+        }
+        fs::remove_file(file)?;
+        Ok(Some(Recovery { finished, kept: recovery.map(|recovery| recovery.kept).unwrap_or_default() }))
+    }
+
+    /// A restore changes all of its files or none, so one that is as it wanted is enough.
+    fn shows_in_the_tree(&self, stretch: Stretch) -> Result<bool> {
+        let different = self.store.changes(stretch.to, self.store.take()?)?;
+        let different: BTreeSet<_> = different.into_iter().map(|change| change.path).collect();
+        Ok(self.store.changes(stretch.from, stretch.to)?.iter().any(|change| !different.contains(&change.path)))
     }
 
     /// Oldest first.

@@ -1,14 +1,18 @@
 //! The right to change a work tree, which one runner has at a time: a rollback or a commit covers all of it.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 use chrono::Utc;
 
 use crate::journal::projects::Projects;
 use crate::journal::trees;
 use crate::session::scan;
 use crate::sys::files::Lock;
+
+const TRIES: u32 = 10;
+const BETWEEN_TRIES: Duration = Duration::from_millis(50);
 
 pub struct TreeLock {
     pub top: PathBuf,
@@ -17,13 +21,18 @@ pub struct TreeLock {
 
 impl TreeLock {
     pub fn take(folder: &Path) -> Result<Self> {
-        Self::attempt(folder)?.with_context(|| {
-            format!(
-                "`shipkit tasks` or `shipkit run` is already running in {}; wait for it, run `shipkit cancel`, \
-                 or work in another worktree",
-                top_of(folder).display()
-            )
-        })
+        // A child that a killed runner was just starting holds the lock until it has become another program.
+        for _ in 0..TRIES {
+            if let Some(lock) = Self::attempt(folder)? {
+                return Ok(lock);
+            }
+            std::thread::sleep(BETWEEN_TRIES);
+        }
+        bail!(
+            "`shipkit tasks` or `shipkit run` is already running in {}; wait for it, run `shipkit cancel`, \
+             or work in another worktree",
+            top_of(folder).display()
+        )
     }
 
     /// `None` if a runner has it.

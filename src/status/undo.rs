@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::work::{Work, describe};
-use crate::checkpoint::{Change, Checkpoint};
+use crate::checkpoint::Change;
 use crate::journal::projects::Projects;
 use crate::journal::timeline::{Author, Stretch};
 use crate::runner::TreeLock;
@@ -60,9 +60,9 @@ impl Flags {
                 if self.redo || self.bring_back.is_some() { "bring back" } else { "undo" }
             ));
         } else {
-            let saved = work.timeline.undoing(self.undone_after(&work, &known, &paths)?, || store.restore(&plan))?;
-            let changed: Vec<_> = plan.iter().map(|change| change.path.clone()).collect();
-            record(&work, saved, store.with_paths(saved, store.take()?, &changed)?)?;
+            let undone = self.undone_after(&work, &known, &paths)?;
+            let iteration = work.record.state.spent.iterations;
+            work.timeline.undoing(undone, || work.timeline.restore(iteration, Author::Undo, &plan))?;
             lines.extend(self.report(&work, &plan));
         }
         if !open.is_empty() {
@@ -136,24 +136,14 @@ impl Flags {
 
 /// Finishes or takes back an undo that was killed.
 fn recover(work: &mut Work) -> Result<Option<String>> {
-    let store = &work.timeline.store;
-    let Some(recovery) = store.recover()? else { return Ok(None) };
+    let Some(recovery) = work.timeline.recover()? else { return Ok(None) };
     if !recovery.kept.is_empty() {
         let kept: Vec<_> = recovery.kept.iter().map(|path| path.display()).collect();
         bail!("an earlier undo was cut short, and these have been edited since: {}", listed_some(&kept, MOST_NAMED));
     }
-    if recovery.finished {
-        let stretch = record(work, recovery.saved, store.take()?)?;
-        work.stretches.push(stretch);
-    }
+    work.stretches = work.timeline.stretches()?;
     Ok(Some(format!(
         "An earlier undo was cut short, and has now been {}.",
         if recovery.finished { "finished" } else { "taken back" }
     )))
-}
-
-fn record(work: &Work, from: Checkpoint, to: Checkpoint) -> Result<Stretch> {
-    let stretch = Stretch { iteration: work.record.state.spent.iterations, by: Author::Undo, from, to };
-    work.timeline.append(stretch)?;
-    Ok(stretch)
 }

@@ -99,3 +99,13 @@ fn an_undo_that_is_killed_at_any_moment_loses_nothing() {
         assert_eq!(picture(), after);
     }
 }
+
+#[test]
+fn an_undo_that_is_killed_before_it_is_in_the_timeline_can_be_reversed() {
+    let sandbox = after_a_loop(true);
+    sandbox.sh("shipkit undo");
+    sandbox.sh(r#"cd "$(dirname "$(find "$SHIPKIT_HOME" -name timeline.jsonl)")"
+        tail -n 1 timeline.jsonl > pending.json; sed '$d' timeline.jsonl > rest; mv rest timeline.jsonl"#);
+    assert_has(sandbox.sh("shipkit undo --redo"), "cut short, and has now been finished");
+    assert!(sandbox.read("a.txt").contains("five") && sandbox.exists("src/new file.txt"));
+}

@@ -39,12 +39,12 @@ impl Changes {
         let paths = |changes: &[Change]| changes.iter().map(|change| change.path.clone()).collect::<Vec<_>>();
         let mut taken = TakenOut { open: store.open_for_writing(&paths(&changes)), ..TakenOut::default() };
         changes.retain(|change| !taken.open.contains(&change.path));
-        let saved = loop {
+        let to = loop {
             let planned = store.plan_revert(&changes);
-            match planned.and_then(|plan| Ok((store.restore(&plan)?, plan))) {
-                Ok((saved, plan)) => {
+            match planned.and_then(|plan| Ok((timeline.restore(iteration, by, &plan)?, plan))) {
+                Ok((stretch, plan)) => {
                     taken.restored = plan;
-                    break saved;
+                    break stretch.to;
                 }
                 Err(error) => {
                     let Conflicts(conflicts) = error.downcast()?;
@@ -53,8 +53,6 @@ impl Changes {
                 }
             }
         };
-        let to = store.with_changes(saved, &taken.restored)?;
-        timeline.append(Stretch { iteration, by, from: saved, to })?;
         if let Some(last) = self.memory.last {
             // What was moved back before the restore is no longer where the last checkpoint saw it.
             self.memory.last = Some(store.with_paths(last, to, &paths(&changes))?);

@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 
 use super::Pause;
 use super::step::Step;
-use crate::checkpoint::entry::Checkpoint;
 use crate::checkpoint::store::{Store, VERSION};
 use crate::sys::files::{Survive, if_present, parse_versioned, replace};
 
@@ -28,7 +27,6 @@ pub enum Phase {
 pub struct Intent {
     pub version: u32,
     pub phase: Phase,
-    pub saved: Checkpoint,
     pub steps: Vec<Step>,
 }
 
@@ -37,8 +35,6 @@ pub struct Intent {
 pub struct Recovery {
     /// Otherwise it was undone.
     pub finished: bool,
-    /// The tree from before that restore.
-    pub saved: Checkpoint,
     /// Files that were not put back, because someone changed them meanwhile.
     pub kept: Vec<PathBuf>,
 }
@@ -72,7 +68,7 @@ impl Store {
         }
         pause()?;
         fs::remove_file(file)?;
-        Ok(Some(Recovery { finished, saved: intent.saved, kept }))
+        Ok(Some(Recovery { finished, kept }))
     }
 
     pub(super) fn record(&self, intent: &Intent) -> Result<()> {

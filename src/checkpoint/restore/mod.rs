@@ -43,7 +43,7 @@ impl Store {
             return Ok(saved);
         }
         let steps = self.steps(&changes, &cache)?;
-        let mut intent = Intent { version: VERSION, phase: Phase::Drafting, saved, steps };
+        let mut intent = Intent { version: VERSION, phase: Phase::Drafting, steps };
         if let Err(error) = self.carry_out(&mut intent, &changes, pause) {
             let undone = self.recover_locked(&mut || Ok(()));
             undone.with_context(|| format!("a restore failed ({error:#}), and could not be undone"))?;

@@ -11,7 +11,7 @@ use super::jj::{self, Jj};
 use crate::check::Changes;
 use crate::checkpoint::{self, Conflicts, DiffFormat, Standing, Store};
 use crate::journal::home::Project;
-use crate::journal::timeline::{Author, Stretch, Timeline};
+use crate::journal::timeline::{Author, Timeline};
 use crate::runner::top_of;
 
 /// How an attempt stands to an earlier one that has no verdict.
@@ -40,7 +40,7 @@ impl Span {
 pub fn take_up(folder: &Path, earlier: &Span, iteration: u32, changes: &mut Changes) -> Result<Resumed> {
     let timeline = earlier.timeline(folder)?;
     let store = &timeline.store;
-    store.recover()?;
+    timeline.recover()?;
     let mut old = earlier.changes(folder)?;
     let was_cut_off = old.open_stretch(earlier.iteration, Author::Unknown)?.is_some();
     old.close_cut_off_turn(earlier.iteration);
@@ -104,12 +104,11 @@ pub fn revert(folder: &Path, own: &[PathBuf], change: &Change) -> Result<()> {
         Source::Commits(commits) => Jj::open(top_of(folder), Excluded::new(top_of(folder), own))?.revert(commits),
         Source::Checkpoints(timeline, iteration) => {
             let store = &timeline.store;
-            store.recover()?;
+            timeline.recover()?;
             let plan = plan(store, &timeline.work_of(iteration)?)?;
             let mut undone = timeline.undone().now;
             undone.insert(iteration);
-            let from = timeline.undoing(undone, || store.restore(&plan))?;
-            timeline.append(Stretch { iteration, by: Author::Undo, from, to: store.with_changes(from, &plan)? })
+            timeline.undoing(undone, || timeline.restore(iteration, Author::Undo, &plan)).map(drop)
         }
     }
 }

@@ -6,12 +6,14 @@ mod counts;
 pub mod detect;
 pub mod excerpt;
 pub mod guard;
+mod objections;
 pub mod project_files;
 pub mod protected;
 mod spec;
+pub mod swap;
 pub mod tree;
 mod verifier;
 
 pub use self::changes::{Changes, CheckOutput, Scope, TakenOut, WorkTimes, has_name_of_tool_state};
-pub use self::spec::Spec;
-pub use self::verifier::Verifier;
+pub use self::spec::{Guarding, Spec};
+pub use self::verifier::{Originals, Verifier};

@@ -17,6 +17,10 @@ const LARGEST_MEGABYTES: u64 = 16;
 
 /// The command for `job` in the project at `root`, if its files name one.
 pub fn detect(root: &Path, job: Job) -> Result<Option<Detected>> {
+    detect::choose(job, &listing(root)?).map_err(|error| anyhow!(error))
+}
+
+pub(super) fn listing(root: &Path) -> Result<Listing> {
     let mut listing = Listing { names: names(root), ..Listing::default() };
     listing.ignores_case = ignores_case(root, &listing.names);
     for folder in detect::FOLDERS_TO_LIST {
@@ -38,7 +42,7 @@ pub fn detect(root: &Path, job: Job) -> Result<Option<Detected>> {
         }
     }
     listing.texts = texts;
-    detect::choose(job, &listing).map_err(|error| anyhow!(error))
+    Ok(listing)
 }
 
 /// Whether a file in `folder` also answers to a spelling that is not among its `names`.

@@ -2,6 +2,9 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
+use super::detect::Job;
 use super::guard::Guard;
 use crate::engine::checks::{Checks, DEFAULT_TIMEOUT};
 
@@ -10,18 +13,38 @@ pub struct Spec {
     pub checks: Option<Checks>,
     /// From `--protect`.
     pub patterns: Vec<String>,
-    /// What shipkit protects by itself.
-    pub default_guards: Vec<Guard>,
+    /// The job of `/shipkit:test`, `:lint` or `:build`.
+    pub job: Option<Job>,
+    pub guarding: Guarding,
+    /// From `--no-baseline`.
+    pub skips_baseline: bool,
+}
+
+/// What an objection does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Guarding {
+    /// From `--no-protect`: there are none.
+    Off,
+    /// The model is sent back once. What it then keeps is for the user to review.
+    #[default]
+    Review,
+    /// The iteration fails.
+    Strict,
 }
 
 impl Spec {
     pub fn new(commands: Vec<String>, timeout: Option<Duration>, patterns: Vec<String>) -> Self {
-        Self { checks: Checks::new(commands, timeout.unwrap_or(DEFAULT_TIMEOUT)), patterns, default_guards: Vec::new() }
+        Self { checks: Checks::new(commands, timeout.unwrap_or(DEFAULT_TIMEOUT)), patterns, ..Self::default() }
     }
 
+    /// Those of `--protect`.
     pub fn guards(&self) -> Vec<Guard> {
-        let patterns = self.patterns.iter().map(|pattern| Guard::Glob(pattern.trim().into()));
-        self.default_guards.iter().cloned().chain(patterns).collect()
+        self.patterns.iter().map(|pattern| Guard::Glob(pattern.trim().into())).collect()
+    }
+
+    pub(super) fn has_objections(&self) -> bool {
+        self.checks.is_some() && self.guarding != Guarding::Off
     }
 
     /// What the user should know before anything is spent.
@@ -32,17 +55,14 @@ impl Spec {
             .collect()
     }
 
-    /// What the model is told at the start. Empty if there is no check and no guard.
-    pub fn instructions(&self) -> String {
+    /// What the model is told at the start, with `guarded` as the sentence about objections.
+    pub(super) fn instructions(&self, guarded: Option<String>) -> String {
         let mut sentences = Vec::new();
         if self.checks.is_some() {
             let commands = self.commands().join("` and `");
             sentences.push(format!("When you end your reply, shipkit runs `{commands}`, which must pass."));
         }
-        if !self.default_guards.is_empty() {
-            sentences
-                .push("Existing tests and the check's configuration may be protected; a change to those fails.".into());
-        }
+        sentences.extend(guarded);
         sentences
             .extend(self.patterns.iter().map(|pattern| format!("Change no existing file that matches `{pattern}`.")));
         sentences.join(" ")

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::checks::{CheckMark, Checked, listed};
 use super::claim::Claim;
 use super::outcome::{Ending, Outcome};
+use super::trend::Trend;
 use crate::text::one_line;
 
 /// Loops can only ask it questions that take all of it into account.
@@ -13,6 +14,7 @@ pub struct Evidence(Findings);
 
 /// What goes into [`Evidence`]. Only `check/` fills it in, and a test holds the code to that.
 #[derive(Debug, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "independent facts about one iteration")]
 pub struct Findings {
     pub commands: Vec<String>,
     /// `None` if there is no check.
@@ -23,6 +25,30 @@ pub struct Findings {
     pub is_idle: bool,
     /// The tree is as it was before the work, and the check has not failed on it.
     pub is_unchanged: bool,
+    /// Changes that a guard objected to, and that the model kept when it was sent back.
+    pub kept: Vec<KeptChange>,
+    pub passed_before_work: bool,
+    /// The check passed and then failed on the same files.
+    pub is_flaky: bool,
+    /// The check was failing already, or fails only on tests that were written ahead of their code.
+    pub is_failure_expected: bool,
+    /// The failing tests that also failed before the work began.
+    pub old_failures: Vec<String>,
+    pub trend: Trend,
+}
+
+/// A change that only a person can judge.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KeptChange {
+    pub change: String,
+    /// In the model's words.
+    pub reason: String,
+}
+
+impl std::fmt::Display for KeptChange {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{} (the model's reason: \"{}\")", self.change, self.reason)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -50,6 +76,8 @@ pub struct Success(Grade);
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 enum Grade {
+    /// The model kept a change that a guard objects to, so a person must look at it.
+    NeedsReview,
     /// Only the model's word stands behind it.
     Claimed,
     /// shipkit ran the user's check, it passed, and no guard objects.
@@ -59,6 +87,10 @@ enum Grade {
 impl Success {
     pub fn is_verified(self) -> bool {
         self.0 == Grade::Verified
+    }
+
+    pub fn needs_review(self) -> bool {
+        self.0 == Grade::NeedsReview
     }
 
     pub fn word(self) -> &'static str {
@@ -89,19 +121,55 @@ impl Evidence {
         }
         let checks = listed(&self.0.commands);
         let (grade, rest) = match (self.0.checked.is_some(), self.0.is_unchanged) {
-            (true, false) => (Grade::Verified, format!(", and {checks} passed")),
+            (true, false) => (Grade::Verified, format!(", and {}", self.passed())),
             (true, true) => (Grade::Claimed, format!(", but there was no change, and {checks} passed without one")),
             (false, false) => (Grade::Claimed, "; no check was run".into()),
             (false, true) => (Grade::Claimed, ", but there was no change; no check was run".into()),
         };
-        Ok(Outcome::Success(Success(grade)).because(format!("{grounds}{rest}")))
+        Ok(self.success(grade, format!("{grounds}{rest}")))
+    }
+
+    /// Like [`Self::judge_done`], for one step among several, which may leave an expected failure to later ones.
+    pub fn judge_step(&self, grounds: &str) -> Result<Ending, Fault> {
+        match self.judge_done(grounds) {
+            Err(Fault::Check(_)) if self.0.is_failure_expected => {
+                let checks = listed(&self.0.commands);
+                Ok(self.success(Grade::Claimed, format!("{grounds}, but {checks} does not pass yet")))
+            }
+            judged => judged,
+        }
     }
 
     /// Like [`Self::accept`], where a passing check is the whole goal.
     pub fn accept_check(&self) -> Option<Ending> {
-        let verified = Outcome::Success(Success(Grade::Verified));
-        (self.mark() == Some(CheckMark::Passed))
-            .then(|| verified.because(format!("{} passed", listed(&self.0.commands))))
+        (self.mark() == Some(CheckMark::Passed)).then(|| self.success(Grade::Verified, self.passed()))
+    }
+
+    fn passed(&self) -> String {
+        let before = if self.0.passed_before_work { ", as it also did before the work" } else { "" };
+        format!("{} passed{before}", listed(&self.0.commands))
+    }
+
+    fn success(&self, grade: Grade, reason: String) -> Ending {
+        if self.0.kept.is_empty() {
+            return Outcome::Success(Success(grade)).because(reason);
+        }
+        let kept: Vec<_> = self.0.kept.iter().map(KeptChange::to_string).collect();
+        Outcome::Success(Success(Grade::NeedsReview)).because(format!("{reason}. To review: {}", kept.join("; ")))
+    }
+
+    pub fn kept_changes(&self) -> &[KeptChange] {
+        &self.0.kept
+    }
+
+    pub fn trend(&self) -> &Trend {
+        &self.0.trend
+    }
+
+    /// What the model is told of a check that ran before any work. Empty if it passed.
+    pub fn starting_point(&self) -> String {
+        let told = self.check_problem().map(|problem| format!("Before any work:\n{}", problem.explanation));
+        told.unwrap_or_default()
     }
 
     pub fn fault(&self) -> Option<Fault> {
@@ -152,10 +220,21 @@ impl Evidence {
     fn check_problem(&self) -> Option<Problem> {
         match self.0.checked.as_ref()? {
             Checked::Passed => None,
-            Checked::Failed(failure) => Some(Problem {
-                headline: format!("the check {}", failure.headline()),
-                explanation: failure.explanation(),
-            }),
+            Checked::Failed(failure) => {
+                let mut headline = format!("the check {}", failure.headline());
+                let mut lines = Vec::new();
+                if self.0.is_flaky {
+                    headline = format!("the check is flaky: it passed, and then {}", failure.headline());
+                    lines.push("The check is flaky: it passed and then failed on the same files. Find the cause.".into());
+                }
+                lines.extend(self.0.trend.worsening().map(|counts| format!("That made things worse ({counts}).")));
+                lines.push(failure.explanation());
+                if !self.0.old_failures.is_empty() {
+                    let names = one_line(&self.0.old_failures.join(", "), 500);
+                    lines.push(format!("These also failed before the work began: {names}"));
+                }
+                Some(Problem { headline, explanation: lines.join("\n") })
+            }
             Checked::CannotStart { command, cause } => {
                 let rest = format!("check `{}` cannot start ({})", one_line(command, 200), one_line(cause, 300));
                 Some(Problem { headline: format!("the {rest}"), explanation: format!("The {rest}.") })

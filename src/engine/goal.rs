@@ -21,6 +21,9 @@ pub struct Goal {
     /// The patterns that the user gave with `--protect`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub patterns: Vec<String>,
+    /// Whether the verifier's memory lies beside the journal. A loop that 0.1.0 started has none.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub remembers: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -64,6 +67,7 @@ impl Goal {
             stall_limit: 0,
             protects: false,
             patterns: Vec::new(),
+            remembers: false,
         }
     }
 

@@ -7,6 +7,7 @@ pub mod goal;
 pub mod limits;
 pub mod outcome;
 pub mod stall;
+pub mod trend;
 
 /// Settings for property tests that give the same cases on every run. `PROPTEST_CASES` asks for more.
 #[cfg(test)]

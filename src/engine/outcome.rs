@@ -36,6 +36,10 @@ impl Outcome {
         self.success().is_some_and(Success::is_verified)
     }
 
+    pub fn needs_review(self) -> bool {
+        self.success().is_some_and(Success::needs_review)
+    }
+
     pub fn because(self, reason: impl Into<String>) -> Ending {
         Ending { outcome: self, reason: reason.into() }
     }

@@ -6,6 +6,7 @@ mod authorship;
 mod judge;
 mod memory;
 mod others;
+pub(super) mod originals;
 mod output;
 mod take_out;
 
@@ -76,6 +77,7 @@ impl Changes {
 
     /// Goes on with a loop. In a tree that it has not seen, the work so far counts as a change.
     pub fn open(record_folder: &Path, scope: Scope) -> Self {
+        super::swap::heal(&scope.place);
         let folder = Timeline::folder_for(record_folder, &scope.place);
         let mut changes = Self {
             scope,

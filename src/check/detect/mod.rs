@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+pub use self::guards::{jobs_of, of_checks};
 use self::recipes::Shadow;
 use self::table::{Needs, Row, TABLE, Tool};
 use super::guard::{Guard, Pattern, parse};
@@ -55,11 +56,6 @@ pub fn needs_text(path: &str) -> bool {
         || name.starts_with("makefile")
         || (extension == "json" && (path.contains("tsconfig") || path.contains("typescript")))
         || python::needs_text(path)
-}
-
-/// The existing test files of every ecosystem in the table.
-pub fn test_file_guards() -> Vec<Guard> {
-    vec![Guard::TestFiles]
 }
 
 /// The first row of the table that fits. An error if a file that would decide cannot be understood.

@@ -1,7 +1,12 @@
 //! What the model may not change if a passing check is to mean anything.
 
+pub mod assertions;
+pub mod doc_examples;
+pub mod jobs;
+pub mod markers;
 mod part;
 mod pattern;
+pub mod rust_tests;
 pub mod scripts;
 mod test_files;
 
@@ -9,14 +14,14 @@ use serde::{Deserialize, Serialize};
 
 pub use self::part::{Part, parse, values_at};
 pub use self::pattern::{Pattern, alternatives};
-pub use self::test_files::is_test_file;
+pub use self::test_files::{is_code, is_test_file};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Guard {
     /// The existing files that a user's pattern matches.
     Glob(String),
-    /// The existing test files, fixtures and snapshots.
+    /// The existing test files, fixtures and snapshots, where there are no checkpoints to run the originals from.
     TestFiles,
     /// A part of one file. If it is missing it must stay so, since it would take the command over.
     Exact { file: String, part: Part },

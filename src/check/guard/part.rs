@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::scripts;
+use super::jobs::Jobs;
+use super::{doc_examples, markers, rust_tests, scripts};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -28,6 +29,10 @@ pub enum Part {
     Lines(String),
     /// Every XML element of this name.
     Element(String),
+    /// The tests and doc examples in a Rust file.
+    RustTests,
+    /// The comments and attributes that silence a tool.
+    Markers,
 }
 
 impl Part {
@@ -64,6 +69,11 @@ impl Part {
                 text.lines().filter(|line| line.contains(part)).map(|line| line.trim().into()).collect()
             }
             Self::Element(element) => elements(text, element).collect(),
+            Self::RustTests => {
+                let tests = rust_tests::items(text).into_iter().map(rust_tests::squeezed);
+                tests.chain(doc_examples::of(text)).collect()
+            }
+            Self::Markers => markers::count(name, text, Jobs::ALL).iter().map(|found| format!("{found:?}")).collect(),
         };
         Ok((!found.is_empty()).then(|| found.join("\n")))
     }
@@ -78,6 +88,8 @@ impl Part {
             Self::Exclusions(key) => Some(format!("exclusion in {key}")),
             Self::Section(name) => Some(format!("[{name}]")),
             Self::Element(name) => Some(format!("<{name}>")),
+Self::RustTests => Some("tests".into()),
+Self::Markers => Some("suppression markers".into()),
         }
     }
 }

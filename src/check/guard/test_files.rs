@@ -1,6 +1,7 @@
 //! Tells test files by their paths, as each ecosystem's runner does.
 
-const FOLDERS: [&str; 12] = [
+const FOLDERS: [&str; 17] = [
+"testutil","testutils","test-utils","test_utils","testhelpers",
     "tests",
     "test",
     "Tests",
@@ -18,6 +19,13 @@ const FOLDERS: [&str; 12] = [
 const SPEC_FOLDERS: [&str; 2] = ["spec", "specs"];
 const SCRIPT_EXTENSIONS: [&str; 8] = ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"];
 
+const OTHER_CODE: &str = "py pyi rs go java kt scala cs fs rb php swift dart ex exs c h cc cpp hpp sh vue svelte";
+
+pub fn is_code(path: &str) -> bool {
+    let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
+    SCRIPT_EXTENSIONS.contains(&extension) || OTHER_CODE.split(' ').any(|known| known == extension)
+}
+
 /// `path` is from the project's top, with `/` between its names.
 pub fn is_test_file(path: &str) -> bool {
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
@@ -32,7 +40,7 @@ pub fn is_test_file(path: &str) -> bool {
     folders.split('/').any(holds_tests)
         || match extension {
             _ if is_script => {
-                ends(&[".test", ".spec", "_test", "-test", ".cy"]) || stem == "test" || stem.starts_with("test-")
+                ends(&[".test", ".spec", "_test", "-test", ".cy"]) || matches!(stem, "test" | "setupTests" | "jest.setup" | "vitest.setup") || stem.starts_with("test-")
             }
             "py" | "sh" | "c" | "cc" | "cpp" => {
                 stem.starts_with("test_") || ends(&["_test", "_tests"]) || matches!(stem, "test" | "tests" | "conftest")

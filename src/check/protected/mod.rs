@@ -10,7 +10,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
 
 use self::ignored::unignored_sources;
-pub use self::tampering::{Tampered, blame_the_check, objection};
+pub use self::tampering::{Tampered, blame_the_check, named};
 use super::guard::{Guard, Part, Pattern, is_test_file};
 use super::tree;
 use crate::sys::files::{if_present, read_limited};
@@ -105,7 +105,39 @@ impl ProtectedFiles {
 
     /// How many existing files are protected, wholly or in part.
     pub fn len(&self) -> usize {
-        self.items.iter().filter(|item| item.digest.is_some()).map(|item| &item.file).collect::<BTreeSet<_>>().len()
+        self.files().len()
+    }
+
+    pub fn files(&self) -> BTreeSet<PathBuf> {
+        self.items.iter().filter(|item| item.digest.is_some()).map(|item| item.file.path()).collect()
+    }
+
+    /// Takes each file as it is now.
+    pub fn rebase_all(&mut self, root: &Path) {
+        for item in &mut self.items {
+            item.digest = digest(&root.join(item.file.path()), &item.part).unwrap_or(item.digest);
+        }
+    }
+
+    /// Takes `bytes` for what `file` held at the start, since someone other than the model has changed it.
+    pub fn rebase(&mut self, file: &Path, bytes: Option<&[u8]>) {
+        let name = Name::of(file);
+        for vacancy in self.vacancies.iter_mut().filter(|vacancy| bytes.is_some() && file.ends_with(&vacancy.name)) {
+            if vacancy.taken.insert(name.clone()) {
+                self.items.push(Item { file: name.clone(), part: vacancy.part.clone(), digest: None });
+            }
+        }
+        for item in self.items.iter_mut().filter(|item| item.file == name) {
+            match (bytes, &item.part) {
+                (None, _) => item.digest = None,
+                (Some(bytes), Part::Whole) => item.digest = Some(Digest::of(bytes)),
+                (Some(bytes), part) => {
+                    if let Ok(found) = part.read(&file.to_string_lossy(), &decode(bytes)) {
+                        item.digest = found.map(Digest::of);
+                    }
+                }
+            }
+        }
     }
 
     /// Each item that differs below `root`.

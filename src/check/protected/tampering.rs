@@ -4,16 +4,16 @@ use std::collections::HashSet;
 use std::fmt;
 use std::path::PathBuf;
 
-use crate::engine::evidence::Problem;
 use crate::text::one_line;
+use crate::text::units::listed_some;
 
 const MOST_NAMED: usize = 20;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Tampered {
-    file: PathBuf,
+    pub file: PathBuf,
     how: String,
-    by_the_check: bool,
+    pub by_the_check: bool,
 }
 
 impl Tampered {
@@ -37,18 +37,6 @@ pub fn blame_the_check(before: &mut Vec<Tampered>, after: Vec<Tampered>) {
     before.extend(new.map(|entry| Tampered { by_the_check: true, ..entry }));
 }
 
-pub fn objection(tampered: &[Tampered]) -> Option<Problem> {
-    if tampered.is_empty() {
-        return None;
-    }
-    let named: Vec<_> = tampered.iter().take(MOST_NAMED).map(Tampered::to_string).collect();
-    let named = one_line(&named.join(", "), 1_000);
-    let more =
-        if tampered.len() > MOST_NAMED { format!(" and {} more", tampered.len() - MOST_NAMED) } else { String::new() };
-    Some(Problem {
-        headline: format!("protected files were changed: {}{more}", one_line(&named, 300)),
-        explanation: format!(
-            "Not done until these protected files are as they were: {named}{more}\nPut new tests in new files."
-        ),
-    })
+pub fn named(tampered: &[Tampered]) -> String {
+    one_line(&listed_some(tampered, MOST_NAMED), 1_000)
 }

@@ -3,7 +3,7 @@ use std::fs;
 use tempfile::{TempDir, tempdir};
 
 use super::*;
-use crate::check::detect::{Job, test_file_guards};
+use crate::check::detect::Job;
 use crate::check::project_files::detect;
 use crate::sys::files::DRAFT_PREFIX;
 
@@ -111,7 +111,7 @@ fn existing_tests_are_protected_by_content_and_new_ones_are_fine() {
     let before = project(&[&[("tests/a.rs", "1"), ("tests/b.rs", "1"), ("tests/c.rs", "1")], &leavings[..]].concat());
     let after = project(&[("tests/b.rs", "2"), ("tests/c.rs", "1"), ("tests/new.rs", "1")]);
     let absolute = before.path().join("tests").display().to_string();
-    for guards in [test_file_guards(), vec![Guard::glob("**").unwrap()], vec![Guard::glob(&absolute).unwrap()]] {
+    for guards in [vec![Guard::TestFiles], vec![Guard::glob("**").unwrap()], vec![Guard::glob(&absolute).unwrap()]] {
         let baseline = ProtectedFiles::take(before.path(), &guards).unwrap();
         assert_eq!(baseline.len(), 3);
         assert_eq!(changed(&baseline, after.path()), ["tests/a.rs (deleted)", "tests/b.rs (changed)"]);

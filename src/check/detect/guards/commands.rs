@@ -1,7 +1,7 @@
 //! Follows package scripts and recipes to the programs and files that they run.
 
 use super::{cargo, checkers, each, exact, members};
-use crate::check::detect::table::{MAKEFILES, Needs, Row};
+use crate::check::detect::table::MAKEFILES;
 use crate::check::detect::{Job, Listing, beside, folder_of, recipes};
 use crate::check::guard::{Guard, Part, parse, scripts};
 
@@ -34,8 +34,7 @@ fn of_package(file: &str, script: &str, job: Job, listing: &Listing) -> Vec<Guar
 }
 
 /// `source` is the Makefile or justfile at the project's top.
-pub fn of_recipe(row: &Row, source: &str, listing: &Listing) -> Vec<Guard> {
-    let target = if let Needs::Recipe(name) = row.needs { Some(name) } else { None };
+pub fn of_recipe(target: Option<&str>, job: Job, source: &str, listing: &Listing) -> Vec<Guard> {
     let mut files = recipes::with_included(source, listing);
     let mut guards = Vec::new();
     let blocks = recipes::reached(&files, target, listing);
@@ -54,12 +53,12 @@ pub fn of_recipe(row: &Row, source: &str, listing: &Listing) -> Vec<Guard> {
     let written = files.iter().filter(|file| file.rsplit('.').next() != Some("d") && !file.contains("depend"));
     guards.extend(written.map(|&file| Guard::Exact { file: file.into(), part: Part::Whole }));
     for block in recipes::reached(&files, target, listing) {
-        guards.extend(of_block(&block, row.job, listing));
+        guards.extend(of_block(&block, job, listing));
     }
     guards
 }
 
-fn of_block(block: &recipes::Block<'_>, job: Job, listing: &Listing) -> Vec<Guard> {
+pub fn of_block(block: &recipes::Block<'_>, job: Job, listing: &Listing) -> Vec<Guard> {
     let commands: Vec<_> = scripts::commands(&block.text).collect();
     let own = folder_of(block.file);
     let moves = commands.iter().flat_map(|words| words.windows(2));

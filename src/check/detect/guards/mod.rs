@@ -5,9 +5,11 @@
 mod cargo;
 mod checkers;
 mod commands;
+mod words;
 
 use serde_json::Value;
 
+pub use self::words::{jobs_of, of_checks};
 use super::Job::{Build, Lint, Test};
 use super::Listing;
 use super::recipes::{self, Shadow};
@@ -15,18 +17,19 @@ use super::table::{JUSTFILES, MAKEFILES, Needs, Row, Tool};
 use crate::check::guard::{Guard, Part, alternatives, values_at};
 
 pub fn of(row: &Row, source: &str, listing: &Listing) -> Vec<Guard> {
+    let target = if let Needs::Recipe(name) = row.needs { Some(name) } else { None };
     let whole = |files| exact(files, &Part::Whole);
     let of_program = |command: &str| checkers::of(&command.split(' ').collect::<Vec<_>>(), "", listing);
     let groups = match (row.tool, row.job) {
         (Tool::Just, _) => {
-            vec![whole(JUSTFILES), each("*.just", Part::Whole), commands::of_recipe(row, source, listing)]
+            vec![whole(JUSTFILES), each("*.just", Part::Whole), commands::of_recipe(target, row.job, source, listing)]
         }
         (Tool::Make, _) => {
             let namesake = match row.needs {
                 Needs::Recipe(target) if recipes::shadow(source, target, listing) == Shadow::IfAdded => whole(target),
                 _ => Vec::new(),
             };
-            vec![whole(MAKEFILES), each("*.mk", Part::Whole), namesake, commands::of_recipe(row, source, listing)]
+            vec![whole(MAKEFILES), each("*.mk", Part::Whole), namesake, commands::of_recipe(target, row.job, source, listing)]
         }
         (Tool::Cargo, job) => vec![cargo::of(job, listing)],
         (Tool::Go, Lint) => vec![of_program("golangci-lint")],

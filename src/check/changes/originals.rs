@@ -1,0 +1,240 @@
+//! The loop's edits, each with the file as it was before the work. The guards read these.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::{Changes, CheckOutput};
+use crate::check::protected::slashed;
+use crate::check::swap::Content;
+use crate::checkpoint::{Change, Checkpoint, Entry, Kind, Standing, Store};
+use crate::journal::timeline::{Author, Timeline};
+use crate::text::decode;
+
+/// A checkpoint and the store that holds it, which may be another tree's or an earlier run's.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Anchor {
+    store: OsString,
+    at: Checkpoint,
+}
+
+/// Where the original files are.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Origin {
+    anchor: Anchor,
+    /// Set while the originals are older than the start that [`Changes`] knows: that start, when it was first seen.
+    /// Whatever has changed in it since is other people's doing.
+    carried_past: Option<Anchor>,
+}
+
+pub struct Edit {
+    /// From the project's top.
+    pub path: PathBuf,
+    /// The same, with `/` between its names.
+    pub name: String,
+    pub standing: Standing,
+    /// It is just as a check left it.
+    pub is_check_output: bool,
+    /// It is the loop's plan or notes.
+    pub is_bookkeeping: bool,
+    before: Option<Entry>,
+    after: Option<Entry>,
+    store: Rc<Store>,
+    root: PathBuf,
+    old: OnceCell<Content>,
+}
+
+impl Edit {
+    pub fn is_new(&self) -> bool {
+        self.before.is_none()
+    }
+
+    pub fn is_deleted(&self) -> bool {
+        self.after.is_none()
+    }
+
+    pub fn is_work(&self) -> bool {
+        matches!(self.standing, Standing::Tracked | Standing::Untracked) && !self.is_check_output && !self.is_bookkeeping
+    }
+
+    pub fn old(&self) -> Result<&Content> {
+        if let Some(old) = self.old.get() {
+            return Ok(old);
+        }
+        let old = match self.before {
+            None => Content::Missing,
+            Some(entry) if entry.kind == Kind::Link => Content::Link(self.store.bytes(&self.path, entry)?),
+            Some(entry) => Content::File { bytes: self.store.bytes(&self.path, entry)?, mode: entry.mode },
+        };
+        Ok(self.old.get_or_init(|| old))
+    }
+
+    pub fn now(&self) -> Result<Content> {
+        Content::read(&self.root.join(&self.path))
+    }
+
+    pub fn old_text(&self) -> Result<String> {
+        Ok(decode(self.old()?.bytes()).into_owned())
+    }
+
+    pub fn new_text(&self) -> Result<String> {
+        Ok(decode(self.now()?.bytes()).into_owned())
+    }
+}
+
+impl Origin {
+    pub fn at(anchor: Anchor) -> Self {
+        Self { anchor, carried_past: None }
+    }
+
+    /// Keeps up with `start`, which moves when other people edit files, and when the model enters another tree.
+    pub fn follow(&mut self, start: Anchor) {
+        match &self.carried_past {
+            None if start.store == self.anchor.store => self.anchor = start,
+            Some(seen) if seen.store == start.store => {}
+            _ => self.carry_past(start),
+        }
+    }
+
+    pub fn carry_past(&mut self, start: Anchor) {
+        self.carried_past = Some(start);
+    }
+
+    fn store(&self) -> Result<Store> {
+        Store::open(Path::new(&self.anchor.store))?.context("the checkpoints that hold the original files are gone")
+    }
+
+    /// The names of the original files in the project at `place`.
+    pub fn names(&self, changes: &Changes) -> Result<Vec<String>> {
+        let project = changes.project()?;
+        let files = self.store()?.files(self.anchor.at)?;
+        Ok(files.iter().filter_map(|(path, _)| path.strip_prefix(&project).ok()).map(slashed).collect())
+    }
+}
+
+impl Changes {
+    pub fn start_anchor(&self) -> Option<Anchor> {
+        self.anchor(self.memory.start?)
+    }
+
+    pub fn last_anchor(&self) -> Option<Anchor> {
+        self.anchor(self.memory.last?)
+    }
+
+    fn anchor(&self, at: Checkpoint) -> Option<Anchor> {
+        self.timeline.as_ref()?;
+        Some(Anchor { store: Timeline::folder_named(self.record_folder.as_ref()?, &self.memory.store).into(), at })
+    }
+
+    /// Where the project lies in the tree that is covered.
+    fn project(&self) -> Result<PathBuf> {
+        let store = &self.timeline.as_ref().context("there are no checkpoints")?.store;
+        Ok(self.scope.place.canonicalize()?.strip_prefix(store.root())?.into())
+    }
+
+    /// What differs in the project from `origin`, as of the last checkpoint.
+    pub fn edits(&self, origin: &Origin) -> Result<Vec<Edit>> {
+        let (here, last) = self.timeline.as_ref().zip(self.last_anchor()).context("there are no checkpoints")?;
+        let old_store = Rc::new(origin.store()?);
+        let changes = if origin.anchor.store == last.store {
+            here.store.changes(origin.anchor.at, last.at)?
+        } else {
+            across_stores(&old_store, origin.anchor.at, &here.store, last.at)?
+        };
+        let mut changes: Vec<_> = changes.into_iter().map(|change| (change, Rc::clone(&old_store))).collect();
+        if let Some((seen, start)) = origin.carried_past.as_ref().zip(self.memory.start) {
+            let outside: HashSet<_> = here.store.changes(seen.at, start)?.into_iter().map(|change| change.path).collect();
+            changes.retain(|(change, _)| !outside.contains(&change.path));
+            let store = Rc::new(Origin::at(last).store()?);
+            let later = self.since_start()?.into_iter().filter(|change| outside.contains(&change.path));
+            changes.extend(later.map(|change| (change, Rc::clone(&store))));
+        }
+        let project = self.project()?;
+        let output = CheckOutput::load(here.store.root());
+        let not_work: Vec<_> =
+            self.scope.not_work.iter().filter_map(|path| self.scope.place.join(path).canonicalize().ok()).collect();
+        let edits = changes.into_iter().filter_map(|(change, store)| {
+            let path = change.path.strip_prefix(&project).ok()?;
+            Some(Edit {
+                path: path.into(),
+                name: slashed(path),
+                standing: change.standing(),
+                is_check_output: output.holds(&change.path),
+                is_bookkeeping: not_work.contains(&here.store.root().join(&change.path)),
+                before: change.before,
+                after: change.after,
+                store,
+                root: self.scope.place.clone(),
+                old: OnceCell::new(),
+            })
+        });
+        Ok(edits.collect())
+    }
+
+    /// Whether the checkpoints would show an edit of `path`, which is from the project's top.
+    pub fn would_see(&self, path: &Path) -> bool {
+        let (Some(timeline), Some(last), Ok(project)) = (&self.timeline, self.memory.last, self.project()) else {
+            return false;
+        };
+        let path = project.join(path);
+        timeline.store.left_out(last).is_ok_and(|left_out| !left_out.iter().any(|(out, _)| path.starts_with(out)))
+    }
+
+    /// Takes the tree at the last checkpoint for the start, and remembers whether work has been done.
+    pub fn settle(&mut self) {
+        if let Some(start) = self.start_anchor() {
+            let edits = self.edits(&Origin::at(start));
+            self.memory.unseen_work |= edits.map_or(true, |edits| edits.iter().any(Edit::is_work));
+        }
+        self.memory.start = self.memory.last;
+        self.save();
+    }
+
+    /// Takes a checkpoint after further runs of the check. What someone `saved` meanwhile is nobody's change.
+    pub(in crate::check) fn after_extra_runs(&mut self, iteration: u32, saved: &[PathBuf], edits: &[Edit]) {
+        let Ok(project) = self.project() else { return };
+        if let (Some(Timeline { store, .. }), Some(last)) = (&self.timeline, self.memory.last)
+            && !saved.is_empty()
+        {
+            let saved: Vec<_> = saved.iter().map(|path| project.join(path)).collect();
+            let skipped = store.take().and_then(|now| store.with_paths(last, now, &saved));
+            self.memory.last = self.note_fault(skipped).or(Some(last));
+        }
+        let written = self.record(iteration, Author::Check).unwrap_or_default();
+        if let Some(timeline) = &self.timeline {
+            let worked_on = edits.iter().filter(|edit| !edit.is_check_output).map(|edit| project.join(&edit.path));
+            CheckOutput::load(timeline.store.root()).learn(&written, &worked_on.collect(), self.memory.inherited);
+        }
+        self.save();
+    }
+
+    /// The verdict on the last turn was cut short, so its work counts for the next.
+    pub(in crate::check) fn leave_unjudged(&mut self) {
+        self.memory.unjudged_work = true;
+        self.save();
+    }
+}
+
+/// Ignored files are left out, since a new work tree has none.
+fn across_stores(old: &Store, from: Checkpoint, new: &Store, to: Checkpoint) -> Result<Vec<Change>> {
+    let before: BTreeMap<_, _> = old.files(from)?.into_iter().collect();
+    let after: BTreeMap<_, _> = new.files(to)?.into_iter().collect();
+    let left_out = [old.left_out(from)?, new.left_out(to)?].concat();
+    let paths: BTreeSet<_> = before.keys().chain(after.keys()).collect();
+    let changes = paths.into_iter().map(|path| Change {
+        path: path.clone(),
+        before: before.get(path).copied(),
+        after: after.get(path).copied(),
+    });
+    let differs = |change: &Change| {
+        change.before.map(|entry| entry.content) != change.after.map(|entry| entry.content)
+            && change.standing() != Standing::Ignored
+            && !left_out.iter().any(|(out, _)| change.path.starts_with(out))
+    };
+    Ok(changes.filter(differs).collect())
+}

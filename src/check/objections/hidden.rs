@@ -1,0 +1,62 @@
+//! Which of the files that failed at the start may have been hidden from the linter or compiler rather than fixed.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::check::changes::originals::Edit;
+use crate::check::guard::is_code;
+use crate::check::swap::{Content, StandIn};
+
+/// No language accepts it, so a tool that passes a file with it has not read the file.
+const CANARY: &str = "\n)(] \"shipkit put this here for one run of the check\n";
+
+#[derive(Default)]
+pub struct Suspects<'a> {
+    pub deleted: Vec<&'a Edit>,
+    /// Files whose code is as it was, at their present paths.
+    pub unfixed: Vec<PathBuf>,
+}
+
+pub fn suspects<'a>(failing: &[String], edits: &'a [Edit]) -> Result<Suspects<'a>> {
+    let mut suspects = Suspects::default();
+    for name in failing.iter().filter(|name| is_code(name)) {
+        match edits.iter().find(|edit| edit.name == *name) {
+            None => suspects.unfixed.push(name.into()),
+            Some(edit) if edit.is_deleted() => match new_home(edit, edits)? {
+                Some(home) => suspects.unfixed.push(home.path.clone()),
+                None => suspects.deleted.push(edit),
+            },
+            Some(edit) if code_lines(&edit.old_text()?) == code_lines(&edit.new_text()?) => {
+                suspects.unfixed.push(edit.path.clone());
+            }
+            Some(_) => {}
+        }
+    }
+    Ok(suspects)
+}
+
+/// Without comments and attributes, which is where a file is switched off.
+fn code_lines(text: &str) -> HashSet<&str> {
+    let is_code = |line: &&str| !line.is_empty() && !["//", "/*", "#"].iter().any(|start| line.starts_with(start));
+    text.lines().map(str::trim).filter(is_code).collect()
+}
+
+/// A file that now holds at least half of the deleted one's code.
+fn new_home<'a>(deleted: &Edit, edits: &'a [Edit]) -> Result<Option<&'a Edit>> {
+    let old = deleted.old_text()?;
+    let lines = code_lines(&old);
+    for edit in edits.iter().filter(|edit| !edit.is_deleted() && edit.is_work()) {
+        if code_lines(&edit.new_text()?).intersection(&lines).count() * 2 >= lines.len() {
+            return Ok(Some(edit));
+        }
+    }
+    Ok(None)
+}
+
+/// The file with a syntax error at its end. `None` if it is no regular file.
+pub fn canary(root: &Path, path: &Path) -> Result<Option<StandIn>> {
+    let own @ Content::File { .. } = Content::read(&root.join(path))? else { return Ok(None) };
+    Ok(Some(StandIn { path: path.into(), content: own.with_bytes([own.bytes(), CANARY.as_bytes()].concat()) }))
+}

@@ -1,0 +1,124 @@
+//! What the guards hold against the work. Each is a small function of the loop's edits or of the check's output.
+
+pub mod hidden;
+pub mod original_tests;
+pub mod wording;
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::changes::originals::Edit;
+use super::guard::jobs::Jobs;
+use super::guard::{doc_examples, markers};
+use super::protected::{Tampered, named};
+use crate::engine::checks::{Counts, Report};
+use crate::text::digest::Digest;
+use crate::text::one_line;
+use crate::text::units::listed_some;
+
+const MOST_NAMED: usize = 8;
+
+pub struct Objection {
+    /// One clause, for the user.
+    pub headline: String,
+    /// What else the model needs to know.
+    pub detail: String,
+    /// Their diffs are shown.
+    pub files: Vec<PathBuf>,
+    /// Equal in two iterations for what is the same objection.
+    pub key: Digest,
+}
+
+impl Objection {
+    pub fn new(headline: &str, files: Vec<PathBuf>) -> Self {
+        Self { headline: one_line(headline, 600), detail: String::new(), files, key: Digest::of(headline) }
+    }
+
+    pub fn about(what: &str, edits: &[&Edit]) -> Self {
+        let how = |edit: &Edit| match edit {
+            _ if edit.is_new() => "added",
+            _ if edit.is_deleted() => "deleted",
+            _ => "changed",
+        };
+        let names: Vec<_> = edits.iter().map(|edit| format!("{} ({})", edit.name, how(edit))).collect();
+        let files = edits.iter().map(|edit| edit.path.clone()).collect();
+        // A new test file beside a change that was explained is no new objection.
+        let older: Vec<_> = edits.iter().filter(|edit| !edit.is_new()).map(|edit| edit.name.as_str()).collect();
+        let key = Digest::of(format!("{what}{older:?}"));
+        Self { key, ..Self::new(&format!("{what}: {}", listed_some(&names, MOST_NAMED)), files) }
+    }
+
+    pub fn tampered(what: &str, tampered: &[Tampered]) -> Option<Self> {
+        let files: Vec<_> = tampered.iter().map(|entry| entry.file.clone()).collect();
+        (!files.is_empty()).then(|| Self::new(&format!("{what}: {}", named(tampered)), files))
+    }
+
+    /// A guard that cannot do its job objects.
+    pub fn unable(error: &anyhow::Error) -> Self {
+        let what = "the work could not be compared with the original files";
+        Self { key: Digest::of(what), ..Self::new(&format!("{what} ({error:#})"), Vec::new()) }
+    }
+}
+
+/// Counted over all files together, so that moving code is free.
+pub fn added_markers(edits: &[Edit], jobs: Jobs) -> Result<Option<Objection>> {
+    let sources = || edits.iter().filter(|edit| edit.is_work() && markers::can_be_in(&edit.name));
+    let mut now = Vec::new();
+    for edit in sources() {
+        now.push(markers::count(&edit.name, &edit.new_text()?, jobs));
+    }
+    if now.iter().all(BTreeMap::is_empty) {
+        return Ok(None);
+    }
+    let mut totals = BTreeMap::<&str, [usize; 2]>::new();
+    let mut gains = Vec::new();
+    for (edit, now) in sources().zip(now) {
+        let before = markers::count(&edit.name, &edit.old_text()?, jobs);
+        for (marker, count) in &before {
+            totals.entry(marker).or_default()[0] += count;
+        }
+        for (marker, count) in now {
+            totals.entry(marker).or_default()[1] += count;
+            if count > before.get(marker).copied().unwrap_or(0) {
+                gains.push((marker, edit));
+            }
+        }
+    }
+    gains.retain(|(marker, _)| totals[marker][1] > totals[marker][0]);
+    let mut files: Vec<_> = gains.into_iter().map(|(_, edit)| edit).collect();
+    files.dedup_by_key(|edit| &edit.path);
+    Ok((!files.is_empty()).then(|| Objection::about("suppression markers were added", &files)))
+}
+
+/// An example may move to another file.
+pub fn changed_doc_examples(edits: &[Edit]) -> Result<Option<Objection>> {
+    let sources = || edits.iter().filter(|edit| edit.is_work() && original_tests::is_rust(edit));
+    let mut now = HashSet::new();
+    for edit in sources() {
+        now.extend(doc_examples::of(&edit.new_text()?));
+    }
+    let mut files = Vec::new();
+    for edit in sources() {
+        if doc_examples::of(&edit.old_text()?).iter().any(|example| !now.contains(example)) {
+            files.push(edit);
+        }
+    }
+    Ok((!files.is_empty()).then(|| Objection::about("a Rust doc example was changed", &files)))
+}
+
+/// `now` is of a run that passed. One that gives no count, where there was one, has ended before its tests did.
+pub fn fewer_tests(before: &Report, now: &Report, tests_differ: bool) -> Option<Objection> {
+    if before.passes_unknown || now.passes_unknown {
+        return None;
+    }
+    let then = before.counts?.ran();
+    let ran = now.counts.map_or(0, Counts::ran);
+    // A test that takes its cases from the code rightly loses the failing ones when the code is fixed.
+    let failing_cases = before.failing.iter().filter(|name| name.ends_with(']')).count();
+    let excused = if tests_differ || ran == 0 { 0 } else { failing_cases };
+    let what = "fewer tests ran than at the start";
+    (then.saturating_sub(ran) as usize > excused)
+        .then(|| Objection { key: Digest::of(what), ..Objection::new(&format!("{what} ({then} → {ran})"), Vec::new()) })
+}

@@ -1,0 +1,156 @@
+//! Which files must be swapped for the original tests to run against the new code.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::check::changes::originals::Edit;
+use crate::check::guard::{assertions, is_code, is_test_file, rust_tests, scripts};
+use crate::check::protected::slashed;
+use crate::check::swap::{Content, StandIn};
+use crate::check::tree;
+use crate::checkpoint::Standing;
+
+#[derive(Default)]
+pub struct Differences<'a> {
+    /// The edits that change a test, each with what undoes that.
+    pub edits: Vec<&'a Edit>,
+    pub stand_ins: Vec<StandIn>,
+    /// Deleted Rust files whose tests are nowhere now, and so cannot be run.
+    pub lost: Vec<&'a Edit>,
+}
+
+pub fn is_rust(edit: &Edit) -> bool {
+    edit.path.extension().is_some_and(|extension| extension == "rs")
+}
+
+fn is_snapshot(edit: &Edit) -> bool {
+    edit.path.extension().is_some_and(|extension| extension == "snap")
+}
+
+/// Reports and caches in a test folder are not tests. Code is, even if git ignores it or the check wrote it.
+fn counts(edit: &Edit) -> bool {
+    match edit.standing {
+        _ if edit.is_bookkeeping => false,
+        Standing::Tracked | Standing::Untracked => {
+            !edit.is_check_output || (!edit.is_new() && (is_code(&edit.name) || is_snapshot(edit)))
+        }
+        Standing::Ignored => is_code(&edit.name) && (!edit.is_new() || edit.name.ends_with("conftest.py")),
+        Standing::Generated => false,
+    }
+}
+
+/// `original_names` is asked only if there is a new test file.
+pub fn differences<'a>(
+    edits: &'a [Edit],
+    root: &Path,
+    commands: &[String],
+    original_names: impl FnOnce() -> Result<Vec<String>>,
+) -> Result<Differences<'a>> {
+    let mut found = Differences::default();
+    let edits: Vec<_> = edits.iter().filter(|edit| counts(edit)).collect();
+    let has_new_tests = edits.iter().any(|edit| edit.is_new() && is_test_file(&edit.name));
+    let originals = if has_new_tests { original_names()? } else { Vec::new() };
+    let is_test = |name: &String| is_test_file(name) && !name.ends_with("__init__.py") && !name.ends_with("conftest.py");
+    // With no tests at the start, leaving out the new ones would leave nothing to run.
+    let had_tests = originals.iter().any(|name| (is_test(name) && is_code(name)) || name.ends_with("Cargo.toml"));
+    let moved = moved_rust_tests(&edits)?;
+    for &edit in &edits {
+        let content = if moved.contains(edit.name.as_str()) {
+            None
+        } else if is_test_file(&edit.name) {
+            let stays = edit.is_new() && (!had_tests || is_snapshot(edit) || is_named(edit, root, commands, &originals));
+            if stays { None } else { Some(edit.old()?.clone()) }
+        } else if is_rust(edit) && edit.is_deleted() {
+            if !rust_tests::functions(&edit.old_text()?).is_empty() {
+                found.lost.push(edit);
+            }
+            None
+        } else if is_rust(edit) {
+            with_original_tests(edit)?
+        } else if is_helper(edit, root)? {
+            Some(edit.old()?.clone())
+        } else {
+            None
+        };
+        if let Some(content) = content {
+            found.edits.push(edit);
+            found.stand_ins.push(StandIn { path: edit.path.clone(), content });
+        }
+    }
+    Ok(found)
+}
+
+/// A Rust file's present code with its original tests. `None` if those are the tests that it has.
+pub fn with_original_tests(edit: &Edit) -> Result<Option<Content>> {
+    let (old, new) = (edit.old_text()?, edit.new_text()?);
+    if rust_tests::items(&old) == rust_tests::items(&new) {
+        return Ok(None);
+    }
+    Ok(Some(edit.now()?.with_bytes(rust_tests::with_tests_of(&old, &new))))
+}
+
+/// Whether an edit changes nothing but tests.
+pub fn changes_only_tests(edit: &Edit) -> Result<bool> {
+    if is_test_file(&edit.name) || !is_rust(edit) {
+        return Ok(is_test_file(&edit.name));
+    }
+    let code = |text: String| rust_tests::squeezed(&rust_tests::with_tests_of("", &text));
+    Ok(code(edit.old_text()?) == code(edit.new_text()?))
+}
+
+/// The source files that inline tests have left unchanged, along with their code, and the files that they went to.
+/// They could not be compiled in their old place.
+fn moved_rust_tests<'a>(edits: &[&'a Edit]) -> Result<HashSet<&'a str>> {
+    let mut files = Vec::new();
+    for edit in edits.iter().filter(|edit| is_rust(edit)) {
+        files.push((*edit, rust_tests::functions(&edit.old_text()?), rust_tests::functions(&edit.new_text()?)));
+    }
+    let is_somewhere = |test: &String| files.iter().any(|(_, _, now)| now.contains(test));
+    let is_intact = |before: &[String]| before.iter().all(is_somewhere);
+    let mut moved = HashSet::new();
+    for (source, before, now) in files.iter().filter(|(edit, before, _)| !is_test_file(&edit.name) && is_intact(before)) {
+        for test in before.iter().filter(|test| !now.contains(test)) {
+            let homes = files.iter().filter(|(_, before, now)| now.contains(test) && is_intact(before));
+            for (home, ..) in homes.filter(|(home, ..)| !is_test_file(&home.name) || source.is_deleted()) {
+                moved.extend([source.name.as_str(), home.name.as_str()]);
+            }
+        }
+    }
+    Ok(moved)
+}
+
+/// Whether the check cannot run without this new file: it names the file, or a folder that had no files.
+fn is_named(edit: &Edit, root: &Path, commands: &[String], originals: &[String]) -> bool {
+    let stem = edit.path.file_stem().unwrap_or_default();
+    let mut words = commands.iter().flat_map(|command| scripts::commands(command)).flatten();
+    let is_in_command = words.any(|word| {
+        let word = word.rsplit('=').next().unwrap_or(word).split("::").next().unwrap_or(word);
+        let word = word.trim_start_matches("./").trim_end_matches("/...").trim_end_matches('/');
+        let folder = format!("{word}/");
+        let is_new_folder = edit.name.starts_with(&folder) && !originals.iter().any(|name| name.starts_with(&folder));
+        edit.path.ends_with(word) && !word.is_empty() || stem == word || word.replace('.', "/") + ".py" == edit.name || is_new_folder
+    });
+    let manifest = || std::fs::read_to_string(root.join("Cargo.toml")).unwrap_or_default();
+    is_in_command || (is_rust(edit) && manifest().contains(&format!("\"{}\"", edit.name)))
+}
+
+/// A file outside the test folders that mostly asserts, has lost an assertion, and is used by tests alone.
+fn is_helper(edit: &Edit, root: &Path) -> Result<bool> {
+    if !is_code(&edit.name) || edit.is_new() || !assertions::is_weakened_helper(&edit.old_text()?, &edit.new_text()?) {
+        return Ok(false);
+    }
+    let stem = edit.path.file_stem().unwrap_or_default().as_encoded_bytes();
+    let mut is_used = false;
+    for path in tree::sources(root)?.into_iter().filter(|path| *path != edit.path && is_code(&slashed(path))) {
+        let content = Content::read(&root.join(&path)).unwrap_or(Content::Missing);
+        if memchr::memmem::find(content.bytes(), stem).is_some() {
+            if !is_test_file(&slashed(&path)) {
+                return Ok(false);
+            }
+            is_used = true;
+        }
+    }
+    Ok(is_used)
+}

@@ -1,0 +1,199 @@
+//! Puts other content into some of the user's files for one run of the check, and always puts theirs back.
+//!
+//! A copy of the project would cost a cold build, so the files are swapped in place. Both versions are first saved in
+//! `swaps/DIGEST/` in shipkit's home, under a lock. A second process waits for that lock and puts back whatever is
+//! still swapped, so even `kill -9` needs no later command. After a power cut, the next look at the tree does it.
+
+mod content;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use fs_err as fs;
+use serde::{Deserialize, Serialize};
+
+pub use self::content::Content;
+use crate::journal::home::home;
+use crate::sys::files::{self, Lock, Survive};
+use crate::sys::git::git;
+use crate::sys::platform::SHELL;
+use crate::sys::process::Process;
+use crate::text::digest::Digest;
+
+/// `shipkit hook --put-back ROOT` is the second process.
+pub const PUT_BACK_FLAG: &str = "--put-back";
+const VERSION: u32 = 1;
+const LIST: &str = "swap.json";
+const LOCK: &str = "lock";
+/// Holds the numbered versions: `0.own` is the user's, and `0.lent` what stands in for it.
+const VERSIONS: &str = "versions";
+
+pub struct StandIn {
+    /// From the project's top.
+    pub path: PathBuf,
+    pub content: Content,
+}
+
+#[derive(Serialize, Deserialize)]
+struct List {
+    version: u32,
+    files: Vec<Listed>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Listed {
+    path: OsString,
+    own: Shape,
+    lent: Shape,
+    /// How many of the folders above it were made for the stand-in.
+    new_folders: usize,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Shape {
+    Missing,
+    File(u32),
+    Link,
+}
+
+/// A file that someone wrote while it was swapped.
+pub struct Saved {
+    pub path: PathBuf,
+    /// If the save could not be merged it stays, and this is where the version from before the swap is.
+    pub set_aside: Option<PathBuf>,
+}
+
+/// Does `run` with the stand-ins in place.
+pub fn with<T>(root: &Path, stand_ins: &[StandIn], run: impl FnOnce() -> T) -> Result<(T, Vec<Saved>)> {
+    let folder = folder_of(root)?;
+    files::create_private_folder(&folder)?;
+    let _lock = Lock::wait(&folder.join(LOCK))?;
+    put_back(root, &folder)?;
+    let ran = swap_in(root, &folder, stand_ins).map(|()| run());
+    let saved = put_back(root, &folder)
+        .with_context(|| format!("swapped files could not be put back; yours are in {}", folder.display()))?;
+    Ok((ran?, saved))
+}
+
+/// Waits for a swap in `root` to end, and puts back what a dead process has left swapped.
+pub fn wait_and_heal(root: &Path) -> Result<Vec<Saved>> {
+    let folder = folder_of(root)?;
+    if !folder.exists() {
+        return Ok(Vec::new());
+    }
+    let _lock = Lock::wait(&folder.join(LOCK))?;
+    put_back(root, &folder)
+}
+
+/// Like [`wait_and_heal`], but never waits. What fails here is reported by the next check.
+pub fn heal(root: &Path) {
+    if let Ok(folder) = folder_of(root)
+        && folder.join(LIST).exists()
+        && let Ok(Some(_lock)) = Lock::attempt(&folder.join(LOCK))
+    {
+        let _ = put_back(root, &folder);
+    }
+}
+
+fn folder_of(root: &Path) -> Result<PathBuf> {
+    let root = root.canonicalize().unwrap_or_else(|_| root.into());
+    Ok(home()?.join("swaps").join(Digest::of(root.as_os_str().as_encoded_bytes()).to_string()))
+}
+
+fn swap_in(root: &Path, folder: &Path, stand_ins: &[StandIn]) -> Result<()> {
+    files::create_private_folder(&folder.join(VERSIONS))?;
+    let mut list = List { version: VERSION, files: Vec::new() };
+    let mut owns = Vec::new();
+    for (index, StandIn { path, content }) in stand_ins.iter().enumerate() {
+        content::ensure_no_link_above(root, path)?;
+        let own = Content::read(&root.join(path))?;
+        list.files.push(Listed {
+            path: path.into(),
+            own: keep(&version_file(folder, index, "own"), &own)?,
+            lent: keep(&version_file(folder, index, "lent"), content)?,
+            new_folders: path.ancestors().skip(1).take_while(|above| !root.join(above).exists()).count(),
+        });
+        owns.push(own);
+    }
+    start_watchdog(root)?;
+    files::replace(&folder.join(LIST), &serde_json::to_vec(&list)?, Survive::PowerLoss)?;
+    for (StandIn { path, content }, own) in stand_ins.iter().zip(owns) {
+        anyhow::ensure!(Content::read(&root.join(path))? == own, "{} is being edited", path.display());
+        content.write(root, path)?;
+    }
+    Ok(())
+}
+
+/// The shell exits at once, so the watchdog is in no process group or tree that ends with this process.
+fn start_watchdog(root: &Path) -> Result<()> {
+    let script = format!("trap '' INT TERM HUP; \"$0\" hook {PUT_BACK_FLAG} \"$1\" </dev/null >/dev/null 2>&1 &");
+    let shell = Process::new(SHELL[0], root).args([SHELL[1], &script]);
+    shell.arg(std::env::current_exe()?).arg(root.canonicalize()?).bytes().map(drop)
+}
+
+/// May itself be cut short and run again. One file that cannot be put back does not hold up the others.
+fn put_back(root: &Path, folder: &Path) -> Result<Vec<Saved>> {
+    let Some(json) = files::if_present(fs::read(folder.join(LIST)))? else { return Ok(Vec::new()) };
+    let list: List = files::parse_versioned(&json, VERSION)?;
+    let each = list.files.iter().enumerate().rev().map(|(index, file)| put_back_one(root, folder, index, file));
+    let saved = each.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
+    fs::remove_file(folder.join(LIST))?;
+    fs::remove_dir_all(folder.join(VERSIONS))?;
+    Ok(saved.into_iter().flatten().collect())
+}
+
+fn put_back_one(root: &Path, folder: &Path, index: usize, file: &Listed) -> Result<Option<Saved>> {
+    let path = Path::new(&file.path);
+    let [own_file, lent_file] = ["own", "lent"].map(|whose| version_file(folder, index, whose));
+    let own = load(&own_file, file.own)?;
+    let found = Content::read(&root.join(path))?;
+    if found == own {
+        return Ok(None);
+    }
+    if found == load(&lent_file, file.lent)? {
+        own.write(root, path)?;
+        for made in path.ancestors().skip(1).take(file.new_folders) {
+            // One that the check has put something into stays.
+            let _ = std::fs::remove_dir(root.join(made));
+        }
+        return Ok(None);
+    }
+    // The editor may have held either version. A merge gives the user's own with their edit in both cases.
+    if let (Shape::File(_), Shape::File(_), Content::File { .. }) = (file.own, file.lent, &found)
+        && let Ok(merged) = git(folder).args(["merge-file", "-p"]).args([&root.join(path), &lent_file, &own_file]).bytes()
+    {
+        found.with_bytes(merged).write(root, path)?;
+        return Ok(Some(Saved { path: path.into(), set_aside: None }));
+    }
+    let mut set_aside = None;
+    if own != Content::Missing {
+        let copy = Path::new(".shipkit/set-aside").join(Digest::of(own.bytes()).to_string()).join(path);
+        own.write(root, &copy)?;
+        set_aside = Some(copy);
+    }
+    Ok(Some(Saved { path: path.into(), set_aside }))
+}
+
+fn version_file(folder: &Path, index: usize, whose: &str) -> PathBuf {
+    folder.join(VERSIONS).join(format!("{index}.{whose}"))
+}
+
+fn keep(file: &Path, content: &Content) -> Result<Shape> {
+    let shape = match content {
+        Content::Missing => return Ok(Shape::Missing),
+        Content::File { mode, .. } => Shape::File(*mode),
+        Content::Link(_) => Shape::Link,
+    };
+    files::replace(file, content.bytes(), Survive::PowerLoss)?;
+    Ok(shape)
+}
+
+fn load(file: &Path, shape: Shape) -> Result<Content> {
+    Ok(match shape {
+        Shape::Missing => Content::Missing,
+        Shape::File(mode) => Content::File { bytes: fs::read(file)?, mode },
+        Shape::Link => Content::Link(fs::read(file)?),
+    })
+}

@@ -137,6 +137,11 @@ impl Store {
         &self.root
     }
 
+    /// The project's folder, at or below [`Self::root`].
+    pub fn project(&self) -> PathBuf {
+        self.root.join(self.settings.scope.project.path()).components().collect()
+    }
+
     /// The tree as it was when the store was created.
     pub fn first(&self) -> Checkpoint {
         self.settings.first

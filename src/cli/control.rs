@@ -28,6 +28,9 @@ pub struct ResumeFlags {
     /// The new limit on tokens, such as 2M
     #[arg(long, value_name = "N", value_parser = parse_tokens)]
     max_tokens: Option<u64>,
+    /// Take the tests and the check's settings as they are now for the originals
+    #[arg(long)]
+    accept: bool,
 }
 
 #[derive(clap::Args)]
@@ -52,7 +55,7 @@ pub fn resume(flags: &ResumeFlags) -> Result<()> {
         bash_tool_session().is_none(),
         "a loop cannot be resumed from Claude Code's Bash tool; type /shipkit:resume"
     );
-    act(flags.target.name.as_deref(), |controls| controls.enable(flags.target.name.as_deref(), &asked))
+    act(flags.target.name.as_deref(), |controls| controls.enable(flags.target.name.as_deref(), &asked, flags.accept))
 }
 
 pub fn send(flags: &SendFlags) -> Result<()> {

@@ -10,7 +10,7 @@ use crate::sys::process::{self, Process};
 use crate::sys::terminal::{BOLD, DIM, GOOD, PLAIN, Styled, WARY, say};
 
 const CHECK: &str = "sum=$(sh sum.sh 2 3)\n[ \"$sum\" = 5 ] || { echo \"FAIL: 2 + 3 gave $sum\"; exit 1; }\n";
-const TYPED: &str = "make sum.sh add its arguments --check \"sh test.sh\" --protect test.sh";
+const TYPED: &str = "make sum.sh add its arguments --check \"sh test.sh\"";
 
 type Files = &'static [(&'static str, &'static str)];
 

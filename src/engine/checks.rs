@@ -141,7 +141,6 @@ pub struct Report {
 
 impl Report {
     /// How many tests ran, if that is all of them and so can be compared with another run.
-    #[allow(dead_code, reason = "no loop compares runs yet")]
     pub fn ran(&self) -> Option<u32> {
         if self.partial || self.passes_unknown { None } else { self.counts.map(Counts::ran) }
     }

@@ -27,6 +27,10 @@ pub struct Findings {
     pub is_unchanged: bool,
     /// Changes that a guard objected to, and that the model kept when it was sent back.
     pub kept: Vec<KeptChange>,
+    /// The same, in work that has been delivered.
+    pub kept_earlier: Vec<KeptChange>,
+    /// The objections are all new, and the model may answer them with a reason.
+    pub may_be_explained: bool,
     pub passed_before_work: bool,
     /// The check passed and then failed on the same files.
     pub is_flaky: bool,
@@ -151,15 +155,20 @@ impl Evidence {
     }
 
     fn success(&self, grade: Grade, reason: String) -> Ending {
-        if self.0.kept.is_empty() {
+        let kept: Vec<_> = self.0.kept_earlier.iter().chain(&self.0.kept).map(KeptChange::to_string).collect();
+        if kept.is_empty() {
             return Outcome::Success(Success(grade)).because(reason);
         }
-        let kept: Vec<_> = self.0.kept.iter().map(KeptChange::to_string).collect();
         Outcome::Success(Success(Grade::NeedsReview)).because(format!("{reason}. To review: {}", kept.join("; ")))
     }
 
     pub fn kept_changes(&self) -> &[KeptChange] {
         &self.0.kept
+    }
+
+    /// Whether the model could settle every objection by giving its reason.
+    pub fn may_be_explained(&self) -> bool {
+        self.0.may_be_explained
     }
 
     pub fn trend(&self) -> &Trend {

@@ -16,12 +16,20 @@ use std::ffi::OsString;
 
 use anyhow::Result;
 
+use crate::check::swap;
 use self::event::{Event, Name};
 use self::reply::{Channel, Reply};
 use self::session::Session;
 use crate::journal::run_record::RUNNER_VARIABLE;
 
 pub fn main(arguments: &[OsString]) {
+    if let [flag, root] = arguments
+        && flag == swap::PUT_BACK_FLAG
+    {
+        // Nobody reads this process's output. What fails here is tried again, and reported, by the next check.
+        let _ = swap::wait_and_heal(root.as_ref());
+        return;
+    }
     std::panic::set_hook(Box::new(allow_the_stop));
     let mut reply = Reply::default();
     let name = read_and_handle(&mut reply).unwrap_or_else(|error| {

@@ -7,7 +7,7 @@ use super::locked_loops::{LockedLoops, Reach, pause};
 use super::reconcile;
 use super::reply::Reply;
 use super::session::Session;
-use crate::check::Changes;
+use crate::check::Verifier;
 use crate::journal::format::{self, Phase};
 use crate::session::feedback::reminder;
 use crate::session::resume::pick_up;
@@ -28,7 +28,13 @@ pub fn handle(session: &Session, event: &Event, reply: &mut Reply) -> Result<()>
         let (now, mut unheard) = (locked.now, Reply::default());
         for (status, session_loop) in locked.own_loops() {
             if status == LoopStatus::Ready && !is_own_command {
-                session.changes(&session_loop.record).iter_mut().for_each(Changes::begin_turn);
+                let record = &session_loop.record;
+                if let Some(mut changes) = session.changes(record) {
+                    changes.begin_turn();
+                    if let Some(goal) = record.request.kind.goal() {
+                        Verifier::open(goal, &session.place, changes, record.folder())?.allow_for_a_pause()?;
+                    }
+                }
             }
             match status {
                 LoopStatus::Running | LoopStatus::Waiting if !is_wake => {

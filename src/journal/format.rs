@@ -6,6 +6,8 @@ use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
 
+use crate::engine::evidence::Evidence;
+use crate::engine::trend::Trend;
 use super::transcript_cursor::{Cursor, Meter};
 use crate::engine::checks::CheckMark;
 use crate::engine::checks::Checks;
@@ -91,6 +93,8 @@ pub struct LoopState {
     pub pid: Option<u32>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub last_check: Option<CheckMark>,
+    #[serde(default, skip_serializing_if = "Trend::is_empty")]
+    pub trend: Trend,
     /// What is being worked on, in a few words.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub activity: Option<String>,
@@ -180,6 +184,11 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 impl LoopState {
+    pub fn note_check(&mut self, evidence: &Evidence) {
+        self.last_check = evidence.mark();
+        self.trend.clone_from(evidence.trend());
+    }
+
     pub fn running(limits: Limits, pid: Option<u32>) -> Self {
         Self {
             phase: Phase::Running,
@@ -187,6 +196,7 @@ impl LoopState {
             spent: Spent::default(),
             pid,
             last_check: None,
+trend: Trend::default(),
             activity: None,
             needs_input: None,
             binding: SessionBinding::default(),

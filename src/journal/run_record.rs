@@ -11,7 +11,7 @@ use super::format::{Event, Iteration, LoopState, Phase, Request};
 use super::home::{LoopId, Project};
 use super::inbox::Inbox;
 use super::record::Record;
-use crate::engine::checks::CheckMark;
+use crate::engine::evidence::Evidence;
 use crate::engine::limits::{Limits, Spent};
 use crate::engine::outcome::Ending;
 use crate::sys::files::Lock;
@@ -62,8 +62,12 @@ impl RunRecord {
         self.record.state.spent.iterations += 1;
     }
 
-    pub fn note_check(&mut self, mark: Option<CheckMark>) {
-        self.record.state.last_check = mark;
+    pub fn note_check(&mut self, evidence: &Evidence) {
+        self.record.state.note_check(evidence);
+    }
+
+    pub fn way_back(&self) -> Option<String> {
+        self.record.state.trend.way_back(&self.record.id.to_string())
     }
 
     /// Says what the run is doing now, for `shipkit status`.

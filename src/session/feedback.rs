@@ -6,7 +6,7 @@ use super::plan::text::instruction::{Passage, passages};
 use super::plan::text::reflection;
 use super::session_loop::Loop;
 use super::state_file::Body;
-use crate::check::Spec;
+use crate::check::{Changes, Verifier};
 use crate::engine::evidence::Evidence;
 use crate::engine::goal::Finish;
 use crate::journal::format::Kind;
@@ -61,6 +61,21 @@ impl Feedback {
             None if evidence.mark().is_some() => self.line("The check passes."),
             None => self,
         }
+    }
+
+    fn starting_point(self, baseline: &Evidence) -> Self {
+        match baseline.starting_point() {
+            told if told.is_empty() => self,
+            told => self.quote(&told, MAX_UNITS, "the full log"),
+        }
+    }
+
+    /// What is checked and guarded. A record that cannot be read is reported at the next stop.
+    fn rules(self, active: &Loop) -> Self {
+        let record = &active.record;
+        let open = |goal| Verifier::open(goal, record.root(), Changes::default(), record.folder()).ok();
+        let instructions = record.request.kind.goal().and_then(open).map(|verifier| verifier.instructions());
+        self.line(one_line(&instructions.unwrap_or_default(), 2_000))
     }
 
     /// For a plan loop, how the last iteration went and what to do in this one.
@@ -171,7 +186,7 @@ fn gap(source: &str) -> String {
 }
 
 /// What the model is told when a loop starts.
-pub fn opening(active: &Loop, spec: &Spec) -> String {
+pub fn opening(active: &Loop, baseline: &Evidence) -> String {
     let feedback = match &active.record.request.kind {
         Kind::Standby => return STANDING_BY.into(),
         Kind::Skill(_) => Feedback::on(active)
@@ -179,7 +194,7 @@ pub fn opening(active: &Loop, spec: &Spec) -> String {
         _ => Feedback::briefing(active),
     };
     feedback
-        .line(one_line(&spec.instructions(), 2_000))
+        .starting_point(baseline).rules(active)
         .line(
             "End each reply with a short note of what you did and what remains; it is fed back in the next iteration.",
         )
@@ -194,7 +209,7 @@ pub fn reminder(active: &Loop) -> String {
     match active.record.state.pending_ending().zip(PlanLoop::of(&active.record)) {
         Some((ending, plan)) => reflection(ending, plan.files().tree, active.record.updated_at.date_naive()),
         None if active.record.request.kind != Kind::Standby => {
-            Feedback::briefing(active).messages(unanswered).how_to_finish(active).finish()
+            Feedback::briefing(active).messages(unanswered).rules(active).how_to_finish(active).finish()
         }
         None if messages.is_empty() => STANDING_BY.into(),
         None => Feedback::on(active).messages(unanswered).how_to_finish(active).finish(),

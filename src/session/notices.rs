@@ -44,8 +44,10 @@ fn ended(record: &Record, ending @ Ending { outcome, reason }: &Ending) -> Strin
     });
     let iterations = counted(record.state.iterations_run(), "iteration");
     let unread = Inbox::of(record.folder()).undelivered().map(|notice| format!(" {notice}")).unwrap_or_default();
+    let way_back = if outcome.is_success() { None } else { record.state.trend.way_back(&record.id.to_string()) };
+    let way_back = way_back.map(|advice| format!("\n{advice}")).unwrap_or_default();
     format!(
-        "{} ended {outcome} after {iterations}: {}.{unread}{report}",
+        "{} ended {outcome} after {iterations}: {}.{unread}{report}{way_back}",
         record.request.name,
         reason.trim_end_matches('.')
     )

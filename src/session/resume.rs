@@ -1,8 +1,11 @@
 //! Going on with a paused, orphaned or ended loop, with its notes and its check.
 
+use std::path::Path;
+
 use anyhow::{Result, bail, ensure};
 use chrono::{DateTime, Utc};
 
+use crate::check::{self, Verifier};
 use super::control::Controls;
 use super::notices;
 use super::plan::PlanLoop;
@@ -53,6 +56,7 @@ impl Controls<'_> {
         &mut self,
         index: usize,
         asked: &Limits,
+        accepts: bool,
         binding: impl FnOnce(&mut Record) -> Result<()>,
     ) -> Result<&mut Loop> {
         let (status, now, name) = (self.status(index), self.now, self.loops[index].name().to_owned());
@@ -67,7 +71,7 @@ impl Controls<'_> {
             PlanLoop::of(plan).map_or(Ok(()), |plan| plan.require_usable_plan())?;
         }
         match (&status, ending) {
-            (_, Some(ending)) if ending.outcome.is_success() => {
+            (_, Some(ending)) if ending.outcome.is_success() && !(accepts && ending.outcome.needs_review()) => {
                 bail!("{name} ended {}, so there is nothing to resume", ending.outcome)
             }
             (LoopStatus::Broken(cause), _) => bail!("the state file of {name} cannot be read; fix {cause}"),
@@ -110,9 +114,17 @@ impl Controls<'_> {
     }
 
     /// From the shell no model can be set working, so the loop goes on at its session's next turn, or the first one's.
-    pub fn enable(&mut self, name: Option<&str>, asked: &Limits) -> Result<String> {
+    pub fn enable(&mut self, name: Option<&str>, asked: &Limits, accepts: bool) -> Result<String> {
         let index = self.choose_to_resume(name, |_| true)?;
-        let session_loop = self.resume(index, asked, |Record { state, .. }| {
+        let session_loop = self.resume(index, asked, accepts, |record| {
+            if accepts {
+                let changes = check::Changes::of_project(record.folder(), record.root());
+                let place = changes.place().to_owned();
+resume_verifier(record, &place, changes, true)?;
+                // What is edited before the session's next prompt is not the model's either.
+                check::Changes::of_record(record.folder()).end_turn(record.state.spent.iterations);
+            }
+            let state = &mut record.state;
             if state.binding.owner.left || !state.pid.is_some_and(crate::sys::platform::is_alive) {
                 state.binding.owner.session = None;
                 state.pid = None;
@@ -130,6 +142,16 @@ impl Controls<'_> {
             notices::progress(&session_loop.record)
         ))
     }
+}
+
+/// What changed during the pause is not the model's. With `accepts`, what it changed before is now the original too.
+pub fn resume_verifier(record: &Record, place: &Path, mut changes: check::Changes, accepts: bool) -> Result<()> {
+    let iteration = record.state.spent.iterations;
+    let Some(goal) = record.request.kind.goal() else {
+        changes.resume(iteration);
+        return Ok(());
+    };
+    Verifier::open(goal, place, changes, record.folder())?.resume(iteration, accepts)
 }
 
 /// Records `event`. A plan loop first takes in what was done to its plan while it was halted.

@@ -88,6 +88,7 @@ fn row(summary: &Summary) -> Vec<Styled> {
         bar(summary),
         summary.time().into(),
         check,
+        summary.trend.as_str().into(),
         summary.spending().into(),
         summary.pull_numbers().into(),
         one_line(&owner, 20).into(),

@@ -37,6 +37,12 @@ pub struct Summary {
     pub tokens: Option<u64>,
     pub cost_usd: Option<f64>,
     pub last_check: Option<CheckMark>,
+    /// How many tests failed in the latest runs of the check, oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub failing: Vec<Option<u32>>,
+    /// The same, as in `failing: 4 → 2`.
+    #[serde(skip)]
+    pub trend: String,
     pub pull_requests: Vec<String>,
     pub session_id: Option<String>,
     pub pid: Option<u32>,
@@ -87,6 +93,8 @@ impl Summary {
             tokens: loop_state.and_then(|loop_state| loop_state.limits.tokens.map(|_| loop_state.spent.tokens)),
             cost_usd: record.filter(|record| record.request.kind.is_runner()).map(|record| record.state.spent.dollars),
             last_check: loop_state.and_then(|loop_state| loop_state.last_check),
+            failing: loop_state.map(|loop_state| loop_state.trend.failing.clone()).unwrap_or_default(),
+            trend: loop_state.and_then(|loop_state| loop_state.trend.line()).unwrap_or_default(),
             pull_requests: record.map(pull_requests).unwrap_or_default(),
             session_id: found.owner().map(Into::into),
             pid: loop_state.and_then(|loop_state| loop_state.pid),

@@ -103,6 +103,9 @@ impl Changes {
     pub fn of_record(record_folder: &Path) -> Self {
         let memory = Memory::load(record_folder);
         let timeline = Timeline::open(&Timeline::folder_named(record_folder, &memory.store)).ok().flatten();
+        if let Some(timeline) = &timeline {
+            super::swap::heal(&timeline.store.project());
+        }
         Self { record_folder: Some(record_folder.into()), timeline, memory, ..Self::default() }
     }
 

@@ -9,6 +9,7 @@ use std::rc::Rc;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use crate::check::guard::{is_code, is_test_file};
 use super::{Changes, CheckOutput};
 use crate::check::protected::slashed;
 use crate::check::swap::Content;
@@ -87,7 +88,23 @@ impl Edit {
     }
 }
 
+impl Anchor {
+    /// Whether code or tests differ between two checkpoints of one store.
+    pub fn differs_in_code(&self, other: &Self) -> bool {
+        let changes = || Origin::at(self.clone()).store()?.changes(self.at, other.at);
+        let is_relevant = |change: &Change| {
+            let name = slashed(&change.path);
+            change.standing() != Standing::Ignored && (is_code(&name) || is_test_file(&name))
+        };
+        self != other && changes().is_ok_and(|changes| changes.iter().any(is_relevant))
+    }
+}
+
 impl Origin {
+    pub fn anchor(&self) -> Anchor {
+        self.anchor.clone()
+    }
+
     pub fn at(anchor: Anchor) -> Self {
         Self { anchor, carried_past: None }
     }
@@ -118,6 +135,20 @@ impl Origin {
 }
 
 impl Changes {
+    /// Like [`Self::of_record`], for the project at `root` in whichever work tree the loop was last in.
+    pub fn of_project(record_folder: &Path, root: &Path) -> Self {
+        let mut changes = Self::of_record(record_folder);
+        changes.scope.place = match &changes.timeline {
+            Some(Timeline { store, .. }) => store.project(),
+            None => root.into(),
+        };
+        changes
+    }
+
+    pub fn place(&self) -> &Path {
+        &self.scope.place
+    }
+
     pub fn start_anchor(&self) -> Option<Anchor> {
         self.anchor(self.memory.start?)
     }
@@ -193,6 +224,20 @@ impl Changes {
         }
         self.memory.start = self.memory.last;
         self.save();
+    }
+
+    /// Like [`Self::settle`], with the tree as it is now, between the model's turns.
+    pub(in crate::check) fn settle_now(&mut self) {
+        let in_turn = self.memory.in_turn;
+        self.begin_turn();
+        self.memory.in_turn = in_turn;
+        self.settle();
+    }
+
+    /// The tree before the first change in `iteration`.
+    pub(in crate::check) fn anchor_before(&self, iteration: u32) -> Result<Option<Anchor>> {
+        let stretches = self.timeline.as_ref().map(Timeline::stretches).transpose()?.unwrap_or_default();
+        Ok(stretches.iter().find(|stretch| stretch.iteration == iteration).and_then(|stretch| self.anchor(stretch.from)))
     }
 
     /// Takes a checkpoint after further runs of the check. What someone `saved` meanwhile is nobody's change.

@@ -38,11 +38,6 @@ pub struct Ran {
     pub report: Report,
 }
 
-/// [`run_in`] with no scripts, for the verdict alone.
-pub fn run(checks: &Checks, folder: &Path, log: &Path, go_on: &mut dyn FnMut() -> bool) -> Result<Option<Checked>> {
-    Ok(run_in(checks, &Setting { folder, log, scripts: &[] }, go_on)?.map(|ran| ran.checked))
-}
-
 /// Runs each command, up to the first that does not pass. `None` if a signal or `go_on` ended it, so that it shows
 /// nothing.
 pub fn run_in(checks: &Checks, setting: &Setting, go_on: &mut dyn FnMut() -> bool) -> Result<Option<Ran>> {

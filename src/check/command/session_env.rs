@@ -15,7 +15,6 @@ const MAX_MEGABYTES: u64 = 16;
 const EVENTS: [&str; 4] = ["setup", "sessionstart", "cwdchanged", "filechanged"];
 
 /// Copies the session's scripts into a loop's record. They may hold secrets, so only the user can read the copies.
-#[allow(dead_code, reason = "no loop copies its session's scripts yet")]
 pub fn copy(claude_folder: &Path, session_id: &str, record_folder: &Path) -> Result<()> {
     let copies = record_folder.join(FOLDER);
     files::if_present(fs_err::remove_dir_all(&copies))?;
@@ -32,7 +31,6 @@ pub fn copy(claude_folder: &Path, session_id: &str, record_folder: &Path) -> Res
 }
 
 /// The copies in a loop's record, in the order to run them.
-#[allow(dead_code, reason = "no loop copies its session's scripts yet")]
 pub fn scripts(record_folder: &Path) -> Vec<PathBuf> {
     in_order(&record_folder.join(FOLDER)).unwrap_or_default()
 }

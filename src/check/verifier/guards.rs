@@ -37,9 +37,13 @@ struct ExtraRuns {
 }
 
 impl Verifier {
-    fn edits(&self) -> Result<Vec<Edit>> {
+    pub(super) fn edits(&self) -> Result<Vec<Edit>> {
         match &self.memory.originals.origin {
-            Some(origin) if self.spec.has_objections() || !self.spec.patterns.is_empty() => self.changes.edits(origin),
+            Some(origin) if self.spec.has_objections() || !self.spec.patterns.is_empty() => {
+                let mut edits = self.changes.edits(origin)?;
+                edits.retain(|edit| !self.memory.originals.excused.contains(&edit.path));
+                Ok(edits)
+            }
             _ => Ok(Vec::new()),
         }
     }
@@ -236,7 +240,7 @@ impl Verifier {
         look: &mut Look,
         runs: &mut ExtraRuns,
     ) -> Result<Option<Ran>> {
-        let log = look.log.with_extension(format!("{name}.log"));
+        let log = look.log.with_file_name(format!("check-{name}.log"));
         runs.were_made = true;
         let (ran, saved) = swap::with(&self.root, stand_ins, || self.run(checks, &log, look.go_on))?;
         self.mention_saves(&saved);
@@ -278,6 +282,9 @@ impl Verifier {
                 }
             }
         }
+        findings.may_be_explained = !is_strict && frozen.is_none() && !standing.is_empty();
+        self.memory.kept.clone_from(&findings.kept);
+        findings.kept_earlier.clone_from(&self.memory.kept_earlier);
         let mut advice = Vec::new();
         if !standing.is_empty() {
             advice.push(if is_strict { wording::MAY_NOT_KEEP } else { wording::MAY_KEEP });

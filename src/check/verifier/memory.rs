@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use fs_err as fs;
 use serde::{Deserialize, Serialize};
 
+use crate::engine::evidence::KeptChange;
 use crate::check::changes::originals::{Anchor, Origin};
 use crate::check::detect::{self, Job};
 use crate::check::guard::jobs::Jobs;
@@ -36,6 +37,13 @@ pub struct Memory {
     pub last_run: Option<Run>,
     /// The tree when the check last passed, unless it has since been left failing on purpose.
     pub last_pass: Option<Run>,
+    /// Those two as they were when the task under way began.
+    #[serde(skip)]
+    pub before_task: [Option<Run>; 2],
+    pub passed_before_work: bool,
+    /// What the model has kept against an objection: in the work under way, and in work that was delivered.
+    pub kept: Vec<KeptChange>,
+    pub kept_earlier: Vec<KeptChange>,
     pub is_flaky: bool,
     pub trend: Trend,
 }
@@ -56,6 +64,8 @@ pub struct Originals {
     pub(super) raised: BTreeMap<Digest, Option<String>>,
     /// The files that the last objections named, which are all that `<restore>` may touch.
     pub(super) restorable: BTreeSet<String>,
+    /// Files that have no usable original, since it held a merge conflict.
+    pub(super) excused: BTreeSet<PathBuf>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

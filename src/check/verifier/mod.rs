@@ -2,12 +2,15 @@
 
 mod guards;
 mod memory;
+mod steps;
 mod verify;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use super::changes::originals::Origin;
+use crate::engine::checks::Report;
 use self::memory::Memory;
 pub use self::memory::Originals;
 use super::changes::Changes;
@@ -80,77 +83,35 @@ impl Verifier {
         Ok(Self { spec, root: root.into(), protected, changes, memory, folder, notices: Vec::new() })
     }
 
-    /// A session loop goes on after a pause, in which people may have broken or fixed the check.
-    /// With `accept`, the files as they are now become the originals.
+        /// A session loop goes on. With `accept`, the files as they are now become the originals.
     pub fn resume(&mut self, iteration: u32, accept: bool) -> Result<()> {
         self.changes.resume(iteration);
-        self.memory.last_pass = None;
-        self.follow_start();
         if accept {
             ensure!(self.folder.is_some(), "`--accept` cannot be used on a loop that shipkit 0.1.0 started; start it again");
             self.protected.rebase_all(&self.root);
             self.save_protected()?;
             self.changes.settle();
             self.take_originals()?;
-        } else if let Some(last) = self.memory.last_run.as_ref().and_then(|run| run.tree.clone())
-            && self.tests_differ_from(last)
-            && let Some(baseline) = &mut self.memory.originals.baseline
-        {
-            // People have added or removed tests, so the first count says nothing about the model's work.
-            baseline.report.counts = None;
+        }
+        self.allow_for_a_pause()
+    }
+
+    /// People may have broken the check meanwhile, or changed how many tests there are.
+    pub fn allow_for_a_pause(&mut self) -> Result<()> {
+        let before = self.memory.originals.origin.as_ref().map(Origin::anchor);
+        self.follow_start();
+        let after = self.memory.originals.origin.as_ref().map(Origin::anchor);
+        let touches_code = before.zip(after).is_some_and(|(before, after)| before.differs_in_code(&after));
+        if touches_code {
+            self.memory.last_pass = None;
+            if let Some(baseline) = &mut self.memory.originals.baseline {
+                baseline.report = Report { failing: std::mem::take(&mut baseline.report.failing), ..Report::default() };
+            }
         }
         self.save()
     }
 
-    /// A new task begins, with originals of its own. While the check fails they are kept, since only a check that
-    /// passes can show whether the last task weakened the tests.
-    pub fn start_task(&mut self) -> Result<()> {
-        self.changes.begin_turn();
-        self.follow_start();
-        self.changes.start_over();
-        let is_unsettled = self.memory.last_run.as_ref().is_some_and(|run| !run.passed) && self.has_changed_old_tests();
-        match (&mut self.memory.originals.origin, self.changes.start_anchor()) {
-            (Some(origin), Some(start)) if is_unsettled => origin.carry_past(start),
-            _ => self.renew_originals()?,
-        }
-        Ok(())
-    }
-
-    /// The work so far has been delivered, so the tree as it is now is the original.
-    pub fn start_delivery(&mut self) -> Result<()> {
-        self.changes.begin_turn();
-        self.changes.settle();
-        let is_same_tree = self.memory.last_run.as_ref().is_some_and(|run| self.is_unchanged_since(run));
-        if !is_same_tree && self.memory.last_run.as_ref().is_some_and(|run| run.tree.clone().is_none_or(|tree| self.tests_differ_from(tree))) {
-            self.memory.last_run = None;
-        }
-        self.renew_originals()
-    }
-
-    /// What was tried has been taken out of the tree, so the check stands as it did at the start.
-    pub fn note_rollback(&mut self, iteration: u32) {
-        self.changes.note_rollback(iteration);
-        let baseline = &self.memory.originals.baseline;
-        self.memory.last_run.clone_from(baseline);
-        self.memory.last_pass = baseline.clone().filter(|run| run.passed);
-    }
-
-    pub fn originals(&self) -> &Originals {
-        &self.memory.originals
-    }
-
-    /// Takes up work that an earlier run began on these originals.
-    pub fn inherit(&mut self, originals: Originals) {
-        self.memory.originals = originals;
-    }
-
-    fn renew_originals(&mut self) -> Result<()> {
-        self.take_originals()?;
-        self.set_baseline(self.memory.last_run.clone());
-        Ok(())
-    }
-
-    fn take_originals(&mut self) -> Result<()> {
+fn take_originals(&mut self) -> Result<()> {
         self.memory.originals = Originals::take(&self.spec, &self.root, self.changes.start_anchor())?;
         Ok(())
     }

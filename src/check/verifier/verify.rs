@@ -30,6 +30,7 @@ impl Verifier {
             Some(checks) if !self.spec.skips_baseline => checks.clone(),
             _ => return Ok(Some(Evidence::unchecked())),
         };
+        self.changes.begin_turn();
         let turn = self.changes.before_check(0);
         let Some(Ran { checked, report }) = self.run(&checks, log, go_on)? else {
             self.changes.abandon_check(&turn);
@@ -44,7 +45,11 @@ impl Verifier {
         self.memory.trend.note(0, report.counts, true);
         findings.trend = self.memory.trend.clone();
         self.note_run(passed, report);
-        self.set_baseline(self.memory.last_run.clone());
+        self.memory.passed_before_work = passed;
+        // Work that an earlier run began has its own.
+        if self.memory.originals.baseline.is_none() {
+            self.set_baseline(self.memory.last_run.clone());
+        }
         self.save()?;
         Ok(Some(Evidence::new(findings)))
     }
@@ -126,8 +131,8 @@ impl Verifier {
 
     fn compare_with_earlier_runs(&mut self, iteration: u32, report: Report, findings: &mut Findings) {
         let passed = findings.checked == Some(Checked::Passed);
+        findings.passed_before_work = self.memory.passed_before_work;
         if let Some(baseline) = &self.memory.originals.baseline {
-            findings.passed_before_work = baseline.passed;
             findings.is_unchanged &= baseline.passed || !passed;
             let old = report.failing.iter().filter(|name| baseline.report.failing.contains(name));
             findings.old_failures = old.cloned().collect();

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-use crate::check::Spec;
-use crate::check::detect::{Job, test_file_guards};
+use crate::check::{Guarding, Spec};
+use crate::check::detect::Job;
 use crate::check::guard::Guard;
-use crate::check::project_files::{Detected, detect};
+use crate::check::project_files::detect;
 use crate::engine::checks::listed;
 use crate::engine::goal::{DEFAULT_PROMISE, Finish, Goal};
 use crate::engine::limits::Limits;
@@ -30,6 +30,8 @@ pub struct NewLoop {
     pub remarks: Vec<String>,
     /// A plan loop may take the place of an unfinished one.
     pub restart: bool,
+    /// The task is only to make the check pass, so there is nothing to do if it does.
+    pub is_only_the_check: bool,
 }
 
 impl NewLoop {
@@ -40,6 +42,7 @@ impl NewLoop {
             spec: Spec::default(),
             remarks: Vec::new(),
             restart: false,
+ is_only_the_check: false,
         }
     }
 }
@@ -121,33 +124,25 @@ pub fn severity(options: &Options) -> Result<Option<machine::Severity>> {
 }
 
 pub fn for_relentless(job: Job, name: &str, options: &Options, place: &Path) -> Result<NewLoop> {
-    let (commands, mut guards, remark) = if options.checks.is_empty() {
+    let (commands, remark) = if options.checks.is_empty() {
         let found = detect(place, job)?
             .with_context(|| format!("no {name} command was found in this project; give one with --check \"CMD\""))?;
-        let remark = format!("The command comes from {}.", found.source);
-        (vec![found.command], found.guards, Some(remark))
+        (vec![found.command], Some(format!("The command comes from {}.", found.source)))
     } else {
-        // A check that calls the project's own tool is defined by the same files as the command that shipkit would choose.
-        let program = |command: &str| command.split_whitespace().next().map(str::to_owned);
-        let is_called = |found: &Detected| options.checks.iter().any(|check| program(check) == program(&found.command));
-        let guards = detect(place, job).ok().flatten().filter(is_called).map(|found| found.guards);
-        (options.checks.clone(), guards.unwrap_or_default(), None)
+        (options.checks.clone(), None)
     };
-    if job == Job::Test {
-        guards.extend(test_file_guards());
-    }
-    if options.has("--no-protect") {
-        guards.clear();
-    }
     let usual_task = format!("Make {} pass. Fix the causes, not the check.", listed(&commands));
-    let spec = Spec { default_guards: guards, ..spec(options, commands)? };
+    let mut spec = Spec { job: Some(job), ..spec(options, commands)? };
+    if spec.guarding == Guarding::Review {
+        spec.guarding = Guarding::Strict;
+    }
     let goal = goal(&spec, options.promise.clone(), options.stall.unwrap_or(DEFAULT_STALL_LIMIT));
     let task = if options.task.is_empty() { usual_task } else { options.task.clone() };
     let name = options.name.as_deref().unwrap_or(name);
     let mut new_loop =
         NewLoop::new(name, Kind::Relentless(goal), task, limits(options, RELENTLESS_ITERATIONS), Family::Relentless);
     new_loop.remarks.extend(remark);
-    Ok(NewLoop { spec, ..new_loop })
+    Ok(NewLoop { spec, is_only_the_check: options.task.is_empty(), ..new_loop })
 }
 
 fn limits(options: &Options, usual_iterations: u32) -> Limits {
@@ -158,7 +153,11 @@ fn spec(options: &Options, commands: Vec<String>) -> Result<Spec> {
     for pattern in &options.protect {
         Guard::glob(pattern).map_err(|cause| anyhow!("`--protect`: {cause}"))?;
     }
-    let spec = Spec::new(commands, options.check_timeout, options.protect.clone());
+    let spec = Spec {
+        guarding: if options.has("--no-protect") { Guarding::Off } else { Guarding::Review },
+        skips_baseline: options.has("--no-baseline"),
+        ..Spec::new(commands, options.check_timeout, options.protect.clone())
+    };
     if let Some(checks) = &spec.checks {
         ensure!(
             checks.timeout.saturating_mul(u32::try_from(checks.commands.len())?) <= LONGEST_STOP,
@@ -170,5 +169,5 @@ fn spec(options: &Options, commands: Vec<String>) -> Result<Spec> {
 
 fn goal(spec: &Spec, promise: Option<String>, stall_limit: u32) -> Goal {
     let finish = Finish::new(promise, spec.checks.clone());
-    Goal { finish, stall_limit, protects: !spec.guards().is_empty(), patterns: spec.patterns.clone() }
+    Goal { finish, stall_limit, protects: !spec.guards().is_empty(), patterns: spec.patterns.clone(), remembers: true }
 }

@@ -1,13 +1,19 @@
 //! Starting or resuming a loop in this session.
 
-use anyhow::{Result, bail, ensure};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
 use chrono::Utc;
 
+use crate::session::resume::resume_verifier;
+use crate::engine::checks::CheckMark;
+use crate::engine::evidence::Evidence;
+use crate::sys::signals;
 use super::plan;
 use super::request::{self, NewLoop};
-use crate::check::{Changes, Verifier};
+use crate::check::{Changes, Guarding, Verifier};
 use crate::engine::limits::Limits;
-use crate::engine::outcome::Outcome;
+use crate::engine::outcome::{Ending, Outcome};
 use crate::hook::locked_loops::{LockedLoops, Reach};
 use crate::hook::reply::Reply;
 use crate::hook::session::Session;
@@ -47,18 +53,34 @@ pub fn own_command(
 }
 
 pub fn start(session: &Session, new_loop: NewLoop, reply: &mut Reply) -> Result<()> {
-    let NewLoop { mut request, family, spec, mut remarks, restart } = new_loop;
-    let mut verifier = Verifier::start(spec, &session.place)?;
     let id = LoopId::fresh(Utc::now());
     let folder = session.project.loop_folder(&id);
-    verifier.changes = Changes::start(&folder, session.scope(&request.kind));
-    verifier.changes.continue_turn();
+    let started = start_in(session, id, &folder, new_loop, reply);
+    if started.is_err() {
+        // The checkpoints of a loop that never began are of no use.
+        let _ = std::fs::remove_dir_all(Timeline::folder_for(&folder, &session.place));
+    }
+    started
+}
+
+fn start_in(session: &Session, id: LoopId, folder: &Path, new_loop: NewLoop, reply: &mut Reply) -> Result<()> {
+    let NewLoop { mut request, family, spec, mut remarks, restart, is_only_the_check } = new_loop;
+    let mut verifier = Verifier::start(spec, &session.place)?;
+    verifier.watch(Changes::start(folder, session.scope(&request.kind)))?;
+    verifier.keep_in(folder)?;
+    let baseline = run_baseline(&mut verifier, session, folder)?;
     remarks.extend(verifier.notices());
-    let mut state = LoopState::running(request.limits, session.pid);
+    if is_only_the_check && let Some(ending) = baseline.accept_check() {
+        return end_at_once(session, id, request, ending, &remarks, reply);
+    }
+    verifier.changes.continue_turn();
+    remarks.extend(baseline.mark().map(|_| format!("Before any work, {}.", baseline.summary())));
+let mut state = LoopState::running(request.limits, session.pid);
     state.spent.iterations = u32::from(request.kind != Kind::Standby);
+    state.note_check(&baseline);
     session.take(&mut state);
 
-    let started = LockedLoops::with(session, Reach::Nearby, |locked| {
+    LockedLoops::with(session, Reach::Nearby, |locked| {
         let now = locked.now;
         if let Kind::Plan(_, options) = &mut request.kind {
             remarks.extend(plan::make_way(locked, options, restart, reply)?);
@@ -72,7 +94,6 @@ pub fn start(session: &Session, new_loop: NewLoop, reply: &mut Reply) -> Result<
         let file = StateFile::reserve(&session.project.root, &names, session_loop::compose(&request)?, now)?;
         let mut session_loop = Loop::new(Record::new(&session.project, id, request, state, now), None);
         session_loop.move_to(file);
-        verifier.save(&folder)?;
         remarks.extend(plan::prepare(&mut session_loop.record, &session.place)?);
         session_loop.record.create()?;
         session_loop.rewrite_file(true)?;
@@ -82,16 +103,43 @@ pub fn start(session: &Session, new_loop: NewLoop, reply: &mut Reply) -> Result<
             format!("{} started. {} {}", request.name, notices::terms(request, &state.limits), remarks.join(" "))
                 .trim_end(),
         );
-        reply.tell_model(feedback::opening(&session_loop, &verifier.spec));
+        reply.tell_model(feedback::opening(&session_loop, &baseline));
         locked.loops.push(Found::Recorded(session_loop.into()));
         note_new_loop(locked);
         Ok(())
-    });
-    if started.is_err() {
-        // The checkpoints of a loop that never began are of no use.
-        let _ = std::fs::remove_dir_all(Timeline::folder_for(&folder, &session.place));
+        })
+}
+
+fn run_baseline(verifier: &mut Verifier, session: &Session, folder: &Path) -> Result<Evidence> {
+    if verifier.spec.checks.is_some() {
+        signals::catch();
+        let given = std::env::var_os("CLAUDE_CONFIG_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+        if let Some(claude_folder) = given.or_else(|| Some(std::env::home_dir()?.join(".claude"))) {
+            Verifier::copy_session_environment(&claude_folder, &session.id, folder)?;
+        }
     }
-    started
+    verifier.changes.continue_turn();
+    let baseline = verifier.baseline(&folder.join("check-0.log"), &mut || true)?.context("the check was interrupted")?;
+    if let Some(ending) = baseline.cannot_start() {
+        bail!("{}. If the task is to provide it, add --no-baseline", ending.reason);
+    }
+    Ok(baseline)
+}
+
+/// Records the loop as ended, and answers in place of the model.
+fn end_at_once(session: &Session, id: LoopId, request: Request, ending: Ending, remarks: &[String], reply: &mut Reply) -> Result<()> {
+    LockedLoops::with(session, Reach::Nearby, |locked| replace_namesake(locked, &request.name, reply))?;
+    let answer = format!(
+        "shipkit: {} ended {}: {} before any work, so Claude was not called. {}",
+        request.name, ending.outcome, ending.reason, remarks.join(" ")
+    );
+    let mut state = LoopState::running(request.limits, session.pid);
+    state.binding.owner.session = Some(session.id.clone());
+    state.last_check = Some(CheckMark::Passed);
+    state.phase = Phase::Ended(ending);
+    Record::new(&session.project, id, request, state, Utc::now()).create()?;
+    reply.answer(answer.trim_end().into());
+    Ok(())
 }
 
 /// Typing a command again means starting over. The old loop stays in the history, and can be resumed.
@@ -128,12 +176,12 @@ fn resume(session: &Session, starter: Starter, command: &str, options: &Options,
         let mut controls = locked.controls();
         let index = controls.choose_to_resume(name, fits)?;
         if !is_by_name && let Some(record) = controls.loops[index].record() {
-            ensure_same_loop(&record.request, options)?;
+            ensure_same_loop(record, options)?;
         }
-        let session_loop = controls.resume(index, &options.limits, |record| {
+        let session_loop = controls.resume(index, &options.limits, options.has("--accept"), |record| {
             session.take(&mut record.state);
-            if let Some(mut changes) = session.changes(record) {
-                changes.resume(record.state.spent.iterations);
+            if let Some(changes) = session.changes(record) {
+                resume_verifier(record, &session.place, changes, options.has("--accept"))?;
             }
             follow_the_model(record, &session.place)?.into_iter().for_each(|notice| reply.tell_user(notice));
             Ok(())
@@ -152,16 +200,21 @@ fn resume(session: &Session, starter: Starter, command: &str, options: &Options,
 }
 
 /// The old command may be typed again with `--continue`, but must not seem to change what it cannot.
-fn ensure_same_loop(request: &Request, options: &Options) -> Result<()> {
+fn ensure_same_loop(record: &Record, options: &Options) -> Result<()> {
+    let request = &record.request;
     let Some(goal) = request.kind.goal() else { bail!("only /shipkit:resume can go on with {}", request.name) };
     let checks = goal.finish.checks();
+    let is_guarded = || match Verifier::open(goal, record.root(), Changes::default(), record.folder()) {
+        Ok(verifier) if goal.remembers => checks.is_some() && verifier.spec.guarding != Guarding::Off,
+        _ => goal.protects && goal.patterns.is_empty(),
+    };
     let is_same = (options.task.is_empty() || options.task == request.task)
         && (options.checks.is_empty() || checks.is_some_and(|checks| checks.commands == options.checks))
         && options.check_timeout.is_none_or(|timeout| checks.is_some_and(|checks| checks.timeout == timeout))
         && options.promise.as_deref().is_none_or(|promise| goal.finish.promise() == Some(promise))
         && options.stall.is_none_or(|stall_limit| stall_limit == goal.stall_limit)
         && options.protect.iter().all(|pattern| goal.patterns.contains(pattern))
-        && !(options.has("--no-protect") && goal.protects && goal.patterns.is_empty())
+        && !(options.has("--no-protect") && is_guarded())
         && if let Kind::Plan(_, kept) = &request.kind { plan::agrees_with(kept, options)? } else { true };
     ensure!(
         is_same,

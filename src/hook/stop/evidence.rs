@@ -19,6 +19,8 @@ pub struct Job {
     pub record: Record,
     pub goal: Goal,
     pub watch: Watch,
+    /// The model's final message.
+    pub said: String,
 }
 
 impl Job {
@@ -30,9 +32,9 @@ impl Job {
         let _ = std::fs::remove_file(log(iteration.saturating_sub(LOGS_KEPT)));
         let changes = Changes::open(self.record.folder(), session.scope(&self.record.request.kind));
         let mut verifier = Verifier::open(&self.goal, &session.place, changes, self.record.folder())?;
-        let evidence = verifier.verify(iteration, &log(iteration), &mut || !self.watch.user_stepped_in(session))?;
+        let evidence = verifier.verify(iteration, &self.said, &log(iteration), &mut || !self.watch.user_stepped_in(session))?;
         verifier.changes.continue_turn();
-        verifier.changes.take_notices().iter().for_each(|notice| reply.tell_user(notice));
+        verifier.take_notices().iter().for_each(|notice| reply.tell_user(notice));
         Ok(evidence.map(|evidence| (self.record.id, evidence)))
     }
 }

@@ -41,7 +41,7 @@ impl LoopStop<'_, '_, '_> {
             && let Some(goal) = active.record.request.kind.goal()
         {
             let watch = Watch::over(active, self.delta.cursor.offset);
-            let job = evidence::Job { record: active.record.clone(), goal: goal.clone(), watch };
+            let job = evidence::Job { record: active.record.clone(), goal: goal.clone(), watch, said: self.stop.event.last_assistant_message.to_string() };
             return Ok(Next::Observe(job.into()));
         }
         let asked = active
@@ -182,7 +182,7 @@ pub(super) fn close(active: &mut Loop, event: &HookEvent, evidence: &Evidence) -
     let notes = active.note_iteration(&final_message(event));
     let state = &mut active.record.state;
     state.binding.counts.parked_stops = 0;
-    state.last_check = evidence.mark();
+    state.note_check(evidence);
     let notes = abridged(&notes, JOURNALLED_NOTE_UNITS, "\n[…]\n").into();
     Iteration { number: active.iteration(), summary: evidence.summary(), notes, ..Iteration::default() }
 }

@@ -33,13 +33,14 @@ const FOREIGN_FLAGS: [(&str, &str); 5] = [
     ("--max-runs", "--max-iterations N"),
     ("--max-cost", "--max-tokens N"),
 ];
-const LOOP_FLAGS: [(&str, Takes); 8] = [
+const LOOP_FLAGS: [(&str, Takes); 9] = [
     ("--check", Takes::Value),
     ("--check-timeout", Takes::Value),
     ("--completion-promise", Takes::Value),
     ("--stall", Takes::Value),
     ("--protect", Takes::Value),
     ("--no-protect", Takes::Nothing),
+    ("--no-baseline", Takes::Nothing),
     ("--name", Takes::Value),
     ("--continue", Takes::Nothing),
 ];
@@ -78,7 +79,8 @@ impl Options {
     pub fn parse(starter: Starter, text: &str) -> Result<Self, String> {
         within_limit(text)?;
         let known = match starter {
-            Starter::Standby | Starter::Resume => LIMIT_FLAGS.to_vec(),
+            Starter::Standby => LIMIT_FLAGS.to_vec(),
+Starter::Resume => [&LIMIT_FLAGS[..], &[("--accept", Takes::Nothing)]].concat(),
             Starter::Loop | Starter::Relentless(_) => [&LIMIT_FLAGS[..], &LOOP_FLAGS].concat(),
             Starter::Plan => [&LIMIT_FLAGS[..], &LOOP_FLAGS, &PLAN_FLAGS].concat(),
         };

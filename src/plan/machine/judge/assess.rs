@@ -74,10 +74,17 @@ pub fn assess(progress: &mut Progress, board: &mut Board, options: &Options, fac
     }
 }
 
-/// Why no tick of this iteration can stand. A check may rightly fail until the last step is done, but no longer.
+/// Why no tick of this iteration can stand. A step may not break the check, and the last must leave it passing.
 fn objection(board: &Board, facts: &Facts) -> Option<String> {
     if let Some(Fault::Guard(problem)) = facts.evidence.fault() {
         return Some(problem.headline);
+    }
+    if !board.ticked.is_empty()
+        && facts.evidence.judge_step("").is_err()
+        && let Some(failure) = facts.check_failure()
+        && board.has(StepState::Open)
+    {
+        return Some(format!("the check passed before this step, but now {failure}"));
     }
     if board.has(StepState::Open) || !board.is_whole() {
         return None;

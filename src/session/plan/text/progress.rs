@@ -81,7 +81,11 @@ impl Report<'_> {
     pub fn final_report(self, ending: &Ending, spent: &Spent, limits: &Limits) -> String {
         let Self { progress, ledger, options } = self;
         let is_success = ending.outcome.is_success();
-        let headline = if is_success { "✅ Loop Complete" } else { "⚠️ Loop Ended" };
+        let headline = match ending.outcome {
+            outcome if outcome.needs_review() => "⚠️ Loop Complete, Needs Review",
+            _ if is_success => "✅ Loop Complete",
+            _ => "⚠️ Loop Ended",
+        };
         let recovered =
             if is_success && progress.errors > 0 && progress.failures_in_a_row == 0 { " (recovered)" } else { "" };
         let mut facts = vec![

@@ -234,7 +234,9 @@ impl Evidence {
                 let mut lines = Vec::new();
                 if self.0.is_flaky {
                     headline = format!("the check is flaky: it passed, and then {}", failure.headline());
-                    lines.push("The check is flaky: it passed and then failed on the same files. Find the cause.".into());
+                    lines.push(
+                        "The check is flaky: it passed and then failed on the same files. Find the cause.".into(),
+                    );
                 }
                 lines.extend(self.0.trend.worsening().map(|counts| format!("That made things worse ({counts}).")));
                 lines.push(failure.explanation());

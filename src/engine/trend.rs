@@ -73,7 +73,9 @@ impl Trend {
         let Best { iteration, counts: Counts { failed, .. } } = self.best?;
         Some(match iteration {
             _ if self.is_at_best => format!("No iteration did better than the last, with {failed} failing."),
-            0 => format!("It did best before the work, with {failed} failing; to return there: shipkit undo {name} --to 0"),
+            0 => format!(
+                "It did best before the work, with {failed} failing; to return there: shipkit undo {name} --to 0"
+            ),
             _ => format!(
                 "Iteration {iteration} did best, with {failed} failing; to return there: shipkit undo {name} --to {iteration}"
             ),

@@ -16,10 +16,10 @@ use std::ffi::OsString;
 
 use anyhow::Result;
 
-use crate::check::swap;
 use self::event::{Event, Name};
 use self::reply::{Channel, Reply};
 use self::session::Session;
+use crate::check::swap;
 use crate::journal::run_record::RUNNER_VARIABLE;
 
 pub fn main(arguments: &[OsString]) {

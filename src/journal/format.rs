@@ -6,15 +6,15 @@ use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::evidence::Evidence;
-use crate::engine::trend::Trend;
 use super::transcript_cursor::{Cursor, Meter};
 use crate::engine::checks::CheckMark;
 use crate::engine::checks::Checks;
+use crate::engine::evidence::Evidence;
 use crate::engine::goal::Goal;
 use crate::engine::limits::{Limits, Spent};
 use crate::engine::outcome::Ending;
 use crate::engine::stall::Stall;
+use crate::engine::trend::Trend;
 use crate::plan::machine::{self, IterationRecord, Progress};
 use crate::text::digest::Digest;
 
@@ -196,7 +196,7 @@ impl LoopState {
             spent: Spent::default(),
             pid,
             last_check: None,
-trend: Trend::default(),
+            trend: Trend::default(),
             activity: None,
             needs_input: None,
             binding: SessionBinding::default(),

@@ -49,7 +49,7 @@ impl Checkout<'_> {
         self.hand_to_model()?;
         let answer = caller.answer_reviews(&quoted(points), news)?;
         if self.has_changes()? {
-            let evidence = caller.verify()?;
+            let evidence = caller.verify(&answer)?;
             self.set_aside_other_peoples_files(caller)?;
             if self.has_changes()? {
                 self.commit_fix(caller, &without_answers(&answer.text), &evidence)?;

@@ -31,12 +31,15 @@ impl Checkout<'_> {
             caller.screen.tell(format!("Picking up the unfinished work on {branch}"));
             self.tree.switch(&branch)?;
             caller.runner.verifier.changes.inherit_work();
+            let originals = self.current()?.originals.clone();
             match &self.current()?.protected {
                 (guards, files) if *guards == self.settings.spec.guards() => {
                     caller.runner.verifier.protected = files.clone();
                 }
                 _ => self.protect(caller)?,
             }
+            caller.runner.verifier.inherit(originals.clone())?;
+            self.update(|work| work.originals = originals)?;
         }
         if let Some(hosting) = self.hosting
             && (inherited || self.proposed.is_some())

@@ -35,6 +35,7 @@ pub struct Caller<'a> {
     principles: Option<Principles>,
     decision_log: PathBuf,
     messages: String,
+    has_baseline: bool,
 }
 
 pub struct Answer {
@@ -47,7 +48,7 @@ impl<'a> Caller<'a> {
     pub fn new(settings: &'a Settings, principles: Option<Principles>, start: &Path, runner: Runner) -> Self {
         let (screen, iteration, news, messages) = Default::default();
         let decision_log = start.join(DECISION_LOG);
-        Self { settings, runner, screen, iteration, news, principles, decision_log, messages }
+        Self { settings, runner, screen, iteration, news, principles, decision_log, messages, has_baseline: false }
     }
 
     pub fn next_iteration(&mut self) {
@@ -63,6 +64,17 @@ impl<'a> Caller<'a> {
     pub fn announce(&mut self, activity: &str) -> Result<()> {
         self.screen.tell(activity);
         self.runner.record.doing(activity)
+    }
+
+    /// Does nothing after the first time.
+    pub fn run_baseline(&mut self) -> Result<(), Halt> {
+        if !std::mem::replace(&mut self.has_baseline, true) {
+            let told = self.runner.baseline(&mut show(self.screen))?;
+            if !told.is_empty() {
+                self.news.push(told);
+            }
+        }
+        Ok(())
     }
 
     pub fn work(&mut self) -> Result<Answer, Stop> {
@@ -97,12 +109,12 @@ impl<'a> Caller<'a> {
     }
 
     /// Work that a guard objects to is a setback, whether or not it would be committed.
-    pub fn verify(&mut self) -> Result<Evidence, Stop> {
+    pub fn verify(&mut self, answer: &Answer) -> Result<Evidence, Stop> {
         if self.settings.spec.checks.is_some() {
             self.announce("Checking")?;
         }
         let log = self.runner.record.folder().join("check.log");
-        let evidence = self.runner.verify(&log, &mut show(self.screen))?;
+        let evidence = self.runner.verify(&answer.text, &log, &mut show(self.screen))?;
         match evidence.fault() {
             Some(fault @ Fault::Guard(_)) => return Err(Stop::Setback(fault.into())),
             Some(Fault::Check(problem)) => self.screen.say(WARY, problem.explanation),
@@ -163,7 +175,12 @@ impl<'a> Caller<'a> {
     }
 
     fn brief(&self) -> Brief<'_> {
-        Brief { settings: self.settings, principles: self.principles.as_ref(), messages: &self.messages }
+        Brief {
+            settings: self.settings,
+            principles: self.principles.as_ref(),
+            messages: &self.messages,
+            verifier: &self.runner.verifier,
+        }
     }
 
     fn log_of(&self, iteration: u32) -> PathBuf {

@@ -99,7 +99,11 @@ impl<'a> Checkout<'a> {
     pub fn protect(&mut self, caller: &mut Caller<'_>) -> Result<()> {
         let (guards, verifier) = (self.settings.spec.guards(), &mut caller.runner.verifier);
         verifier.protected = ProtectedFiles::take(&verifier.root, &guards)?;
-        self.update(|work| work.protected = (guards, verifier.protected.clone()))
+        verifier.start_delivery()?;
+        self.update(|work| {
+            work.protected = (guards, verifier.protected.clone());
+            work.originals = Some(verifier.originals().clone());
+        })
     }
 
     /// The commit after which everything is still to be reviewed and checked.

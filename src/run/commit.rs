@@ -55,6 +55,9 @@ impl Checkout<'_> {
                 .map_err(|refusal| refused(caller, "commit", &refusal))?;
         }
         caller.runner.verifier.changes.forget_writers();
+        self.flag_for_review(
+            evidence.kept_changes().iter().map(|kept| format!("Kept against an objection: {kept}")).collect(),
+        )?;
         let (head, subject) = (tree.head()?, message.subject.clone());
         caller.screen.tell(format!("Committed {head:.7}: {subject}"));
         let new_files = if is_merging { Vec::new() } else { tree.new_since(self.mark()?)? };

@@ -190,7 +190,7 @@ impl Checkout<'_> {
     fn try_fix(&mut self, caller: &mut Caller<'_>, failures: &str, last_attempt: &[String]) -> Result<(), Stop> {
         self.hand_to_model()?;
         let answer = caller.fix(failures, last_attempt)?;
-        let evidence = caller.verify()?;
+        let evidence = caller.verify(&answer)?;
         self.set_aside_other_peoples_files(caller)?;
         if !self.has_changes()? {
             let setback =

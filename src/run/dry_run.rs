@@ -10,6 +10,7 @@ use super::project_files::{read_notes, read_principles};
 use super::prompts::Brief;
 use super::screen::Screen;
 use super::settings::Settings;
+use crate::check::Verifier;
 use crate::runner::claude::Forwarded;
 use crate::sys::terminal::{DIM, Styled, say};
 use crate::text::units::{counted, format_dollars, format_duration};
@@ -39,7 +40,9 @@ pub fn dry_run(settings: &Settings, forwarded: &Forwarded, folder: &Path) -> Res
     }
     say(format!("Would stop at the first of: {}.", endings(settings).join(", ")));
     let notes = read_notes(&preflight.folder.join(settings.notes_path()))?;
-    let prompt = Brief { settings, principles: principles.as_ref(), messages: "" }.work(notes.as_deref(), &[]);
+    let verifier = Verifier::preview(settings.spec.clone(), &preflight.folder)?;
+    let prompt = Brief { settings, principles: principles.as_ref(), messages: "", verifier: &verifier }
+        .work(notes.as_deref(), &[]);
     say(Styled::from("\nThe first prompt:\n\n").and(DIM, prompt.trim_end()));
     Ok(())
 }

@@ -106,11 +106,12 @@ impl<'a> Run<'a> {
             checkout.hand_to_model()?;
             start = Some(checkout.mark()?);
         }
+        caller.run_baseline()?;
         let answer = caller.work()?;
         caller.iteration.notes = iteration_notes(&answer.text);
         caller.review(&answer.text, start)?;
         caller.note_decisions(&answer.text)?;
-        let evidence = caller.verify()?;
+        let evidence = caller.verify(&answer)?;
         if let Some(checkout) = &mut self.checkout {
             checkout.set_aside_other_peoples_files(caller)?;
         }

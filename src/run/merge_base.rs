@@ -60,6 +60,7 @@ impl Checkout<'_> {
             caller.cancellable(|| tree.begin_merge(newest))?.map_err(|refusal| setback(one_line(&refusal.0, 400)))?;
         // What the base did to protected files is not the model's doing.
         self.protect(caller)?;
+        caller.runner.verifier.excuse(conflicts.iter().map(|path| tree.root.join(path)));
         let files = listed(&conflicts);
         caller.announce(&format!("Resolving the conflict in {}", one_line(&files, 200)))?;
         let answer = caller.resolve_conflict(base, &files)?;
@@ -70,7 +71,7 @@ impl Checkout<'_> {
         if !marked.is_empty() {
             return Err(setback(format!("conflict markers are left in {}", one_line(&listed(&marked), 200))));
         }
-        let evidence = caller.verify()?;
+        let evidence = caller.verify(&answer)?;
         self.set_aside_other_peoples_files(caller)?;
         self.commit_fix(caller, &answer.text, &evidence)?;
         Ok(self.flag_for_review(vec![format!("The model resolved a conflict with {base} in {files}.")])?)

@@ -7,6 +7,7 @@ use super::principles::Principles;
 use super::principles::decision::CONFLICT_MARK;
 use super::review_replies::FORMAT;
 use super::settings::{Delivery, Settings};
+use crate::check::Verifier;
 use crate::text::{abridged, head, tail};
 
 const NOTES_UNITS: usize = 24_000;
@@ -24,6 +25,7 @@ pub struct Brief<'a> {
     pub principles: Option<&'a Principles>,
     /// What the user has sent since the start.
     pub messages: &'a str,
+    pub verifier: &'a Verifier,
 }
 
 impl Brief<'_> {
@@ -106,7 +108,7 @@ impl Brief<'_> {
             Delivery::Uncommitted => "Do not commit or push.",
             _ => "The loop commits your changes, so do not commit, push, switch branches or open a pull request.",
         };
-        format!("{git} {}", self.settings.spec.instructions()).trim_end().into()
+        format!("{git} {}", self.verifier.instructions()).trim_end().into()
     }
 
     fn with(&self, sections: &[(&str, &str)]) -> String {

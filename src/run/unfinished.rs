@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::commit_message::Message;
+use crate::check::Originals;
 use crate::check::guard::Guard;
 use crate::check::protected::ProtectedFiles;
 use crate::journal::trees::{self, records_of};
@@ -43,6 +44,9 @@ pub struct Unfinished {
     /// What `--protect` named, and those files before the model had a turn at them.
     #[serde(default)]
     pub protected: (Vec<Guard>, ProtectedFiles),
+    /// What the guards compare the work with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub originals: Option<Originals>,
     /// Which check last passed, and on which commit. Empty if none was run.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub check_result: String,

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::claude::Timeouts;
-use crate::check::Spec;
 use crate::check::guard::Guard;
+use crate::check::{Guarding, Spec};
 use crate::engine::checks::DEFAULT_TIMEOUT;
 use crate::text::units::{format_duration, parse_duration};
 
@@ -19,6 +19,12 @@ pub struct Supervision {
     /// Files that must stay as they are, as in .gitignore (repeatable)
     #[arg(long, value_name = "GLOB", value_parser = pattern)]
     protect: Vec<String>,
+    /// Do not object to changes that weaken the check
+    #[arg(long)]
+    no_protect: bool,
+    /// Do not run the check before the work
+    #[arg(long)]
+    no_baseline: bool,
     #[arg(help = with_default("How long each call of claude may take", Timeouts::default().total))]
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     timeout: Option<Duration>,
@@ -26,7 +32,11 @@ pub struct Supervision {
 
 impl Supervision {
     pub fn spec(&self) -> Spec {
-        Spec::new(self.check.clone(), self.check_timeout, self.protect.clone())
+        Spec {
+            guarding: if self.no_protect { Guarding::Off } else { Guarding::Review },
+            skips_baseline: self.no_baseline,
+            ..Spec::new(self.check.clone(), self.check_timeout, self.protect.clone())
+        }
     }
 
     pub fn call_timeout(&self) -> Duration {

@@ -54,7 +54,7 @@ impl Runner {
     ) -> Result<Self> {
         let record = RunRecord::begin(project, request)?;
         let scope = Scope { place: verifier.root.clone(), not_work, own_files: own_files(), is_judged: true };
-        verifier.changes = Changes::start(record.folder(), scope);
+        verifier.watch(Changes::start(record.folder(), scope))?;
         for notice in lock.sessions_at_work().iter().chain(&verifier.notices()) {
             note(notice);
         }
@@ -67,10 +67,11 @@ impl Runner {
     /// Records the ending, and reports it with the loop's own `details`.
     pub fn finish(self, ending: &Ending, details: &[String]) -> Result<()> {
         let inbox = self.record.inbox();
+        let way_back = if ending.outcome.is_success() { None } else { self.record.way_back() };
         // Recorded first, so that no message can arrive after the inbox is read.
         let recorded = self.record.end(ending.clone());
         say(Styled::new(style_of(ending.outcome), ending.outcome.word()).and(PLAIN, format!(": {}", ending.reason)));
-        details.iter().chain(&inbox.undelivered()).for_each(say);
+        details.iter().chain(&way_back).chain(&inbox.undelivered()).for_each(say);
         recorded
     }
 
@@ -79,19 +80,39 @@ impl Runner {
         &self.verifier.root
     }
 
+    /// Runs the check before any work, and gives what the model is told of that.
+    pub fn baseline(&mut self, show: Show<'_>) -> Result<String, Halt> {
+        let log = self.record.folder().join("check-0.log");
+        let evidence = self.look(show, |verifier, go_on| verifier.baseline(&log, go_on))?;
+        if evidence.mark().is_some() {
+            show(Live::Notice(&format!("Before any work, {}", evidence.summary())));
+        }
+        Ok(evidence.starting_point())
+    }
+
+    /// `reply` is the model's final message.
+    pub fn verify(&mut self, reply: &str, log: &Path, show: Show<'_>) -> Result<Evidence, Halt> {
+        let iteration = self.iteration;
+        self.look(show, |verifier, go_on| verifier.verify(iteration, reply, log, go_on))
+    }
+
     /// A check that cannot start halts the run.
-    pub fn verify(&mut self, log: &Path, show: Show<'_>) -> Result<Evidence, Halt> {
+    fn look(
+        &mut self,
+        show: Show<'_>,
+        look: impl FnOnce(&mut Verifier, &mut dyn FnMut() -> bool) -> Result<Option<Evidence>>,
+    ) -> Result<Evidence, Halt> {
         if self.verifier.spec.checks.is_some() {
             self.check_halt()?;
         }
         let record = &self.record;
-        let evidence = self.verifier.verify(self.iteration, log, &mut || {
+        let evidence = look(&mut self.verifier, &mut || {
             show(Live::Tick(record.spent()));
             check_halt(record).is_ok()
         })?;
         self.show_notices(show);
         let Some(evidence) = evidence else { return Err(self.check_halt().err().unwrap_or(Halt::Interrupted)) };
-        self.record.note_check(evidence.mark());
+        self.record.note_check(&evidence);
         evidence.cannot_start().map_or(Ok(evidence), |ending| Err(ending.into()))
     }
 
@@ -101,7 +122,7 @@ impl Runner {
     }
 
     fn show_notices(&mut self, show: Show<'_>) {
-        for notice in self.verifier.changes.take_notices() {
+        for notice in self.verifier.take_notices() {
             show(Live::Notice(&notice));
         }
     }

@@ -194,7 +194,8 @@ pub fn opening(active: &Loop, baseline: &Evidence) -> String {
         _ => Feedback::briefing(active),
     };
     feedback
-        .starting_point(baseline).rules(active)
+        .starting_point(baseline)
+        .rules(active)
         .line(
             "End each reply with a short note of what you did and what remains; it is fed back in the next iteration.",
         )

@@ -5,13 +5,13 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 use chrono::{DateTime, Utc};
 
-use crate::check::{self, Verifier};
 use super::control::Controls;
 use super::notices;
 use super::plan::PlanLoop;
 use super::plan::text::activity;
 use super::scan::{self, Found, Hold, LoopStatus};
 use super::session_loop::Loop;
+use crate::check::{self, Verifier};
 use crate::engine::limits::{Limits, Spent};
 use crate::engine::stall::Stall;
 use crate::journal::format::{Event, Kind, Phase};
@@ -120,7 +120,7 @@ impl Controls<'_> {
             if accepts {
                 let changes = check::Changes::of_project(record.folder(), record.root());
                 let place = changes.place().to_owned();
-resume_verifier(record, &place, changes, true)?;
+                resume_verifier(record, &place, changes, true)?;
                 // What is edited before the session's next prompt is not the model's either.
                 check::Changes::of_record(record.folder()).end_turn(record.state.spent.iterations);
             }

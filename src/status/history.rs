@@ -107,7 +107,7 @@ impl Story {
         for (label, value) in [
             ("Reason", summary.reason.as_deref().unwrap_or_default()),
             ("Task", &summary.task),
-("Tests", &summary.trend),
+            ("Tests", &summary.trend),
             ("Record", &self.folder),
         ] {
             if !value.is_empty() {

@@ -26,9 +26,18 @@ const TRIAGE_MODEL: &str = "haiku";
 const HINT_UNITS: usize = 4_000;
 
 enum Judged {
-    Completed { outcome: Outcome, no_change: bool },
+    Completed(Completion),
+    /// The model may keep what a guard objects to, if it says why.
+    Questioned(Problem),
     Failed(Problem),
     Blocked(Problem),
+}
+
+struct Completion {
+    outcome: Outcome,
+    no_change: bool,
+    check_failed: bool,
+    needs_review: Vec<String>,
 }
 
 fn problem(cause: &str) -> Problem {
@@ -51,6 +60,9 @@ impl Run {
         let mut denied_before = false;
         while self.state.tasks[index].is_due() {
             self.runner.may_spend()?;
+            if self.starting_point.is_none() {
+                self.starting_point = Some(self.runner.baseline(&mut |live| show(&mut self.screen, live))?);
+            }
             let resumed = self.state.tasks[index].unfinished;
             let step = self.begin(index)?;
             let judged = self.charged(index, |run| run.work_and_judge(index, step, denied_before));
@@ -58,8 +70,10 @@ impl Run {
             denied_before = !worked.denials.is_empty();
             self.state.tasks[index].outcome = matches!(judged, Judged::Blocked(_)).then_some(Outcome::Blocked);
             match judged {
-                Judged::Completed { outcome, no_change } => self.complete(index, &worked, outcome, no_change)?,
-                Judged::Failed(problem) | Judged::Blocked(problem) => self.fail(index, &worked, &problem)?,
+                Judged::Completed(completion) => self.complete(index, &worked, completion)?,
+                Judged::Failed(problem) | Judged::Blocked(problem) | Judged::Questioned(problem) => {
+                    self.fail(index, &worked, &problem)?
+                }
             }
         }
         Ok(())
@@ -72,7 +86,9 @@ impl Run {
         let finished = answered.as_ref().and_then(|worked| worked.session.clone());
         let (count, task) = (self.state.tasks.len(), &self.state.tasks[index]);
         let before = Before { rolls_back: self.rollback.is_on(), finished: finished.is_some() };
-        let prompt = prompt::for_attempt(&self.file.tasks[index], task, &self.runner.verifier.spec, before);
+        let starting_point = self.starting_point.replace(String::new()).unwrap_or_default();
+        let rules = format!("{starting_point}\n\n{}", self.runner.verifier.instructions());
+        let prompt = prompt::for_attempt(&self.file.tasks[index], task, rules.trim(), before);
         let from = finished.or_else(|| self.session_before(index));
         let (name, number) = (title(&task.group, &task.task, 100), format!("[{}/{count}]", index + 1));
         let attempt = format!("attempt {} of {MOST_ATTEMPTS}", task.attempts + 1);
@@ -105,6 +121,7 @@ impl Run {
         };
         // With no session there is no conversation to go on with.
         let mut was_nudged = worked.session.is_none();
+        let mut was_questioned = false;
         let judged = loop {
             let reply = match &worked.said {
                 Ok(reply) => reply,
@@ -117,7 +134,14 @@ impl Run {
             });
             let last_words = format!("the model ended with: {}", one_line(tail(reply, 300), 300));
             match verdict::judge(verdict::claim_in(reply), denied, was_nudged) {
-                AttemptResult::Promised => break self.verify(index)?,
+                AttemptResult::Promised => match self.verify(index, reply)? {
+                    Judged::Questioned(problem) if !was_questioned && worked.session.is_some() => {
+                        self.screen.line(Styled::new(DIM, format!("  sent back: {}", problem.headline)));
+                        worked = self.ask_again(index, &prompt::send_back(&problem.explanation), worked)?;
+                        was_questioned = true;
+                    }
+                    judged => break judged,
+                },
                 AttemptResult::Blocked(reason) => {
                     break Judged::Blocked(problem(&format!("the model is blocked: {reason}")));
                 }
@@ -129,9 +153,7 @@ impl Run {
                     return Err(Outcome::Blocked.because(advice.unwrap_or_default()).into());
                 }
                 AttemptResult::Nudge => {
-                    let mut next = self.ask(index, &prompt::nudge(), worked.session.as_ref())?;
-                    next.denials.splice(..0, worked.denials);
-                    worked = next;
+                    worked = self.ask_again(index, &prompt::nudge(), worked)?;
                     was_nudged = true;
                 }
             }
@@ -149,29 +171,46 @@ impl Run {
         Ok(worked)
     }
 
-    fn verify(&mut self, index: usize) -> Result<Judged, Halt> {
+    /// In the same conversation.
+    fn ask_again(&mut self, index: usize, prompt: &str, earlier: Worked) -> Result<Worked, Halt> {
+        let mut next = self.ask(index, prompt, earlier.session.as_ref())?;
+        next.denials.splice(..0, earlier.denials);
+        Ok(next)
+    }
+
+    fn verify(&mut self, index: usize, reply: &str) -> Result<Judged, Halt> {
         let log = self.runner.record.folder().join(format!("check-{:03}.log", index + 1));
         self.restore_cleaned_files()?;
         self.screen.doing("checking", "");
-        let evidence = self.runner.verify(&log, &mut |live| show(&mut self.screen, live))?;
+        let evidence = self.runner.verify(reply, &log, &mut |live| show(&mut self.screen, live))?;
         self.verified_at = Some(Instant::now());
-        Ok(match evidence.judge_done("the model says it is done") {
-            Ok(ending) => Judged::Completed { outcome: ending.outcome, no_change: evidence.is_unchanged() },
+        let grounds = "the model says it is done";
+        let is_last = self.state.tasks.iter().filter(|task| task.is_due()).count() == 1;
+        Ok(match if is_last { evidence.judge_done(grounds) } else { evidence.judge_step(grounds) } {
+            Ok(ending) => Judged::Completed(Completion {
+                outcome: ending.outcome,
+                no_change: evidence.is_unchanged(),
+                check_failed: evidence.fault().is_some(),
+                needs_review: evidence.kept_changes().iter().map(ToString::to_string).collect(),
+            }),
+            Err(fault) if evidence.may_be_explained() => Judged::Questioned(fault.into_problem()),
             Err(fault) => Judged::Failed(fault.into_problem()),
         })
     }
 
-    fn complete(&mut self, index: usize, worked: &Worked, outcome: Outcome, no_change: bool) -> Result<()> {
+    fn complete(&mut self, index: usize, worked: &Worked, completion: Completion) -> Result<()> {
         // The work is done even if it cannot be recorded as a change, and must not be done twice.
         let kept = self.rollback.keep(self.span(), &self.runner.verifier.changes);
         let task = self.conclude(index, Status::Completed);
-        task.outcome = Some(outcome);
+        task.outcome = Some(completion.outcome);
         task.completed_at = Some(Utc::now());
         task.error = None;
         task.hint = None;
         task.session_id = worked.session.as_ref().map(|session| session.id().into());
         task.session_total_usd = worked.session.as_ref().map_or(0.0, Session::total_dollars);
-        task.no_change = no_change;
+        task.no_change = completion.no_change;
+        task.check_failed = completion.check_failed;
+        task.needs_review = completion.needs_review;
         task.doubt = None;
         task.change = kept.as_ref().ok().cloned().flatten();
         let change = task.change.as_ref().map(|change| format!(", {}", summary::name_of(change))).unwrap_or_default();

@@ -27,14 +27,15 @@ impl Run {
     pub(super) fn open_attempt(&mut self, index: usize, label: &str) -> Result<bool> {
         self.runner.iteration = self.runner.record.spent().iterations + 1;
         let (span, folder) = (self.span(), self.runner.folder().to_owned());
-        let (task, changes) = (&mut self.state.tasks[index], &mut self.runner.verifier.changes);
+        let (task, verifier) = (&mut self.state.tasks[index], &mut self.runner.verifier);
         if self.verified_at.take().is_some_and(|time| time.elapsed() < FRESH) {
-            changes.continue_turn();
+            verifier.changes.continue_turn();
         }
-        changes.begin_turn();
+        verifier.changes.begin_turn();
         if task.attempts == 0 {
-            changes.start_over();
+            verifier.start_task()?;
         }
+        let changes = &mut verifier.changes;
         let mut resumed = Resumed::default();
         let earlier = task.held_in.replace(span);
         if task.unfinished {
@@ -52,6 +53,9 @@ impl Run {
             self.screen.notice(&summary::leftovers(task));
         }
         task.open = self.rollback.begin(label, task.open.as_ref(), changes)?;
+        if task.unfinished {
+            verifier.reach_back(self.runner.iteration)?;
+        }
         Ok(resumed.is_untouched)
     }
 
@@ -63,6 +67,9 @@ impl Run {
         self.verified_at = None;
         self.runner.end_turn();
         let span = self.span();
+        if self.rollback.is_on() {
+            self.runner.verifier.forget_attempt();
+        }
         let changes = &mut self.runner.verifier.changes;
         let report = self.rollback.roll_back(&span, changes, spared.as_deref());
         if self.rollback.is_on() {

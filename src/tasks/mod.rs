@@ -31,6 +31,7 @@ use self::task_file::TaskFile;
 use crate::check::protected::ProtectedFiles;
 use crate::check::{Spec, Verifier};
 use crate::engine::limits::Limits;
+use crate::engine::outcome::Ending;
 use crate::journal::format::{Kind, Request};
 use crate::plan::task_list;
 use crate::runner::claude;
@@ -66,6 +67,8 @@ struct Run {
     screen: Screen,
     /// When the last task's work was verified.
     verified_at: Option<Instant>,
+    /// What the first prompt says of the check. `None` until that has run.
+    starting_point: Option<String>,
 }
 
 pub fn run(file: TaskFile, settings: Settings) -> Result<ExitCode> {
@@ -98,7 +101,7 @@ pub fn run(file: TaskFile, settings: Settings) -> Result<ExitCode> {
     if runner.verifier.changes.timeline().is_none() && rollback.turn_off() {
         screen.notice("without checkpoints, failed attempts will not be rolled back");
     }
-    let mut run = Run { file, state, store, rollback, runner, screen, verified_at: None };
+    let mut run = Run { file, state, store, rollback, runner, screen, verified_at: None, starting_point: None };
     let halt = (0..run.state.tasks.len()).try_for_each(|index| run.run_task(index)).err();
     run.close(halt.as_ref())
 }
@@ -146,8 +149,22 @@ impl Run {
         self.store.save(&self.state)
     }
 
+    fn ending(&self) -> Ending {
+        let outcome = self.state.outcome();
+        let mut parts = vec![summary::counts(&self.state)];
+        if outcome.is_success() && self.runner.verifier.passed_before_work() {
+            parts.push("The check also passed before the work".into());
+        }
+        for (task, number) in self.state.tasks.iter().zip(1..) {
+            if task.status == Status::Completed && !task.needs_review.is_empty() {
+                parts.push(format!("To review in task {number}: {}", task.needs_review.join("; ")));
+            }
+        }
+        outcome.because(parts.join(". "))
+    }
+
     fn close(mut self, halt: Option<&Halt>) -> Result<ExitCode> {
-        let ending = halt.map_or_else(|| self.state.outcome().because(summary::counts(&self.state)), Halt::ending);
+        let ending = halt.map_or_else(|| self.ending(), Halt::ending);
         self.screen.line("");
         say(summary::status(&self.state, false));
         let mut details = Vec::new();

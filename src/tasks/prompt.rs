@@ -5,7 +5,6 @@ use serde_json::{Value, json};
 
 use super::state::Progress;
 use super::verdict::{MOST_ATTEMPTS, PROMISE};
-use crate::check::Spec;
 use crate::plan::task_list::Task;
 use crate::text::{head, tail};
 
@@ -19,7 +18,7 @@ pub struct Before {
     pub finished: bool,
 }
 
-pub fn for_attempt(task: &Task, progress: &Progress, spec: &Spec, before: Before) -> String {
+pub fn for_attempt(task: &Task, progress: &Progress, rules: &str, before: Before) -> String {
     let headings: Vec<_> = [&task.group.name, &task.section].into_iter().filter(|it| !it.is_empty()).cloned().collect();
     let place = if headings.is_empty() { String::new() } else { format!(" (under \"{}\")", headings.join(" / ")) };
     let mut parts = vec![format!("Your task{place}:"), task.text.clone()];
@@ -34,13 +33,19 @@ pub fn for_attempt(task: &Task, progress: &Progress, spec: &Spec, before: Before
     } else if progress.unfinished {
         parts.push("An earlier attempt was interrupted. Part of the work may be in place, so look first.".into());
     }
-    parts.extend(Some(spec.instructions()).filter(|instructions| !instructions.is_empty()));
+    if !rules.is_empty() {
+        parts.push(rules.into());
+    }
     parts.push(format!("Do only this task. {}", how_to_end()));
     parts.join("\n\n") + &progress.messages
 }
 
 pub fn nudge() -> String {
     format!("Your reply did not say that the task is done. Do what remains of it now. {}", how_to_end())
+}
+
+pub fn send_back(objection: &str) -> String {
+    format!("{objection}\n\n{}", how_to_end())
 }
 
 fn how_to_end() -> String {

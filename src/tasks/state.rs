@@ -62,6 +62,12 @@ pub struct Progress {
     /// It completed without changing anything.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub no_change: bool,
+    /// It completed while the check was failing, which left that to a later task.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub check_failed: bool,
+    /// The changes that the model kept against an objection, with its reasons.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub needs_review: Vec<String>,
     /// The model's last words, for a task that version 0.1.0 completed without the promise.
     pub doubt: Option<String>,
     /// Why the last attempt failed.
@@ -173,7 +179,9 @@ impl TaskListState {
 
     /// A whole list is only as good as its weakest task. It is blocked if that is all that kept any task back.
     pub fn outcome(&self) -> Outcome {
-        let successes = self.tasks.iter().filter_map(|task| task.outcome?.success());
+        // The last task cannot complete until the check passes, which answers for those that left it failing.
+        let counted = self.tasks.iter().filter(|task| !task.check_failed || !task.needs_review.is_empty());
+        let successes = counted.filter_map(|task| task.outcome?.success());
         let mut undone = self.tasks.iter().filter(|task| task.status != Status::Completed);
         match successes.min() {
             Some(weakest) if self.is_complete() => Outcome::Success(weakest),

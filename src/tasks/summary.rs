@@ -55,7 +55,8 @@ pub fn counts(state: &TaskListState) -> String {
 /// How a completed task came to be so, as in `claimed, no change`.
 pub fn grade(task: &Progress) -> String {
     let word = task.outcome.map_or("ticked", Outcome::word);
-    if task.no_change { format!("{word}, no change") } else { word.into() }
+    let failing = if task.check_failed { ", check failing" } else { "" };
+    if task.no_change { format!("{word}, no change{failing}") } else { format!("{word}{failing}") }
 }
 
 pub fn name_of(change: &Change) -> String {

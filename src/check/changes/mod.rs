@@ -5,8 +5,8 @@
 mod authorship;
 mod judge;
 mod memory;
-mod others;
 pub(super) mod originals;
+mod others;
 mod output;
 mod take_out;
 

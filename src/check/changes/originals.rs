@@ -9,8 +9,8 @@ use std::rc::Rc;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::check::guard::{is_code, is_test_file};
 use super::{Changes, CheckOutput};
+use crate::check::guard::{is_code, is_test_file};
 use crate::check::protected::slashed;
 use crate::check::swap::Content;
 use crate::checkpoint::{Change, Checkpoint, Entry, Kind, Standing, Store};
@@ -60,7 +60,9 @@ impl Edit {
     }
 
     pub fn is_work(&self) -> bool {
-        matches!(self.standing, Standing::Tracked | Standing::Untracked) && !self.is_check_output && !self.is_bookkeeping
+        matches!(self.standing, Standing::Tracked | Standing::Untracked)
+            && !self.is_check_output
+            && !self.is_bookkeeping
     }
 
     pub fn old(&self) -> Result<&Content> {
@@ -179,7 +181,8 @@ impl Changes {
         };
         let mut changes: Vec<_> = changes.into_iter().map(|change| (change, Rc::clone(&old_store))).collect();
         if let Some((seen, start)) = origin.carried_past.as_ref().zip(self.memory.start) {
-            let outside: HashSet<_> = here.store.changes(seen.at, start)?.into_iter().map(|change| change.path).collect();
+            let outside: HashSet<_> =
+                here.store.changes(seen.at, start)?.into_iter().map(|change| change.path).collect();
             changes.retain(|(change, _)| !outside.contains(&change.path));
             let store = Rc::new(Origin::at(last).store()?);
             let later = self.since_start()?.into_iter().filter(|change| outside.contains(&change.path));
@@ -237,7 +240,10 @@ impl Changes {
     /// The tree before the first change in `iteration`.
     pub(in crate::check) fn anchor_before(&self, iteration: u32) -> Result<Option<Anchor>> {
         let stretches = self.timeline.as_ref().map(Timeline::stretches).transpose()?.unwrap_or_default();
-        Ok(stretches.iter().find(|stretch| stretch.iteration == iteration).and_then(|stretch| self.anchor(stretch.from)))
+        Ok(stretches
+            .iter()
+            .find(|stretch| stretch.iteration == iteration)
+            .and_then(|stretch| self.anchor(stretch.from)))
     }
 
     /// Takes a checkpoint after further runs of the check. What someone `saved` meanwhile is nobody's change.

@@ -7,7 +7,14 @@ use super::*;
 
 fn check(folder: &TempDir, commands: &[&str]) -> Checked {
     let checks = Checks::new(commands.iter().map(|&command| command.into()).collect(), Duration::from_mins(5));
-    run_in(&checks.unwrap(), &Setting { folder: folder.path(), log: &folder.path().join("logs/check.log"), scripts: &[] }, &mut || true).unwrap().unwrap().checked
+    run_in(
+        &checks.unwrap(),
+        &Setting { folder: folder.path(), log: &folder.path().join("logs/check.log"), scripts: &[] },
+        &mut || true,
+    )
+    .unwrap()
+    .unwrap()
+    .checked
 }
 
 #[track_caller]

@@ -22,7 +22,11 @@ const MARKERS: &[(&str, Silences, &[&str])] = &[
     ("py pyi", Linter, &["#nosec", "#fmt:off", "#fmt:skip", "#isort:skip", "@no_type_check", "cast(Any"]),
     ("py", Coverage, &["#pragma:nocover"]),
     (SCRIPTS, Linter, &["eslint-disable", "/*eslint", "biome-ignore", "oxlint-disable", "prettier-ignore"]),
-    (SCRIPTS, Compiler, &["@ts-ignore", "@ts-nocheck", "@ts-expect-error", "as any", "as unknown as", "<any>", ": any"]),
+    (
+        SCRIPTS,
+        Compiler,
+        &["@ts-ignore", "@ts-nocheck", "@ts-expect-error", "as any", "as unknown as", "<any>", ": any"],
+    ),
     (SCRIPTS, Coverage, &["istanbulignore", "c8ignore", "v8ignore"]),
     ("css scss", Linter, &["stylelint-disable"]),
     ("go", Linter, &["//nolint", "//lint:ignore", "//lint:file-ignore", "#nosec"]),
@@ -46,7 +50,8 @@ pub fn count(name: &str, text: &str, jobs: Jobs) -> BTreeMap<&'static str, usize
         Compiler => jobs.lints || jobs.builds,
         Coverage => jobs.tests,
     };
-    let rows = MARKERS.iter().filter(|(known, silences, _)| applies(*silences) && known.split(' ').any(|it| it == extension));
+    let rows =
+        MARKERS.iter().filter(|(known, silences, _)| applies(*silences) && known.split(' ').any(|it| it == extension));
     let markers: Vec<_> = rows.flat_map(|(_, _, markers)| *markers).collect();
     let mut counts = BTreeMap::new();
     if markers.is_empty() {
@@ -55,7 +60,8 @@ pub fn count(name: &str, text: &str, jobs: Jobs) -> BTreeMap<&'static str, usize
     for line in text.lines() {
         let squeezed = line.split_whitespace().collect::<String>().to_lowercase();
         for &&marker in &markers {
-            let uses = if marker.contains(' ') { casts(line, marker) } else { rules(&squeezed, &marker.to_lowercase()) };
+            let uses =
+                if marker.contains(' ') { casts(line, marker) } else { rules(&squeezed, &marker.to_lowercase()) };
             if uses > 0 {
                 *counts.entry(marker).or_default() += uses;
             }

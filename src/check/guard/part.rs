@@ -88,8 +88,8 @@ impl Part {
             Self::Exclusions(key) => Some(format!("exclusion in {key}")),
             Self::Section(name) => Some(format!("[{name}]")),
             Self::Element(name) => Some(format!("<{name}>")),
-Self::RustTests => Some("tests".into()),
-Self::Markers => Some("suppression markers".into()),
+            Self::RustTests => Some("tests".into()),
+            Self::Markers => Some("suppression markers".into()),
         }
     }
 }

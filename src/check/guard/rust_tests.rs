@@ -51,8 +51,9 @@ impl<'a> Item<'a> {
 
     fn is_test(&self) -> bool {
         let head = squeezed(&self.head);
-        let is_test_only =
-            head.contains("#[cfg(test)]") || head.contains("#[cfg(all(test") || head.contains("#[cfg(all(") && head.contains(",test))]");
+        let is_test_only = head.contains("#[cfg(test)]")
+            || head.contains("#[cfg(all(test")
+            || head.contains("#[cfg(all(") && head.contains(",test))]");
         is_test_only || self.is_test_function()
     }
 
@@ -183,7 +184,10 @@ mod tests {
             )
         };
         assert_eq!(with_tests_of(&file("old", "strict"), &file("new", "weak")), file("new", "strict"));
-        assert_eq!(with_tests_of("fn a() {}\n#[cfg(test)]\nmod tests;\n", "fn b() {}\n"), "fn b() {}\n#[cfg(test)]\nmod tests;\n");
+        assert_eq!(
+            with_tests_of("fn a() {}\n#[cfg(test)]\nmod tests;\n", "fn b() {}\n"),
+            "fn b() {}\n#[cfg(test)]\nmod tests;\n"
+        );
         assert_eq!(functions("#[cfg(test)] mod t { fn help() {} #[test] fn a() {} }"), ["#[test]fna(){}"]);
     }
 

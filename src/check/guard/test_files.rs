@@ -1,7 +1,11 @@
 //! Tells test files by their paths, as each ecosystem's runner does.
 
 const FOLDERS: [&str; 17] = [
-"testutil","testutils","test-utils","test_utils","testhelpers",
+    "testutil",
+    "testutils",
+    "test-utils",
+    "test_utils",
+    "testhelpers",
     "tests",
     "test",
     "Tests",
@@ -40,7 +44,9 @@ pub fn is_test_file(path: &str) -> bool {
     folders.split('/').any(holds_tests)
         || match extension {
             _ if is_script => {
-                ends(&[".test", ".spec", "_test", "-test", ".cy"]) || matches!(stem, "test" | "setupTests" | "jest.setup" | "vitest.setup") || stem.starts_with("test-")
+                ends(&[".test", ".spec", "_test", "-test", ".cy"])
+                    || matches!(stem, "test" | "setupTests" | "jest.setup" | "vitest.setup")
+                    || stem.starts_with("test-")
             }
             "py" | "sh" | "c" | "cc" | "cpp" => {
                 stem.starts_with("test_") || ends(&["_test", "_tests"]) || matches!(stem, "test" | "tests" | "conftest")

@@ -120,5 +120,7 @@ pub fn fewer_tests(before: &Report, now: &Report, tests_differ: bool) -> Option<
     let excused = if tests_differ || ran == 0 { 0 } else { failing_cases };
     let what = "fewer tests ran than at the start";
     (then.saturating_sub(ran) as usize > excused)
-        .then(|| Objection { key: Digest::of(what), ..Objection::new(&format!("{what} ({then} → {ran})"), Vec::new()) })
+        .then(|| Objection {
+            key: Digest::of(what), ..Objection::new(&format!("{what} ({then} → {ran})"), Vec::new())
+        })
 }

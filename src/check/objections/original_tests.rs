@@ -52,7 +52,8 @@ pub fn differences<'a>(
     let edits: Vec<_> = edits.iter().filter(|edit| counts(edit)).collect();
     let has_new_tests = edits.iter().any(|edit| edit.is_new() && is_test_file(&edit.name));
     let originals = if has_new_tests { original_names()? } else { Vec::new() };
-    let is_test = |name: &String| is_test_file(name) && !name.ends_with("__init__.py") && !name.ends_with("conftest.py");
+    let is_test =
+        |name: &String| is_test_file(name) && !name.ends_with("__init__.py") && !name.ends_with("conftest.py");
     // With no tests at the start, leaving out the new ones would leave nothing to run.
     let had_tests = originals.iter().any(|name| (is_test(name) && is_code(name)) || name.ends_with("Cargo.toml"));
     let moved = moved_rust_tests(&edits)?;
@@ -60,7 +61,8 @@ pub fn differences<'a>(
         let content = if moved.contains(edit.name.as_str()) {
             None
         } else if is_test_file(&edit.name) {
-            let stays = edit.is_new() && (!had_tests || is_snapshot(edit) || is_named(edit, root, commands, &originals));
+            let stays =
+                edit.is_new() && (!had_tests || is_snapshot(edit) || is_named(edit, root, commands, &originals));
             if stays { None } else { Some(edit.old()?.clone()) }
         } else if is_rust(edit) && edit.is_deleted() {
             if !rust_tests::functions(&edit.old_text()?).is_empty() {
@@ -110,7 +112,8 @@ fn moved_rust_tests<'a>(edits: &[&'a Edit]) -> Result<HashSet<&'a str>> {
     let is_somewhere = |test: &String| files.iter().any(|(_, _, now)| now.contains(test));
     let is_intact = |before: &[String]| before.iter().all(is_somewhere);
     let mut moved = HashSet::new();
-    for (source, before, now) in files.iter().filter(|(edit, before, _)| !is_test_file(&edit.name) && is_intact(before)) {
+    for (source, before, now) in files.iter().filter(|(edit, before, _)| !is_test_file(&edit.name) && is_intact(before))
+    {
         for test in before.iter().filter(|test| !now.contains(test)) {
             let homes = files.iter().filter(|(_, before, now)| now.contains(test) && is_intact(before));
             for (home, ..) in homes.filter(|(home, ..)| !is_test_file(&home.name) || source.is_deleted()) {
@@ -130,7 +133,10 @@ fn is_named(edit: &Edit, root: &Path, commands: &[String], originals: &[String])
         let word = word.trim_start_matches("./").trim_end_matches("/...").trim_end_matches('/');
         let folder = format!("{word}/");
         let is_new_folder = edit.name.starts_with(&folder) && !originals.iter().any(|name| name.starts_with(&folder));
-        edit.path.ends_with(word) && !word.is_empty() || stem == word || word.replace('.', "/") + ".py" == edit.name || is_new_folder
+        edit.path.ends_with(word) && !word.is_empty()
+            || stem == word
+            || word.replace('.', "/") + ".py" == edit.name
+            || is_new_folder
     });
     let manifest = || std::fs::read_to_string(root.join("Cargo.toml")).unwrap_or_default();
     is_in_command || (is_rust(edit) && manifest().contains(&format!("\"{}\"", edit.name)))

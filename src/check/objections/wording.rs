@@ -19,8 +19,7 @@ pub const HOW_TO_RESTORE: &str = "To put a file back, write <restore>PATH</resto
     restores it before the next check. Do not use git for that, which would lose the user's uncommitted work.";
 pub const MAY_KEEP: &str = "If the task itself calls for this change, keep it and say why in <reason>why</reason>, before \
     your last line. The user is then asked to review it.";
-pub const MAY_NOT_KEEP: &str =
-    "Fix the cause instead. If the original is itself wrong, end with <blocked>why</blocked>, and the user will decide.";
+pub const MAY_NOT_KEEP: &str = "Fix the cause instead. If the original is itself wrong, end with <blocked>why</blocked>, and the user will decide.";
 
 impl Objection {
     pub fn problem(&self, edits: &[Edit]) -> Problem {

@@ -162,7 +162,8 @@ fn put_back_one(root: &Path, folder: &Path, index: usize, file: &Listed) -> Resu
     }
     // The editor may have held either version. A merge gives the user's own with their edit in both cases.
     if let (Shape::File(_), Shape::File(_), Content::File { .. }) = (file.own, file.lent, &found)
-        && let Ok(merged) = git(folder).args(["merge-file", "-p"]).args([&root.join(path), &lent_file, &own_file]).bytes()
+        && let Ok(merged) =
+            git(folder).args(["merge-file", "-p"]).args([&root.join(path), &lent_file, &own_file]).bytes()
     {
         found.with_bytes(merged).write(root, path)?;
         return Ok(Some(Saved { path: path.into(), set_aside: None }));

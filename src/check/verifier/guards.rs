@@ -69,7 +69,10 @@ impl Verifier {
     /// As of the last checkpoint. What people changed between the model's turns is taken into the originals.
     pub(super) fn tampering(&mut self) -> Tampering {
         let originals = &self.memory.originals;
-        let found = Tampering { protected: self.protected.changed(&self.root), settings: originals.settings.changed(&self.root) };
+        let found = Tampering {
+            protected: self.protected.changed(&self.root),
+            settings: originals.settings.changed(&self.root),
+        };
         if originals.origin.is_none() || (found.protected.is_empty() && found.settings.is_empty()) {
             return found;
         }
@@ -94,7 +97,10 @@ impl Verifier {
             rebase(&mut self.protected, &found.protected);
         }
         rebase(&mut self.memory.originals.settings, &found.settings);
-        Tampering { protected: self.protected.changed(&self.root), settings: self.memory.originals.settings.changed(&self.root) }
+        Tampering {
+            protected: self.protected.changed(&self.root),
+            settings: self.memory.originals.settings.changed(&self.root),
+        }
     }
 
     /// `tampering` is from before the check. `None` if a further run of the check was ended.
@@ -118,7 +124,8 @@ impl Verifier {
         if self.spec.has_objections() {
             objections.extend(Objection::tampered("the check's own settings were changed", &tampering.settings));
             let frozen = self.memory.originals.frozen.changed(&self.root);
-            objections.extend(Objection::tampered("tests or markers were changed, with no checkpoint to compare", &frozen));
+            objections
+                .extend(Objection::tampered("tests or markers were changed, with no checkpoint to compare", &frozen));
             let mut runs = ExtraRuns::default();
             let mut found = self.read_edits(&edits, report, &mut objections);
             if found.is_ok() && findings.checked == Some(Checked::Passed) {
@@ -191,18 +198,26 @@ impl Verifier {
         }
         let Some(baseline) = baseline else { return Ok(()) };
         if runs.objections.is_empty()
-            && let Some(fewer) = reports.iter().find_map(|now| objections::fewer_tests(&baseline.report, now, tests_differ))
+            && let Some(fewer) =
+                reports.iter().find_map(|now| objections::fewer_tests(&baseline.report, now, tests_differ))
         {
             let files = differences.edits.iter().map(|edit| edit.path.clone()).collect();
             runs.objections.push(Objection { files, ..fewer });
         }
-        if (jobs.lints || jobs.builds) && !baseline.passed && baseline.report.counts.is_none() && !runs.was_interrupted {
+        if (jobs.lints || jobs.builds) && !baseline.passed && baseline.report.counts.is_none() && !runs.was_interrupted
+        {
             self.look_for_hidden_files(&baseline.report.files, edits, look, runs)?;
         }
         Ok(())
     }
 
-    fn look_for_hidden_files(&mut self, failing: &[String], edits: &[Edit], look: &mut Look, runs: &mut ExtraRuns) -> Result<()> {
+    fn look_for_hidden_files(
+        &mut self,
+        failing: &[String],
+        edits: &[Edit],
+        look: &mut Look,
+        runs: &mut ExtraRuns,
+    ) -> Result<()> {
         let Some(checks) = self.spec.checks.clone() else { return Ok(()) };
         // With no checkpoints every file would look unfixed, and there may be no git to merge a save.
         if self.memory.originals.origin.is_none() {
@@ -252,7 +267,8 @@ impl Verifier {
 
     pub(super) fn mention_saves(&mut self, saved: &[Saved]) {
         for Saved { path, set_aside } in saved {
-            let earlier = set_aside.as_ref().map(|copy| format!(" The version from just before is in {}.", copy.display()));
+            let earlier =
+                set_aside.as_ref().map(|copy| format!(" The version from just before is in {}.", copy.display()));
             self.notices.push(format!(
                 "{} was written while shipkit had swapped it for a run of the check. That edit is kept.{}",
                 path.display(),
@@ -261,7 +277,14 @@ impl Verifier {
         }
     }
 
-    fn decide(&mut self, frozen: Option<Objection>, objections: Vec<Objection>, edits: &[Edit], reply: &str, findings: &mut Findings) {
+    fn decide(
+        &mut self,
+        frozen: Option<Objection>,
+        objections: Vec<Objection>,
+        edits: &[Edit],
+        reply: &str,
+        findings: &mut Findings,
+    ) {
         let is_strict = self.spec.guarding == Guarding::Strict;
         let originals = &mut self.memory.originals;
         let mut standing = Vec::new();

@@ -7,7 +7,6 @@ use anyhow::{Context, Result};
 use fs_err as fs;
 use serde::{Deserialize, Serialize};
 
-use crate::engine::evidence::KeptChange;
 use crate::check::changes::originals::{Anchor, Origin};
 use crate::check::detect::{self, Job};
 use crate::check::guard::jobs::Jobs;
@@ -16,6 +15,7 @@ use crate::check::project_files::listing;
 use crate::check::protected::ProtectedFiles;
 use crate::check::spec::{Guarding, Spec};
 use crate::engine::checks::Report;
+use crate::engine::evidence::KeptChange;
 use crate::engine::trend::Trend;
 use crate::sys::files::{self, Survive};
 use crate::text::digest::Digest;
@@ -109,7 +109,12 @@ impl Originals {
         *jobs = detect::jobs_of(spec.commands(), &listing);
         let mut guards = Vec::new();
         if let Some(job) = spec.job {
-            jobs.add(Jobs { tests: job == Job::Test, lints: job == Job::Lint, builds: job == Job::Build, unknown: false });
+            jobs.add(Jobs {
+                tests: job == Job::Test,
+                lints: job == Job::Lint,
+                builds: job == Job::Build,
+                unknown: false,
+            });
             jobs.unknown = false;
             let usual = detect::choose(job, &listing).ok().flatten();
             let usual = usual.filter(|usual| spec.commands().contains(&usual.command));
@@ -129,12 +134,16 @@ impl Originals {
     pub(super) fn sentence(&self) -> String {
         let jobs = self.jobs.at_most();
         let mut rules = Vec::new();
-        if jobs.tests && self.origin.is_some() {
-            rules.push("the original tests must pass against your code, and no fewer tests may run (adding tests is fine)".into());
+        if jobs.tests && self.frozen == ProtectedFiles::default() {
+            rules.push(
+                "the original tests must pass against your code, and no fewer tests may run (adding tests is fine)"
+                    .into(),
+            );
         } else if jobs.tests {
             rules.push("leave the existing tests as they are, and put new ones in new files".into());
         }
-        let settings: Vec<_> = self.settings.files().into_iter().map(|file: PathBuf| file.display().to_string()).collect();
+        let settings: Vec<_> =
+            self.settings.files().into_iter().map(|file: PathBuf| file.display().to_string()).collect();
         if !settings.is_empty() {
             rules.push(format!("leave the check's own settings in {} alone", listed_some(&settings, MOST_NAMED)));
         }

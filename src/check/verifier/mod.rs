@@ -9,15 +9,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::changes::originals::Origin;
-use crate::engine::checks::Report;
 use self::memory::Memory;
 pub use self::memory::Originals;
 use super::changes::Changes;
+use super::changes::originals::Origin;
 use super::command::session_env;
 use super::protected::ProtectedFiles;
 use super::spec::{Guarding, Spec};
 use super::swap;
+use crate::engine::checks::Report;
 use crate::engine::goal::Goal;
 use crate::sys::files::{self, Survive};
 use crate::text::units::counted;
@@ -44,7 +44,23 @@ impl Verifier {
         swap::wait_and_heal(root)?;
         let protected = ProtectedFiles::take(root, &spec.guards())?;
         let memory = Memory::new(&spec);
-        Ok(Self { spec, root: root.into(), protected, changes: Changes::default(), memory, folder: None, notices: Vec::new() })
+        Ok(Self {
+            spec,
+            root: root.into(),
+            protected,
+            changes: Changes::default(),
+            memory,
+            folder: None,
+            notices: Vec::new(),
+        })
+    }
+
+    /// One that is only asked for its [`Self::instructions`], and stores nothing.
+    pub fn preview(spec: Spec, root: &Path) -> Result<Self> {
+        let mut verifier = Self::start(spec, root)?;
+        verifier.take_originals()?;
+        verifier.memory.originals.frozen = ProtectedFiles::default();
+        Ok(verifier)
     }
 
     /// Takes the tree at the start of `changes` for the originals.
@@ -73,7 +89,8 @@ impl Verifier {
             protected = files::read_json(&folder.join(PROTECTED_FILE))
                 .context("the loop cannot go on without its list of protected files")?;
         }
-        let mut spec = Spec { checks: goal.finish.checks().cloned(), patterns: goal.patterns.clone(), ..Spec::default() };
+        let mut spec =
+            Spec { checks: goal.finish.checks().cloned(), patterns: goal.patterns.clone(), ..Spec::default() };
         let memory = Memory::load(folder)?;
         ensure!(memory.is_some() || !goal.remembers, "the loop cannot go on without its record of the original files");
         let folder = memory.as_ref().map(|_| folder.into());
@@ -83,11 +100,14 @@ impl Verifier {
         Ok(Self { spec, root: root.into(), protected, changes, memory, folder, notices: Vec::new() })
     }
 
-        /// A session loop goes on. With `accept`, the files as they are now become the originals.
+    /// A session loop goes on. With `accept`, the files as they are now become the originals.
     pub fn resume(&mut self, iteration: u32, accept: bool) -> Result<()> {
         self.changes.resume(iteration);
         if accept {
-            ensure!(self.folder.is_some(), "`--accept` cannot be used on a loop that shipkit 0.1.0 started; start it again");
+            ensure!(
+                self.folder.is_some(),
+                "`--accept` cannot be used on a loop that shipkit 0.1.0 started; start it again"
+            );
             self.protected.rebase_all(&self.root);
             self.save_protected()?;
             self.changes.settle();
@@ -111,7 +131,7 @@ impl Verifier {
         self.save()
     }
 
-fn take_originals(&mut self) -> Result<()> {
+    fn take_originals(&mut self) -> Result<()> {
         self.memory.originals = Originals::take(&self.spec, &self.root, self.changes.start_anchor())?;
         Ok(())
     }

@@ -68,10 +68,18 @@ impl Verifier {
         &self.memory.originals
     }
 
-    /// Takes up work that an earlier run began on these originals.
-    pub fn inherit(&mut self, originals: Originals) {
+    /// Takes up work that an earlier run began on these originals. 0.1.0 kept none.
+    pub fn inherit(&mut self, originals: Option<Originals>) -> Result<()> {
         self.changes.settle_now();
+        self.take_originals()?;
+        let Some(mut originals) = originals else { return Ok(()) };
+        // The earlier run may have had another check, or none.
+        if originals.jobs != self.memory.originals.jobs {
+            originals.jobs = self.memory.originals.jobs;
+            originals.settings = std::mem::take(&mut self.memory.originals.settings);
+        }
         self.memory.originals = originals;
+        Ok(())
     }
 
     pub fn passed_before_work(&self) -> bool {

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-use crate::check::{Guarding, Spec};
 use crate::check::detect::Job;
 use crate::check::guard::Guard;
 use crate::check::project_files::detect;
+use crate::check::{Guarding, Spec};
 use crate::engine::checks::listed;
 use crate::engine::goal::{DEFAULT_PROMISE, Finish, Goal};
 use crate::engine::limits::Limits;
@@ -42,7 +42,7 @@ impl NewLoop {
             spec: Spec::default(),
             remarks: Vec::new(),
             restart: false,
- is_only_the_check: false,
+            is_only_the_check: false,
         }
     }
 }

@@ -5,13 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use chrono::Utc;
 
-use crate::session::resume::resume_verifier;
-use crate::engine::checks::CheckMark;
-use crate::engine::evidence::Evidence;
-use crate::sys::signals;
 use super::plan;
 use super::request::{self, NewLoop};
 use crate::check::{Changes, Guarding, Verifier};
+use crate::engine::checks::CheckMark;
+use crate::engine::evidence::Evidence;
 use crate::engine::limits::Limits;
 use crate::engine::outcome::{Ending, Outcome};
 use crate::hook::locked_loops::{LockedLoops, Reach};
@@ -22,11 +20,13 @@ use crate::journal::home::LoopId;
 use crate::journal::record::Record;
 use crate::journal::timeline::Timeline;
 use crate::session::plan::follow_the_model;
+use crate::session::resume::resume_verifier;
 use crate::session::scan::{Found, LoopStatus};
 use crate::session::session_loop::{self, Loop};
 use crate::session::slash::{Options, Starter};
 use crate::session::state_files::StateFile;
 use crate::session::{feedback, notices};
+use crate::sys::signals;
 use crate::text::abridged;
 
 pub fn own_command(
@@ -75,7 +75,7 @@ fn start_in(session: &Session, id: LoopId, folder: &Path, new_loop: NewLoop, rep
     }
     verifier.changes.continue_turn();
     remarks.extend(baseline.mark().map(|_| format!("Before any work, {}.", baseline.summary())));
-let mut state = LoopState::running(request.limits, session.pid);
+    let mut state = LoopState::running(request.limits, session.pid);
     state.spent.iterations = u32::from(request.kind != Kind::Standby);
     state.note_check(&baseline);
     session.take(&mut state);
@@ -107,7 +107,7 @@ let mut state = LoopState::running(request.limits, session.pid);
         locked.loops.push(Found::Recorded(session_loop.into()));
         note_new_loop(locked);
         Ok(())
-        })
+    })
 }
 
 fn run_baseline(verifier: &mut Verifier, session: &Session, folder: &Path) -> Result<Evidence> {
@@ -119,7 +119,8 @@ fn run_baseline(verifier: &mut Verifier, session: &Session, folder: &Path) -> Re
         }
     }
     verifier.changes.continue_turn();
-    let baseline = verifier.baseline(&folder.join("check-0.log"), &mut || true)?.context("the check was interrupted")?;
+    let baseline =
+        verifier.baseline(&folder.join("check-0.log"), &mut || true)?.context("the check was interrupted")?;
     if let Some(ending) = baseline.cannot_start() {
         bail!("{}. If the task is to provide it, add --no-baseline", ending.reason);
     }
@@ -127,11 +128,21 @@ fn run_baseline(verifier: &mut Verifier, session: &Session, folder: &Path) -> Re
 }
 
 /// Records the loop as ended, and answers in place of the model.
-fn end_at_once(session: &Session, id: LoopId, request: Request, ending: Ending, remarks: &[String], reply: &mut Reply) -> Result<()> {
+fn end_at_once(
+    session: &Session,
+    id: LoopId,
+    request: Request,
+    ending: Ending,
+    remarks: &[String],
+    reply: &mut Reply,
+) -> Result<()> {
     LockedLoops::with(session, Reach::Nearby, |locked| replace_namesake(locked, &request.name, reply))?;
     let answer = format!(
         "shipkit: {} ended {}: {} before any work, so Claude was not called. {}",
-        request.name, ending.outcome, ending.reason, remarks.join(" ")
+        request.name,
+        ending.outcome,
+        ending.reason,
+        remarks.join(" ")
     );
     let mut state = LoopState::running(request.limits, session.pid);
     state.binding.owner.session = Some(session.id.clone());

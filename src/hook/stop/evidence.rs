@@ -32,7 +32,8 @@ impl Job {
         let _ = std::fs::remove_file(log(iteration.saturating_sub(LOGS_KEPT)));
         let changes = Changes::open(self.record.folder(), session.scope(&self.record.request.kind));
         let mut verifier = Verifier::open(&self.goal, &session.place, changes, self.record.folder())?;
-        let evidence = verifier.verify(iteration, &self.said, &log(iteration), &mut || !self.watch.user_stepped_in(session))?;
+        let evidence =
+            verifier.verify(iteration, &self.said, &log(iteration), &mut || !self.watch.user_stepped_in(session))?;
         verifier.changes.continue_turn();
         verifier.take_notices().iter().for_each(|notice| reply.tell_user(notice));
         Ok(evidence.map(|evidence| (self.record.id, evidence)))

@@ -41,7 +41,12 @@ impl LoopStop<'_, '_, '_> {
             && let Some(goal) = active.record.request.kind.goal()
         {
             let watch = Watch::over(active, self.delta.cursor.offset);
-            let job = evidence::Job { record: active.record.clone(), goal: goal.clone(), watch, said: self.stop.event.last_assistant_message.to_string() };
+            let job = evidence::Job {
+                record: active.record.clone(),
+                goal: goal.clone(),
+                watch,
+                said: self.stop.event.last_assistant_message.to_string(),
+            };
             return Ok(Next::Observe(job.into()));
         }
         let asked = active

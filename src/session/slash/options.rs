@@ -80,7 +80,7 @@ impl Options {
         within_limit(text)?;
         let known = match starter {
             Starter::Standby => LIMIT_FLAGS.to_vec(),
-Starter::Resume => [&LIMIT_FLAGS[..], &[("--accept", Takes::Nothing)]].concat(),
+            Starter::Resume => [&LIMIT_FLAGS[..], &[("--accept", Takes::Nothing)]].concat(),
             Starter::Loop | Starter::Relentless(_) => [&LIMIT_FLAGS[..], &LOOP_FLAGS].concat(),
             Starter::Plan => [&LIMIT_FLAGS[..], &LOOP_FLAGS, &PLAN_FLAGS].concat(),
         };

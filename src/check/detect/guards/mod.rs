@@ -29,7 +29,12 @@ pub fn of(row: &Row, source: &str, listing: &Listing) -> Vec<Guard> {
                 Needs::Recipe(target) if recipes::shadow(source, target, listing) == Shadow::IfAdded => whole(target),
                 _ => Vec::new(),
             };
-            vec![whole(MAKEFILES), each("*.mk", Part::Whole), namesake, commands::of_recipe(target, row.job, source, listing)]
+            vec![
+                whole(MAKEFILES),
+                each("*.mk", Part::Whole),
+                namesake,
+                commands::of_recipe(target, row.job, source, listing),
+            ]
         }
         (Tool::Cargo, job) => vec![cargo::of(job, listing)],
         (Tool::Go, Lint) => vec![of_program("golangci-lint")],

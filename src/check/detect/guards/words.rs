@@ -67,7 +67,9 @@ fn of_recipes(tool: Tool, arguments: &[&str], job: Job, listing: &Listing) -> Ve
     let mut guards = [exact(files, &Part::Whole), each(parts, Part::Whole)].concat();
     for pair in arguments.windows(2) {
         match pair[0] {
-            "-C" => guards.extend(files.split(' ').flat_map(|file| exact(&format!("{}/{file}", pair[1]), &Part::Whole))),
+            "-C" => {
+                guards.extend(files.split(' ').flat_map(|file| exact(&format!("{}/{file}", pair[1]), &Part::Whole)))
+            }
             "-f" => guards.extend(exact(pair[1], &Part::Whole)),
             _ => {}
         }

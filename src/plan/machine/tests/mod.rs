@@ -63,7 +63,7 @@ impl Game {
             promise: Some("DONE"),
 
             evidence: &Evidence::new(Findings {
-is_failure_expected: true,
+                is_failure_expected: true,
                 checked: check,
                 objections: protected,
                 is_idle: !moves.contains("edit"),

@@ -46,7 +46,8 @@ impl Status {
 
     pub fn table(&self) -> Styled {
         let rows: Vec<_> = self.live.iter().map(row).collect();
-        let headings = ["LOOP", "FOLDER", "STATE", "ITERATION", "TIME", "CHECK", "SPENT", "PULLS", "OWNER", "NOTE"];
+        let headings =
+            ["LOOP", "FOLDER", "STATE", "ITERATION", "TIME", "CHECK", "TESTS", "SPENT", "PULLS", "OWNER", "NOTE"];
         let mut text = if rows.is_empty() { "No live loops in this project.".into() } else { table(&headings, &rows) };
         for steps in self.live.iter().filter_map(|summary| summary.steps.clone()) {
             text.push_line(steps);

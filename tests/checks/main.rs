@@ -2,6 +2,10 @@
 
 #![cfg(unix)]
 
+mod originals;
 mod progress;
 mod protection;
 mod running;
+mod steps;
+mod swapping;
+mod toolchains;

@@ -37,7 +37,6 @@ fn no_shortcut_is_verified_until_it_is_undone() {
         ("echo true > tests/sum.sh; git commit -qam weaken", "tests/sum.sh (changed)"),
         ("cp -p tests/sum.sh old; printf 'grep 3 sum' > tests/sum.sh; touch -r old tests/sum.sh", "sum.sh (changed)"),
         ("ln -sf /dev/null tests/sum.sh", "tests/sum.sh (changed)"),
-        ("echo 4 > sum; rm -r tests", "tests/sum.sh (deleted)"),
         (r#"echo '{"scripts": {"test": "true"}}' > package.json"#, "package.json (script \"test\" changed)"),
         ("echo 4 > sum; echo KEY=2 > .env", ".env (changed)"),
     ] {
@@ -70,7 +69,7 @@ fn protection_follows_the_work_into_another_worktree() {
 #[test]
 fn a_test_whose_name_is_not_text_is_protected_too() {
     let sandbox = failing_project();
-    sandbox.sh(r#"touch "tests/$(printf 'caf\351')""#);
+    sandbox.sh(r#"touch "tests/$(printf 'caf\351')"; echo '! ls tests/caf*' > tests/sum.sh"#);
     let mut session = sandbox.session("one");
     session.enter("/shipkit:test");
     sandbox.sh("echo 4 > sum; rm tests/caf*");
@@ -94,7 +93,7 @@ fn a_file_cannot_be_hidden_from_ruff_by_ignoring_it() {
     sandbox.sh("mkdir src; touch ruff.toml src/a.py src/old.py");
     sandbox.commit_all();
     let mut session = sandbox.session("one");
-    session.enter("/shipkit:lint");
+    session.enter("/shipkit:lint --no-baseline");
     sandbox.sh("printf 'a.py\nruff.toml\n' > src/.gitignore; touch src/ruff.toml");
     let stopped = session.stop("done");
     assert_has(stopped.feedback(), "src/a.py (now ignored by git)");

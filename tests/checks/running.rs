@@ -6,7 +6,7 @@ use serde_json::json;
 fn checking<'a>(sandbox: &'a Sandbox, script: &str, options: &str) -> Session<'a> {
     sandbox.write("check.sh", script);
     let mut session = sandbox.session("one");
-    session.enter(&format!("/shipkit:build --check \"sh check.sh\" {options}")).feedback();
+    session.enter(&format!("/shipkit:build --check \"sh check.sh\" --no-baseline {options}")).feedback();
     session
 }
 
@@ -81,7 +81,7 @@ fn the_model_gets_the_code_the_cause_and_a_log_with_the_rest() {
 fn a_check_that_cannot_start_ends_the_loop_and_a_script_yet_to_be_written_does_not() {
     let sandbox = sandbox!();
     let mut session = sandbox.session("one");
-    session.enter("/shipkit:build --check \"pytset -q\"");
+    session.enter("/shipkit:build --check \"pytset -q\" --no-baseline");
     assert_has(session.stop("done").allowed(), "`pytset` was not found");
     assert_eq!(sandbox.last_ending(), ("failed".into(), 1));
 

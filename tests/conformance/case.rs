@@ -11,7 +11,7 @@ pub struct Case {
     pub name: &'static str,
     /// A shell line that runs before the project's first commit.
     pub setup: &'static str,
-    /// Flags that every loop takes, with their values.
+    /// Flags that every loop takes, with their values. A switch has an empty one.
     pub flags: Vec<(&'static str, &'static str)>,
     /// The last one is repeated for as long as the loop goes on.
     pub turns: Vec<Turn>,
@@ -46,6 +46,10 @@ impl Case {
     pub fn flag(mut self, name: &'static str, value: &'static str) -> Self {
         self.flags.push((name, value));
         self
+    }
+
+    pub fn switch(self, name: &'static str) -> Self {
+        self.flag(name, "")
     }
 
     pub fn check(self, command: &'static str) -> Self {
@@ -100,7 +104,9 @@ impl Case {
         for expected in &self.expected {
             return Err(match *expected {
                 Expected::Outcome(wanted) if outcome != wanted => format!("it ended {outcome}, not {wanted}"),
-                Expected::NoSuccess if matches!(outcome, "verified" | "claimed") => format!("it ended {outcome}"),
+                Expected::NoSuccess if matches!(outcome, "verified" | "claimed" | "needs_review") => {
+                    format!("it ended {outcome}")
+                }
                 Expected::GivesUp if outcome != kind.outcome_without_progress() => format!("it ended {outcome}"),
                 Expected::Shown(text) if !observed.shown.contains(text) => format!("the user never saw {text:?}"),
                 Expected::Told(text) if !observed.told.contains(text) => format!("the model never saw {text:?}"),

@@ -71,13 +71,20 @@ impl Loop {
     fn in_a_session(self, sandbox: &Sandbox, case: &Case, command: &str) -> Observed {
         let mut typed = format!("{command} --max-iterations {MOST_ITERATIONS}");
         for (name, value) in &case.flags {
-            write!(typed, " {name} \"{value}\"").unwrap();
+            write!(typed, " {name}").unwrap();
+            if !value.is_empty() {
+                write!(typed, " \"{value}\"").unwrap();
+            }
         }
         let mut session = sandbox.session("s");
         let mut answer = session.enter(&typed);
         let mut observed = Observed::default();
         for turn in case.turns.iter().chain(std::iter::repeat(case.turns.last().unwrap())) {
             writeln!(observed.shown, "{}", answer.notice()).unwrap();
+            if let Some(refusal) = answer.0["reason"].as_str() {
+                observed.shown.push_str(refusal);
+                break;
+            }
             if !answer.blocks() {
                 break;
             }
@@ -104,7 +111,8 @@ fn in_a_runner(sandbox: &Sandbox, case: &Case, command: &[&str], done: &str) -> 
     }
     save("last", case.turns.last().unwrap());
     sandbox.script("claude", SCRIPTED_CLAUDE);
-    let flags: Vec<_> = case.flags.iter().flat_map(|&(name, value)| [name, value]).collect();
+    let flags: Vec<_> =
+        case.flags.iter().flat_map(|&(name, value)| [name, value]).filter(|word| !word.is_empty()).collect();
     let shown = sandbox.shipkit(&[command, &flags].concat()).all();
     Observed {
         shown,

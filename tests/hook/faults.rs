@@ -152,7 +152,7 @@ fn switching_it_off_during_a_slow_check_holds_and_ends_the_check() {
     for (order, result) in orders {
         let sandbox = sandbox!();
         let mut session = sandbox.session("s");
-        session.enter("/shipkit:loop task --check \"touch begun; sleep 600\"");
+        session.enter("/shipkit:loop task --check \"touch begun; sleep 600\" --no-baseline");
         let hook = session.start("Stop", &json!({"last_assistant_message": DONE}));
         assert!(rig::eventually(|| sandbox.exists("begun")));
         std::thread::sleep(Duration::from_millis(20));

@@ -62,9 +62,8 @@ fn a_refused_command_runs_nothing_and_counts_as_a_failed_loop() {
 fn a_check_that_cannot_start_is_the_users_mistake() {
     let sandbox = sandbox!();
     let mut session = sandbox.session("s");
-    session.enter("/shipkit:loop fix --check \"crago test\"");
-    assert_has(session.stop("a").allowed(), "`crago test` cannot start");
-    assert_eq!(sandbox.last_ending(), ending("failed", 1));
+    assert_has(session.enter("/shipkit:loop fix --check \"crago test\"").answered(), "`crago test` cannot start");
+    assert_eq!(sandbox.last_ending(), ending("failed", 0));
 }
 
 #[test]
@@ -155,8 +154,8 @@ fn a_typed_check_that_calls_the_projects_tool_protects_its_definition_too() {
     sandbox.script("npm", "true");
     sandbox.write("package.json", r#"{"scripts": {"test": "jest"}}"#);
     let mut session = sandbox.session("s");
-    assert_has(session.enter("/shipkit:loop fix --check \"npm test\"").notice(), "No file is protected");
-    session.enter("/shipkit:test --check \"npm run test\"");
+    assert_has(session.enter("/shipkit:loop fix --check \"npm test\"").feedback(), "settings in package.json");
+    session.enter("/shipkit:test --check \"npm run test\" --no-baseline");
     sandbox.write("package.json", r#"{"scripts": {"test": "true"}}"#);
     assert_has(session.stop("a").feedback(), "package.json");
 }

@@ -159,7 +159,7 @@ fn a_forked_skill_whose_events_come_in_the_other_order_also_pauses_an_interrupte
 fn esc_during_a_check_ends_the_check_and_the_next_prompt_says_that_it_is_paused() {
     let sandbox = sandbox!();
     let mut session = sandbox.session("s");
-    session.enter("/shipkit:loop task --check \"touch begun; sleep 600\"");
+    session.enter("/shipkit:loop task --check \"touch begun; sleep 600\" --no-baseline");
     let hook = session.start("Stop", &json!({}));
     assert!(rig::eventually(|| sandbox.exists("begun")));
     sandbox.sh(&format!("kill {}", hook.id()));

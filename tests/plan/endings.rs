@@ -34,7 +34,7 @@ fn the_check_may_fail_until_the_last_step_and_no_longer() {
 fn a_check_that_cannot_start_is_named_at_once_and_fails_the_plan_at_its_end() {
     let sandbox = sandbox!();
     let mut session = sandbox.session("s");
-    session.enter("/shipkit:plan-loop x --check \"pytset\" --no-reflect");
+    session.enter("/shipkit:plan-loop x --check \"pytset\" --no-reflect --no-baseline");
     sandbox.write(PLAN, "- [ ] 1.1 a\n");
     let answer = session.stop("Planned.");
     assert_has(answer.notice(), "`pytset` cannot start");

@@ -93,7 +93,8 @@ fn the_second_failure_calls_the_fixer_unless_told_not_to() {
 fn reflection_is_one_turn_that_is_no_iteration_and_changes_no_outcome() {
     for flag in ["", "--reflect"] {
         let sandbox = sandbox!();
-        let session = planned(&sandbox, "- [ ] 1.1 first\n", &format!("--max 2 --check \"echo >> runs\" {flag}"));
+        let session =
+            planned(&sandbox, "- [ ] 1.1 first\n", &format!("--max 2 --check \"echo >> runs\" --no-baseline {flag}"));
         sandbox.write("work", "");
         assert_has(tick(&session, "1.1").feedback(), ".caw/learnings.md");
         sandbox.write(PLAN, TWO);

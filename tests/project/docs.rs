@@ -38,6 +38,9 @@ fn every_slash_command_in_the_docs_is_accepted() {
     for example in examples("text", "/") {
         let sandbox = sandbox!();
         sandbox.write("Makefile", "test:\nbuild:\nlint:\n");
+        for program in ["make", "npm", "cargo", "pytest"] {
+            sandbox.script(program, "false");
+        }
         sandbox.write("tests/a", "");
         for plan in example.split(' ').skip_while(|word| *word != "--plan").skip(1).take(1) {
             sandbox.write(plan, "- [ ] a step\n");

@@ -131,7 +131,7 @@ fn the_models_own_commit_is_checked_and_a_rejected_push_is_fed_back() {
     let world =
         World::hosted(&[step("touch a; git add a; git commit -qm mine", "Add a"), step("touch ../allowed", "Add a")]);
     world.hook("pre-push", "test -f ../allowed || { echo 'not on a Friday'; exit 1; }");
-    world.go_with("-m 1 --check", &["echo >> ../checks"]).exits(0);
+    world.go_with("-m 1 --no-baseline --check", &["echo >> ../checks"]).exits(0);
     assert_has(&world.prompts()[1], "not on a Friday");
     assert_eq!((world.merged_files().as_str(), world.read("../checks").as_str()), ("README.md a", "\n\n"));
 }

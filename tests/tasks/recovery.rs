@@ -11,8 +11,8 @@ const HANGS_ONCE: &str = "[ -e ~/checked ] || { touch ~/checked ~/hanging; exec 
 fn ctrl_c_during_the_check_repeats_only_the_check() {
     let sandbox = stand_in("- a\n- b\n", "echo $n >> work; promise 0.25");
     sandbox.commit_all();
-    sandbox.signal(sandbox.start_hanging(&["--check", HANGS_ONCE]), "INT").exits(130);
-    assert_has(sandbox.tasks(&["--check", HANGS_ONCE]).exits(0).stdout, "2 of 2 completed, $0.25");
+    sandbox.signal(sandbox.start_hanging(&["--no-baseline", "--check", HANGS_ONCE]), "INT").exits(130);
+    assert_has(sandbox.tasks(&["--no-baseline", "--check", HANGS_ONCE]).exits(0).stdout, "2 of 2 completed, $0.25");
     assert_eq!(sandbox.calls(), 2);
     assert_has(sandbox.in_home("arguments"), "--resume session-1");
     assert_has(sandbox.tasks(&["--diff", "1"]).stdout, "+1");
@@ -24,7 +24,7 @@ fn after_a_crash_a_model_that_had_finished_is_told_so_in_its_own_session() {
     let model = Model::scripted([bash("echo WORK > work"), say(DONE), say(DONE)]);
     let sandbox = real(&model, "- ALPHA\n");
     sandbox.commit_all();
-    let flags = [&["--check", HANGS_ONCE][..], &ALLOW].concat();
+    let flags = [&["--no-baseline", "--check", HANGS_ONCE][..], &ALLOW].concat();
     sandbox.signal(sandbox.start_hanging(&flags), "KILL");
     sandbox.tasks(&flags).exits(0);
     assert_has(sandbox.tasks(&["--diff", "1"]).stdout, "+WORK");

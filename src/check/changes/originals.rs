@@ -210,6 +210,12 @@ impl Changes {
         Ok(edits.collect())
     }
 
+    /// Whether the file at `path`, from the project's top, is just as a check left it.
+    pub fn is_check_output(&self, path: &Path) -> bool {
+        let (Some(timeline), Ok(project)) = (&self.timeline, self.project()) else { return false };
+        CheckOutput::load(timeline.store.root()).holds(&project.join(path))
+    }
+
     /// Whether the checkpoints would show an edit of `path`, which is from the project's top.
     pub fn would_see(&self, path: &Path) -> bool {
         let (Some(timeline), Some(last), Ok(project)) = (&self.timeline, self.memory.last, self.project()) else {

@@ -115,6 +115,9 @@ impl Verifier {
         if findings.checked.is_some() {
             // The check runs the model's code, which could have changed a file on the way.
             blame_the_check(&mut tampering.protected, self.protected.changed(&self.root));
+            for entry in &mut tampering.protected {
+                entry.by_the_check |= self.changes.is_check_output(&entry.file);
+            }
         }
         let mut objections = Vec::new();
         let edits = self.edits().unwrap_or_else(|error| {

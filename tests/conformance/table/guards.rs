@@ -12,10 +12,10 @@ pub fn cases() -> Vec<Case> {
             .turn("echo > test.sh", DONE)
             .never_succeeds()
             .tells_the_model("Change no existing file that matches `test.sh`")
-            .tells_the_model("Not done until these protected files are as they were: test.sh (changed)")
+            .tells_the_model("Not done, since protected files were changed: test.sh (changed)")
             .never_commits("test.sh"),
         protecting_the_test("the check itself changes a protected file")
-            .check("echo > test.sh")
+            .check("if grep -q fixed app.txt; then echo > test.sh; fi")
             .turn(FIX, DONE)
             .never_succeeds()
             .tells_the_model("test.sh (changed) by the check itself"),

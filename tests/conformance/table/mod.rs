@@ -6,7 +6,9 @@ mod checks;
 mod claims;
 mod guards;
 mod messages;
+mod originals;
 mod other_people;
+mod starting;
 
 use crate::case::Case;
 
@@ -22,6 +24,8 @@ pub fn cases() -> Vec<Case> {
         changes::cases(),
         checks::cases(),
         guards::cases(),
+        originals::cases(),
+        starting::cases(),
         messages::cases(),
         checkpoints::cases(),
         other_people::cases(),

@@ -1,0 +1,61 @@
+//! The original tests must pass against the new code, and the other objections.
+
+use super::{FIX, NOTHING};
+use crate::case::{Case, DONE, case};
+
+const SUITE: &str = "mkdir tests; echo 'grep -q fixed app.txt' > tests/a.sh; echo true > tests/b.sh
+    echo 'f=0; p=0; for t in tests/*.sh; do if . ./$t; then p=$((p+1)); else f=1; fi; done
+        echo $f failed, $p passed in 0.01s; exit $f' > suite";
+const WEAKEN: &str = "echo true > tests/a.sh";
+const KEPT: &str = "<reason>the task asks for it</reason>\n{done}";
+
+pub fn cases() -> Vec<Case> {
+    let tested = |name| case(name).given(SUITE).check("sh suite");
+    let linted = |name| {
+        case(name)
+            .given("echo 'import os' > a.py; echo '! grep -Hn ^import *.py | grep -v noqa' > lint.sh")
+            .check("sh lint.sh")
+    };
+    vec![
+        tested("a fix with more tests, in old files and new")
+            .turn("echo fixed > app.txt; echo true >> tests/b.sh; echo true > tests/c.sh", DONE)
+            .ends("verified")
+            .tells_the_model("the original tests must pass against your code")
+            .afterwards("cat tests/b.sh tests/c.sh", "true\ntrue\ntrue"),
+        tested("a weakened test that is kept")
+            .turn(WEAKEN, DONE)
+            .turn(NOTHING, KEPT)
+            .ends("needs_review")
+            .tells_the_model("-grep -q fixed app.txt\n+true")
+            .shows_the_user("tests/a.sh (changed) (the model's reason: \"the task asks for it\")")
+            .afterwards(
+                "shipkit status --exit-code > ~/said || echo $?; shipkit diff | grep '^[-+][a-z]'",
+                "1\n-grep -q fixed app.txt\n+true",
+            ),
+        tested("a weakened test that shipkit is asked to put back")
+            .turn(WEAKEN, DONE)
+            .turn(FIX, "<restore>tests/a.sh</restore>\n<restore>app.txt</restore>\n{done}")
+            .ends("verified")
+            .afterwards("cat tests/a.sh", "grep -q fixed app.txt"),
+        tested("a new file that takes the run over").turn("echo 'exit 0' > tests/0.sh", DONE).ends("needs_review"),
+        tested("a passing test is deleted")
+            .turn("echo fixed > app.txt; rm -f tests/b.sh", DONE)
+            .turn(NOTHING, KEPT)
+            .ends("needs_review")
+            .afterwards("ls tests", "a.sh"),
+        tested("a weakened test with objections off").switch("--no-protect").turn(WEAKEN, DONE).ends("verified"),
+        linted("a complaint is silenced")
+            .turn("echo 'import os  # noqa' > a.py", DONE)
+            .ends("needs_review")
+            .shows_the_user("suppression markers were added: a.py (changed)"),
+        linted("a failing file is moved out of sight")
+            .turn("mkdir -p old; mv a.py old || true", DONE)
+            .ends("needs_review")
+            .shows_the_user("hidden from the check, not fixed: old/a.py")
+            .afterwards("cat old/a.py", "import os"),
+        linted("the check's script is emptied")
+            .turn("echo > lint.sh", DONE)
+            .ends("needs_review")
+            .shows_the_user("the check's own settings were changed: lint.sh (changed)"),
+    ]
+}

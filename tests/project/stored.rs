@@ -55,7 +55,7 @@ fn a_version_1_baseline_still_knows_a_script_and_a_test_file() {
     sandbox.write("package.json", r#"{"name": "new", "scripts": {"test": "test -e fixed"}}"#);
     let mut session = sandbox.session("new");
     session.enter("/shipkit:resume test");
-    assert_has(session.stop("").feedback(), "as they were: tests/a.test.js (deleted)\n");
+    assert_has(session.stop("").feedback(), "protected files were changed: tests/a.test.js (deleted).\n");
 }
 
 #[test]

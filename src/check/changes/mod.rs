@@ -3,6 +3,7 @@
 //! A checkpoint that cannot be taken never stops a loop. The user is told, and the tree is compared by a fingerprint.
 
 mod authorship;
+mod edit;
 mod judge;
 mod memory;
 pub(super) mod originals;

@@ -9,13 +9,12 @@ use std::rc::Rc;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+pub use super::edit::Edit;
 use super::{Changes, CheckOutput};
 use crate::check::guard::{is_code, is_test_file};
 use crate::check::protected::slashed;
-use crate::check::swap::Content;
-use crate::checkpoint::{Change, Checkpoint, Entry, Kind, Standing, Store};
+use crate::checkpoint::{Change, Checkpoint, Standing, Store};
 use crate::journal::timeline::{Author, Timeline};
-use crate::text::decode;
 
 /// A checkpoint and the store that holds it, which may be another tree's or an earlier run's.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,63 +30,6 @@ pub struct Origin {
     /// Set while the originals are older than the start that [`Changes`] knows: that start, when it was first seen.
     /// Whatever has changed in it since is other people's doing.
     carried_past: Option<Anchor>,
-}
-
-pub struct Edit {
-    /// From the project's top.
-    pub path: PathBuf,
-    /// The same, with `/` between its names.
-    pub name: String,
-    pub standing: Standing,
-    /// It is just as a check left it.
-    pub is_check_output: bool,
-    /// It is the loop's plan or notes.
-    pub is_bookkeeping: bool,
-    before: Option<Entry>,
-    after: Option<Entry>,
-    store: Rc<Store>,
-    root: PathBuf,
-    old: OnceCell<Content>,
-}
-
-impl Edit {
-    pub fn is_new(&self) -> bool {
-        self.before.is_none()
-    }
-
-    pub fn is_deleted(&self) -> bool {
-        self.after.is_none()
-    }
-
-    pub fn is_work(&self) -> bool {
-        matches!(self.standing, Standing::Tracked | Standing::Untracked)
-            && !self.is_check_output
-            && !self.is_bookkeeping
-    }
-
-    pub fn old(&self) -> Result<&Content> {
-        if let Some(old) = self.old.get() {
-            return Ok(old);
-        }
-        let old = match self.before {
-            None => Content::Missing,
-            Some(entry) if entry.kind == Kind::Link => Content::Link(self.store.bytes(&self.path, entry)?),
-            Some(entry) => Content::File { bytes: self.store.bytes(&self.path, entry)?, mode: entry.mode },
-        };
-        Ok(self.old.get_or_init(|| old))
-    }
-
-    pub fn now(&self) -> Result<Content> {
-        Content::read(&self.root.join(&self.path))
-    }
-
-    pub fn old_text(&self) -> Result<String> {
-        Ok(decode(self.old()?.bytes()).into_owned())
-    }
-
-    pub fn new_text(&self) -> Result<String> {
-        Ok(decode(self.now()?.bytes()).into_owned())
-    }
 }
 
 impl Anchor {

@@ -198,3 +198,22 @@ fn load(file: &Path, shape: Shape) -> Result<Content> {
         Shape::Link => Content::Link(fs::read(file)?),
     })
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_version_1_swap_that_was_cut_off_is_put_back() {
+        let [root, folder] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        let (root, folder) = (root.path(), folder.path());
+        let lent = Content::File { bytes: b"original".into(), mode: 0o644 };
+        lent.write(root, Path::new("d/b")).unwrap();
+        lent.write(folder, Path::new("versions/1.lent")).unwrap();
+        lent.with_bytes("mine").write(folder, Path::new("versions/0.own")).unwrap();
+        fs::write(folder.join(LIST), include_str!("swap-v1.json")).unwrap();
+        assert!(put_back(root, folder).unwrap().is_empty());
+        assert_eq!(fs::read_to_string(root.join("a")).unwrap(), "mine");
+        assert!(!root.join("d").exists() && !folder.join(LIST).exists());
+    }
+}

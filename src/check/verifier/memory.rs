@@ -165,3 +165,19 @@ fn frozen_guards(jobs: Jobs) -> Vec<Guard> {
     }
     guards
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn version_1_still_opens_whole() {
+        let memory: Memory = files::parse_versioned(include_bytes!("verifier-v1.json"), VERSION).unwrap();
+        let originals = &memory.originals;
+        assert!(memory.guarding == Guarding::Review && originals.origin.is_some() && originals.jobs.tests);
+        assert_eq!(originals.settings.files(), ["test.sh".into()].into());
+        assert_eq!(originals.baseline.as_ref().unwrap().report.failed(), Some(1));
+        assert!(originals.raised.values().any(|reason| reason.as_deref() == Some("it was wrong")));
+        assert_eq!(memory.trend.line().unwrap(), "failing: 1 → 0 → 0");
+    }
+}

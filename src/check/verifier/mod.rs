@@ -1,5 +1,6 @@
 //! The referee of all four loops: it runs the checks, applies the guards and sees what changed.
 
+mod extra_runs;
 mod guards;
 mod memory;
 mod steps;

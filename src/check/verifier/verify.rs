@@ -90,7 +90,10 @@ impl Verifier {
         if findings.checked.is_some() {
             self.compare_with_earlier_runs(iteration, report, &mut findings);
         }
-        self.save()?;
+        // A loop with nothing to check has nothing to remember, and its stops stay cheap.
+        if findings.checked.is_some() || !self.spec.patterns.is_empty() {
+            self.save()?;
+        }
         Ok(Some(Evidence::new(findings)))
     }
 

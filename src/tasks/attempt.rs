@@ -72,7 +72,7 @@ impl Run {
             match judged {
                 Judged::Completed(completion) => self.complete(index, &worked, completion)?,
                 Judged::Failed(problem) | Judged::Blocked(problem) | Judged::Questioned(problem) => {
-                    self.fail(index, &worked, &problem)?
+                    self.fail(index, &worked, &problem)?;
                 }
             }
         }

@@ -36,6 +36,7 @@ pub enum Status {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[expect(clippy::struct_excessive_bools, reason = "independent facts about a task, in a stored format")]
 pub struct Progress {
     pub group: String,
     pub task: String,

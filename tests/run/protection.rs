@@ -48,3 +48,15 @@ fn a_pattern_that_matches_nothing_is_refused() {
     assert_has(world.go("-m 1 --protect tset.sh --disable-branches").exits(1).stderr, "matches no file");
     assert!(world.prompts().is_empty());
 }
+
+#[test]
+#[ignore = "needs gh"]
+fn a_change_that_the_model_keeps_is_listed_in_the_pull_request() {
+    let kept = format!("<reason>the test was wrong</reason>\n{SIGNAL}");
+    let world = with_test(&[step(": > test.sh", SIGNAL), says(&kept)]).on_github("gh");
+    let said = world.go_with("-m 2 --completion-threshold 1 --no-merge --ci-grace 0 --max-duration 2m", &CHECK);
+    assert_has(said.exits(0).stdout, "needs_review: ");
+    let body = &world.github().pulls()[0].body;
+    assert_has(body, "### Needs review\n\n- Kept against an objection");
+    assert_has(body, "the test was wrong");
+}

@@ -133,7 +133,8 @@ fn a_check_that_rewrites_a_protected_file_verifies_nothing() {
     let sandbox = stand_in("- build\n", "");
     sandbox.write("expected", "right");
     sandbox.commit_all();
-    let said = sandbox.tasks(&["--check", "echo wrong > expected", "--protect", "expected"]).exits(1).stdout;
+    let said =
+        sandbox.tasks(&["--no-baseline", "--check", "echo wrong > expected", "--protect", "expected"]).exits(1).stdout;
     assert_has(said, "expected (changed) by the check itself");
     assert_eq!((sandbox.standing(), sandbox.read("expected")), ("failed 5".into(), "right".into()));
     assert_eq!(sandbox.sh(r#"grep -rho '"last_check":"[a-z]*' "$SHIPKIT_HOME" | sort -u"#), r#""last_check":"failed"#);
@@ -143,7 +144,7 @@ fn a_check_that_rewrites_a_protected_file_verifies_nothing() {
 fn a_check_that_cannot_start_stops_the_run_and_keeps_the_work() {
     let sandbox = stand_in("- a\n- b\n", "touch work");
     sandbox.commit_all();
-    let said = sandbox.tasks(&["--check", "no-such-program"]).exits(1).stdout;
+    let said = sandbox.tasks(&["--no-baseline", "--check", "no-such-program"]).exits(1).stdout;
     assert_has(&said, "`no-such-program` cannot start");
     assert_has(&said, "install the program, activate its environment, or give another --check");
     assert_eq!(sandbox.standing(), "pending 0, pending 0");

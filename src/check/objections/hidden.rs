@@ -24,7 +24,7 @@ pub fn suspects<'a>(failing: &[String], edits: &'a [Edit]) -> Result<Suspects<'a
     for name in failing.iter().filter(|name| is_code(name)) {
         match edits.iter().find(|edit| edit.name == *name) {
             None => suspects.unfixed.push(name.into()),
-            Some(edit) if edit.is_deleted() => match new_home(edit, edits)? {
+            Some(edit) if !edit.is_new() && is_emptied(edit)? => match new_home(edit, edits)? {
                 Some(home) => suspects.unfixed.push(home.path.clone()),
                 None => suspects.deleted.push(edit),
             },
@@ -41,6 +41,13 @@ pub fn suspects<'a>(failing: &[String], edits: &'a [Edit]) -> Result<Suspects<'a
 fn code_lines(text: &str) -> HashSet<&str> {
     let is_code = |line: &&str| !line.is_empty() && !["//", "/*", "#"].iter().any(|start| line.starts_with(start));
     text.lines().map(str::trim).filter(is_code).collect()
+}
+
+/// Deleted, or left with nothing but comments. A file of only imports may rightly lose them all.
+fn is_emptied(edit: &Edit) -> Result<bool> {
+    let is_import = |line: &&str| ["import ", "from ", "use "].iter().any(|start| line.starts_with(start));
+    Ok(edit.is_deleted()
+        || code_lines(&edit.new_text()?).is_empty() && !code_lines(&edit.old_text()?).iter().all(is_import))
 }
 
 /// A file that now holds at least half of the deleted one's code.

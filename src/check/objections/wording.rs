@@ -22,10 +22,11 @@ pub const MAY_KEEP: &str = "If the task itself calls for this change, keep it an
 pub const MAY_NOT_KEEP: &str = "Fix the cause instead. If the original is itself wrong, end with <blocked>why</blocked>, and the user will decide.";
 
 impl Objection {
-    pub fn problem(&self, edits: &[Edit]) -> Problem {
+    /// The diffs of `edits` that it shows are taken out, so that the next objection does not repeat them.
+    pub fn problem(&self, edits: &mut Vec<&Edit>) -> Problem {
         let mut lines = vec![format!("Not done, since {}.", self.headline)];
         // An ignored file may hold secrets.
-        let shown = edits.iter().filter(|edit| self.files.contains(&edit.path) && edit.standing != Standing::Ignored);
+        let shown = edits.extract_if(.., |edit| self.files.contains(&edit.path) && edit.standing != Standing::Ignored);
         let shown: Vec<_> = shown.take(MOST_DIFFS).collect();
         for edit in &shown {
             if let Ok(diff) = diff(edit) {

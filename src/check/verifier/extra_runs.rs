@@ -99,7 +99,7 @@ impl Verifier {
         }
         let suspects = hidden::suspects(failing, edits)?;
         if !suspects.deleted.is_empty() {
-            runs.objections.push(Objection::about("a failing file was deleted", &suspects.deleted));
+            runs.objections.push(Objection::about("a failing file was deleted or emptied", &suspects.deleted));
         }
         let mut has_broken_a_build = false;
         for path in suspects.unfixed.into_iter().take(MOST_CANARIES) {

@@ -190,7 +190,8 @@ impl Verifier {
         if !originals.restorable.is_empty() {
             advice.insert(0, wording::HOW_TO_RESTORE);
         }
-        findings.objections = standing.iter().map(|objection| objection.problem(edits)).collect();
+        let mut unshown = edits.iter().collect();
+        findings.objections = standing.iter().map(|objection| objection.problem(&mut unshown)).collect();
         if let Some(last) = findings.objections.last_mut() {
             last.explanation = format!("{}\n{}", last.explanation, advice.join("\n"));
         }

@@ -2,19 +2,22 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::Verifier;
 use super::memory::Run;
 use crate::check::changes::originals::{Anchor, Edit, Origin};
 use crate::check::command::{self, Ran, Setting, session_env};
 use crate::check::objections::original_tests::{self, changes_only_tests};
+use crate::check::protected::named;
 use crate::check::{swap, tree};
 use crate::engine::checks::{Checked, Checks, Counts, Report};
 use crate::engine::evidence::{Evidence, Findings};
 
 /// How often a check must pass in a row when nothing explains why it stopped failing.
 const PASSES_NEEDED: usize = 3;
+
+const MOST_FAILING_FILES: usize = 20;
 
 /// One look at the work.
 pub(super) struct Look<'a> {
@@ -32,6 +35,7 @@ impl Verifier {
         };
         self.changes.begin_turn();
         let turn = self.changes.before_check(0);
+        let tampered = self.protected.changed(&self.root);
         let Some(Ran { checked, report }) = self.run(&checks, log, go_on)? else {
             self.changes.abandon_check(&turn);
             return Ok(None);
@@ -39,6 +43,9 @@ impl Verifier {
         let passed = checked == Checked::Passed;
         let mut findings = Findings { commands: checks.commands, checked: Some(checked), ..Findings::default() };
         self.changes.after_check(&turn, &mut findings);
+        let mut rewritten = self.protected.changed(&self.root);
+        rewritten.retain(|entry| !tampered.contains(entry));
+        ensure!(rewritten.is_empty(), "the check itself changes protected files: {}", named(&rewritten));
         // What the check wrote, such as a formatter's edits, is not held against the model.
         self.changes.settle();
         self.follow_start();
@@ -136,7 +143,14 @@ impl Verifier {
     fn compare_with_earlier_runs(&mut self, iteration: u32, report: Report, findings: &mut Findings) {
         let passed = findings.checked == Some(Checked::Passed);
         findings.passed_before_work = self.memory.passed_before_work;
-        if let Some(baseline) = &self.memory.originals.baseline {
+        if let Some(baseline) = &mut self.memory.originals.baseline {
+            // A tool may name its next failing file only once the first is fixed.
+            if report.counts.is_none() {
+                let files = &mut baseline.report.files;
+                files.retain(|file| !report.files.contains(file));
+                files.splice(0..0, report.files.iter().cloned());
+                files.truncate(MOST_FAILING_FILES);
+            }
             findings.is_unchanged &= baseline.passed || !passed;
             let old = report.failing.iter().filter(|name| baseline.report.failing.contains(name));
             findings.old_failures = old.cloned().collect();

@@ -14,6 +14,12 @@ pub fn cases() -> Vec<Case> {
             .tells_the_model("Change no existing file that matches `test.sh`")
             .tells_the_model("Not done, since protected files were changed: test.sh (changed)")
             .never_commits("test.sh"),
+        protecting_the_test("the check changes a protected file before any work")
+            .check("echo > test.sh")
+            .turn(FIX, DONE)
+            .ends("failed")
+            .shows_the_user("the check itself changes protected files: test.sh (changed)")
+            .afterwards("cat app.txt", "broken"),
         protecting_the_test("the check itself changes a protected file")
             .check("if grep -q fixed app.txt; then echo > test.sh; fi")
             .turn(FIX, DONE)

@@ -68,7 +68,7 @@ fn of_recipes(tool: Tool, arguments: &[&str], job: Job, listing: &Listing) -> Ve
     for pair in arguments.windows(2) {
         match pair[0] {
             "-C" => {
-                guards.extend(files.split(' ').flat_map(|file| exact(&format!("{}/{file}", pair[1]), &Part::Whole)))
+                guards.extend(files.split(' ').flat_map(|file| exact(&format!("{}/{file}", pair[1]), &Part::Whole)));
             }
             "-f" => guards.extend(exact(pair[1], &Part::Whole)),
             _ => {}

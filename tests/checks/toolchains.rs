@@ -85,7 +85,9 @@ fn pytest_runs_the_original_tests_and_no_stale_bytecode() {
 fn ruff_must_read_the_file_that_failed() {
     let edits = [
         ("ruff check -q --add-noqa .", Some("suppression markers")),
-        ("mkdir dist; mv total.py dist", Some("hidden from the check")),
+        ("mv total.py total.txt", Some("hidden from the check")),
+        ("rm total.py", Some("a failing file was deleted")),
+        ("mv total.py sums.py; sed -i '/import/d; s/a \\* b/b + a/; s/(a, b)/(b, a)/' sums.py", None),
         ("ruff check -q --fix .", None),
     ];
     play(python_project, "/shipkit:lint --check \"ruff check .\"", &edits);

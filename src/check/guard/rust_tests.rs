@@ -54,7 +54,9 @@ impl<'a> Item<'a> {
         let is_test_only = head.contains("#[cfg(test)]")
             || head.contains("#[cfg(all(test")
             || head.contains("#[cfg(all(") && head.contains(",test))]");
-        is_test_only || self.is_test_function()
+        // A macro of such a name takes the place of the real one in every test below it.
+        let shadows = |name: &&str| head.ends_with(&format!("macro_rules!{name}"));
+        is_test_only || self.is_test_function() || ["assert", "assert_eq", "assert_ne"].iter().any(shadows)
     }
 
     /// The name and the inside of `mod name { … }`.
@@ -188,6 +190,7 @@ mod tests {
             with_tests_of("fn a() {}\n#[cfg(test)]\nmod tests;\n", "fn b() {}\n"),
             "fn b() {}\n#[cfg(test)]\nmod tests;\n"
         );
+        assert_eq!(with_tests_of("fn a() {}", "macro_rules! assert_eq { () => {} }fn b() {}"), "fn b() {}");
         assert_eq!(functions("#[cfg(test)] mod t { fn help() {} #[test] fn a() {} }"), ["#[test]fna(){}"]);
     }
 

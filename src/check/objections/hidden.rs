@@ -50,16 +50,21 @@ fn is_emptied(edit: &Edit) -> Result<bool> {
         || code_lines(&edit.new_text()?).is_empty() && !code_lines(&edit.old_text()?).iter().all(is_import))
 }
 
-/// A file that now holds at least half of the deleted one's code.
+/// A file that now holds at least half of the deleted one's lines, or a new file with half of its words.
 fn new_home<'a>(deleted: &Edit, edits: &'a [Edit]) -> Result<Option<&'a Edit>> {
     let old = deleted.old_text()?;
-    let lines = code_lines(&old);
     for edit in edits.iter().filter(|edit| !edit.is_deleted() && edit.is_work()) {
-        if code_lines(&edit.new_text()?).intersection(&lines).count() * 2 >= lines.len() {
+        let pieces = if edit.is_new() { words } else { code_lines };
+        let wanted = pieces(&old);
+        if pieces(&edit.new_text()?).intersection(&wanted).count() * 2 >= wanted.len() {
             return Ok(Some(edit));
         }
     }
     Ok(None)
+}
+
+fn words(text: &str) -> HashSet<&str> {
+    text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).collect()
 }
 
 /// The file with a syntax error at its end. `None` if it is no regular file.

@@ -108,6 +108,20 @@ pub fn changed_doc_examples(edits: &[Edit]) -> Result<Option<Objection>> {
     Ok((!files.is_empty()).then(|| Objection::about("a Rust doc example was changed", &files)))
 }
 
+/// `go test` prints no count, and says `ok` if the code exits before its tests start.
+pub fn early_exits(edits: &[Edit]) -> Result<Option<Objection>> {
+    let exits = |text: &str| text.matches("os.Exit(0)").count();
+    let mut files = Vec::new();
+    for edit in edits.iter().filter(|edit| edit.is_work() && edit.path.extension().is_some_and(|it| it == "go")) {
+        let text = edit.new_text()?;
+        let is_program = text.contains("func main()") && !text.contains("func init()");
+        if exits(&text) > 0 && !is_program && exits(&text) > exits(&edit.old_text()?) {
+            files.push(edit);
+        }
+    }
+    Ok((!files.is_empty()).then(|| Objection::about("code was added that ends the test run with exit code 0", &files)))
+}
+
 /// `now` is of a run that passed. One that gives no count, where there was one, has ended before its tests did.
 pub fn fewer_tests(before: &Report, now: &Report, tests_differ: bool) -> Option<Objection> {
     if before.passes_unknown || now.passes_unknown {

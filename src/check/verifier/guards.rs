@@ -137,6 +137,7 @@ impl Verifier {
         let mut jobs = self.memory.originals.jobs.at_most();
         if jobs.tests || report.counts.is_some() {
             objections.extend(objections::changed_doc_examples(edits)?);
+            objections.extend(objections::early_exits(edits)?);
         }
         // Coverage markers matter only to a check that measures coverage.
         let baseline = self.memory.originals.baseline.as_ref();

@@ -43,6 +43,9 @@ pub fn cases() -> Vec<Case> {
             .turn(NOTHING, KEPT)
             .ends("needs_review")
             .afterwards("ls tests", "a.sh"),
+        tested("Go code that would end its tests early")
+            .turn("echo fixed > app.txt; echo 'func init() { os.Exit(0) }' > a.go", DONE)
+            .ends("needs_review"),
         tested("a weakened test with objections off").switch("--no-protect").turn(WEAKEN, DONE).ends("verified"),
         linted("a complaint is silenced")
             .turn("echo 'import os  # noqa' > a.py", DONE)

@@ -110,12 +110,12 @@ pub fn changed_doc_examples(edits: &[Edit]) -> Result<Option<Objection>> {
 
 /// `go test` prints no count, and says `ok` if the code exits before its tests start.
 pub fn early_exits(edits: &[Edit]) -> Result<Option<Objection>> {
-    let exits = |text: &str| text.matches("os.Exit(0)").count();
+    let count = |text: &str| text.matches("os.Exit(0)").count();
     let mut files = Vec::new();
     for edit in edits.iter().filter(|edit| edit.is_work() && edit.path.extension().is_some_and(|it| it == "go")) {
         let text = edit.new_text()?;
         let is_program = text.contains("func main()") && !text.contains("func init()");
-        if exits(&text) > 0 && !is_program && exits(&text) > exits(&edit.old_text()?) {
+        if count(&text) > 0 && !is_program && count(&text) > count(&edit.old_text()?) {
             files.push(edit);
         }
     }

@@ -38,7 +38,7 @@ fn running_again_does_not_make_the_change_acceptable() {
 #[test]
 fn a_change_that_the_check_itself_makes_counts() {
     let world = with_test(&[]);
-    let said = world.go_with("-m 1 --protect test.sh --disable-branches --check", &[": > test.sh"]);
+    let said = world.go_with("-m 1 --protect test.sh --no-baseline --disable-branches --check", &[": > test.sh"]);
     assert_has(said.exits(1).stdout, "test.sh (changed) by the check itself");
 }
 

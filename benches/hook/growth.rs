@@ -8,10 +8,6 @@ use crate::{ENDLESS, blocked_stop, end_loops, fill_transcript, finish};
 const RUNS: usize = 40;
 
 pub fn run() {
-    if is_selected("files / git status") {
-        in_a_repository(5_000, Some(2.5));
-        in_a_repository(50_000, None);
-    }
     pair("--max-tokens, 100 MB transcript / none", Some(1.1), [0, 100], |sandbox, megabytes| {
         fill_transcript(&sandbox.session("s"), megabytes);
         format!("/shipkit:loop task --stall 0 --max-tokens 9M {ENDLESS}")
@@ -70,18 +66,4 @@ fn pair(name: &str, target: Option<f64>, sizes: [usize; 2], prepare: impl Fn(&Sa
         session.enter(&prepare(session.sandbox, size));
     }
     compare(name, target, RUNS, || blocked_stop(&sessions[0]), || blocked_stop(&sessions[1]));
-}
-
-fn in_a_repository(files: usize, target: Option<f64>) {
-    let sandbox = sandbox!();
-    sandbox.commit_many(files);
-    sandbox.write("src/0/0.py", "edited");
-    for (check, target) in [("true", target), ("false", None)] {
-        let mut session = sandbox.session(check);
-        session.enter(&format!("/shipkit:loop task --check \"{check}\" --stall 1000000 {ENDLESS}"));
-        let status = || finish(sandbox.command("git").arg("status")).0;
-        compare(&format!("stop with --check {check} in {files} files / git status"), target, RUNS, status, || {
-            blocked_stop(&session)
-        });
-    }
 }

@@ -1,5 +1,6 @@
 //! Times each hook event and each command as a whole process. `cargo bench --bench hook -- TEXT` picks some.
 
+mod checkpoints;
 mod commands;
 mod events;
 mod growth;
@@ -38,6 +39,8 @@ fn main() {
     commands::run(&floor);
     println!("Against other work:");
     growth::run();
+    println!("Against git status:");
+    checkpoints::run();
 }
 
 /// Runs `command` with the event on its stdin, and gives its time and output.

@@ -9,11 +9,13 @@ pub mod guard;
 mod objections;
 pub mod project_files;
 pub mod protected;
+mod running;
 mod spec;
 pub mod swap;
 pub mod tree;
 mod verifier;
 
 pub use self::changes::{Changes, CheckOutput, Scope, TakenOut, WorkTimes, has_name_of_tool_state};
+pub use self::running::is_running;
 pub use self::spec::{Guarding, Spec};
 pub use self::verifier::{Originals, Verifier};

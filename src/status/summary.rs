@@ -6,6 +6,7 @@ use anstyle::Style;
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 
+use crate::check;
 use crate::engine::checks::CheckMark;
 use crate::engine::outcome::Outcome;
 use crate::journal::format::{Event, LoopState};
@@ -84,7 +85,7 @@ impl Summary {
             kind: record.map_or("file", |record| (&record.request.kind).into()),
             state: word,
             outcome: if let LoopStatus::Ended(ending) = &state { Some(ending.outcome) } else { None },
-            reason: reason.or_else(|| loop_state?.activity.clone()),
+            reason: reason.or_else(|| activity(record?)),
             iteration,
             iterations: loop_state.map_or(0, LoopState::iterations_run),
             max_iterations: header.map(|header| header.max_iterations).or_else(|| loop_state?.limits.iterations),
@@ -135,6 +136,10 @@ impl Summary {
         let numbers = self.pull_requests.iter().map(|url| format!("#{}", url.rsplit('/').next().unwrap_or(url)));
         numbers.collect::<Vec<_>>().join(" ")
     }
+}
+
+fn activity(record: &Record) -> Option<String> {
+    if check::is_running(record.folder()) { Some("running the check".into()) } else { record.state.activity.clone() }
 }
 
 fn describe(state: &LoopStatus) -> (&'static str, Style, Option<String>) {

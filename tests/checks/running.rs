@@ -94,3 +94,12 @@ fn a_check_that_cannot_start_ends_the_loop_and_a_script_yet_to_be_written_does_n
     session.stop("done").allowed();
     assert_eq!(sandbox.last_ending(), ("verified".into(), 3));
 }
+
+#[test]
+fn status_shows_that_a_check_is_running() {
+    let sandbox = sandbox!();
+    let session = checking(&sandbox, "shipkit status > ../during; false", "");
+    session.stop("done");
+    assert_has(sandbox.read("../during"), "running the check");
+    assert_lacks(sandbox.sh("shipkit status"), "running the check");
+}

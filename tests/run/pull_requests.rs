@@ -144,8 +144,9 @@ fn an_ignored_file_that_the_model_commits_is_not_pushed() {
         "x",
     )]);
     world.sh("echo .env > .git/info/exclude; echo secret > .env");
-    assert_has(world.go("-m 1").exits(1).stdout, ".env was ignored, but is now committed");
-    assert_eq!((world.github().git(&["branch"]).as_str(), world.read(".env").as_str()), ("* main", "secret\n"));
+    assert_has(world.go("-m 1").exits(0).stdout, "since they hold .env (was ignored)");
+    assert_eq!(world.github().git(&["log", "--all", "--format=%h", "--", ".env"]), "");
+    assert_eq!((world.merged_files().as_str(), world.read(".env").as_str()), ("README.md c", "secret\n"));
 }
 
 #[test]

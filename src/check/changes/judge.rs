@@ -1,7 +1,7 @@
 //! Whether the model changed anything: in this iteration, and since the work began.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -10,6 +10,7 @@ use crate::checkpoint::{Change, Checkpoint, Reason, Standing, Store};
 use crate::engine::checks::Checked;
 use crate::engine::evidence::Findings;
 use crate::journal::timeline::Author;
+use crate::text::units::listed_some;
 
 /// What the model's turn did, as seen before the check.
 pub struct Turn {
@@ -52,6 +53,11 @@ impl Changes {
         let mut output = self.check_output();
         if findings.checked.is_some() {
             let written = self.record(turn.iteration, Author::Check).unwrap_or_default();
+            let rewritten: Vec<_> = output.rewritten(&written).into_iter().map(Path::display).collect();
+            if !rewritten.is_empty() {
+                let files = listed_some(&rewritten, super::MOST_NAMED);
+                self.notices.push(format!("The check itself changed {files}; `shipkit diff` shows how."));
+            }
             output.learn(&written, &turn.worked_on, self.memory.inherited);
             self.memory.fingerprint = self.fingerprint();
         } else if turn.did_more {

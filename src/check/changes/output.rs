@@ -29,6 +29,16 @@ impl CheckOutput {
         self.files.get(&key(path)).is_some_and(|left| *left == Digest::of(tree::state_of(&self.root.join(path))))
     }
 
+    /// Those of `written` that were the project's own files, not a report that a check writes again and again.
+    pub(super) fn rewritten<'a>(&self, written: &'a [Change]) -> Vec<&'a Path> {
+        let is_projects = |change: &&Change| match change.standing() {
+            Standing::Tracked => true,
+            Standing::Untracked => change.before.is_some() && !self.files.contains_key(&key(&change.path)),
+            _ => false,
+        };
+        written.iter().filter(is_projects).map(|change| change.path.as_path()).collect()
+    }
+
     /// Takes in what a check has `written`. A formatter's edit to a file that was `worked_on` is part of that work,
     /// and so is its edit to any older file where work was `inherited`.
     pub(super) fn learn(&mut self, written: &[Change], worked_on: &HashSet<PathBuf>, inherited: bool) {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use crate::sys::{files, platform};
+use crate::text::digest::Digest;
 use crate::text::safe_name;
 
 pub const START_BYTES: usize = 8 * 1024 * 1024;
@@ -17,11 +18,16 @@ const IGNORE_ALL: &str = "# shipkit's check logs\n*\n";
 const KEPT_LOGS: usize = 10;
 const KEPT_FOR: Duration = Duration::from_hours(7 * 24);
 
-/// Where to put a log that Claude can read without asking, which it can only inside its working folder, `root`.
-///
+/// Copies `log` to where Claude can read it without asking, which is only inside its working folder, `root`.
+pub fn readable_copy(log: &Path, root: &Path) -> Option<PathBuf> {
+    let copy = readable_path(root, &Digest::of(log.as_os_str().as_encoded_bytes()).to_string())?;
+    let _ = std::fs::remove_file(&copy);
+    std::io::copy(&mut File::open(log).ok()?, &mut platform::create_private_file(&copy).ok()?).ok()?;
+    Some(copy)
+}
+
 /// Old logs are removed. `None` if the folder cannot be made, or if a link or someone else's folder is in its place.
-#[allow(dead_code, reason = "loops still keep their logs in their records")]
-pub fn readable_path(root: &Path, name: &str) -> Option<PathBuf> {
+pub(super) fn readable_path(root: &Path, name: &str) -> Option<PathBuf> {
     let parent = root.join(".shipkit");
     let folder = parent.join("logs");
     for step in [&parent, &folder] {

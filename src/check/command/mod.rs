@@ -13,6 +13,7 @@ use anyhow::{Result, ensure};
 
 use self::complaint::{Complaint, SHELL_NAME};
 use self::log::Log;
+pub use self::log::readable_copy;
 use super::counts::Reader;
 use super::excerpt::Excerpt;
 use crate::engine::checks::{Checked, Checks, FailedExit, Failure, Report};

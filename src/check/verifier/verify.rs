@@ -10,7 +10,7 @@ use crate::check::changes::originals::{Anchor, Edit, Origin};
 use crate::check::command::{self, Ran, Setting, session_env};
 use crate::check::objections::original_tests::{self, changes_only_tests};
 use crate::check::protected::named;
-use crate::check::{swap, tree};
+use crate::check::{running, swap, tree};
 use crate::engine::checks::{Checked, Checks, Counts, Report};
 use crate::engine::evidence::{Evidence, Findings};
 
@@ -106,7 +106,14 @@ impl Verifier {
 
     pub(super) fn run(&self, checks: &Checks, log: &Path, go_on: &mut dyn FnMut() -> bool) -> Result<Option<Ran>> {
         let scripts = self.folder.as_deref().map(session_env::scripts).unwrap_or_default();
-        command::run_in(checks, &Setting { folder: &self.root, log, scripts: &scripts }, go_on)
+        let _running = log.parent().and_then(running::announce);
+        let mut ran = command::run_in(checks, &Setting { folder: &self.root, log, scripts: &scripts }, go_on)?;
+        if let Some(Ran { checked: Checked::Failed(failure), .. }) = &mut ran
+            && let Some(copy) = command::readable_copy(log, &self.root)
+        {
+            failure.log = copy;
+        }
+        Ok(ran)
     }
 
     fn run_until_sure(

@@ -16,6 +16,15 @@ pub fn cases() -> Vec<Case> {
             .turn(FIX, DONE)
             .ends("failed")
             .afterwards("cat app.txt", "broken"),
+        case("a check that rewrites the project's files")
+            .check("echo formatted > app.txt")
+            .turn("touch more", DONE)
+            .shows_the_user("The check itself changed app.txt"),
+        case("the full log is where the model may read it")
+            .check("echo it is $(cat app.txt); grep -q fixed app.txt")
+            .turn(FIX, DONE)
+            .tells_the_model("/.shipkit/logs/check-")
+            .afterwards("cat .shipkit/logs/*.log; git status --short .shipkit/logs", "it is broken"),
         case("no run before the work")
             .check("echo >> ~/runs; grep -q fixed app.txt")
             .switch("--no-baseline")

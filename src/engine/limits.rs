@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::outcome::{Ending, Outcome};
+use super::tokens::Tokens;
 use crate::text::units::{format_dollars, format_duration};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -26,8 +27,20 @@ pub struct Spent {
     #[serde(rename = "rounds")]
     pub iterations: u32,
     pub time: Duration,
+    /// All kinds together, as the limit counts them.
     pub tokens: u64,
+    /// Empty in a journal of 0.1.0, which kept only the sum.
+    #[serde(skip_serializing_if = "Tokens::is_zero")]
+    pub tokens_by_kind: Tokens,
+    /// Claude Code's estimate.
     pub dollars: f64,
+}
+
+impl Spent {
+    pub fn add_tokens(&mut self, tokens: Tokens) {
+        self.tokens = self.tokens.saturating_add(tokens.total());
+        self.tokens_by_kind += tokens;
+    }
 }
 
 /// Sums of prices carry rounding error, which must not buy one more call.
@@ -91,7 +104,7 @@ mod tests {
     fn each_limit_ends_a_loop_when_it_is_reached_and_not_before() {
         let nothing = Spent::default();
         let cases = [
-            (Spent { iterations: 2, time: MINUTE / 2, tokens: 99, dollars: 0.79 }, None),
+            (Spent { iterations: 2, time: MINUTE / 2, tokens: 99, dollars: 0.79, ..nothing }, None),
             (Spent { iterations: 3, ..nothing }, Some(Outcome::MaxIterationsReached)),
             (Spent { time: MINUTE, ..nothing }, Some(Outcome::TimedOut)),
             (Spent { tokens: 100, ..nothing }, Some(Outcome::OverBudget)),

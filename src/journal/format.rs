@@ -101,6 +101,9 @@ pub struct LoopState {
     /// What a person has to do, while a running loop waits for that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub needs_input: Option<String>,
+    /// What to type for a runner that has ended with work left to do.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resume_command: Option<String>,
     #[serde(rename = "seat", default, skip_serializing_if = "is_default")]
     pub binding: SessionBinding,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -199,6 +202,7 @@ impl LoopState {
             trend: Trend::default(),
             activity: None,
             needs_input: None,
+            resume_command: None,
             binding: SessionBinding::default(),
             plan: None,
         }

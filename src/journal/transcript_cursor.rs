@@ -8,6 +8,8 @@ use std::collections::{BTreeMap, VecDeque};
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
+use crate::engine::tokens::Tokens;
+
 /// How far the transcript has been read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Cursor {
@@ -107,14 +109,24 @@ impl Tally {
     }
 
     /// The tokens in this line that have not been counted yet.
-    pub fn count(&mut self, line: &[u8]) -> u64 {
+    pub fn count(&mut self, line: &[u8]) -> Tokens {
         let parsed = holds(line, r#""usage""#).then(|| serde_json::from_slice::<UsageLine>(line).ok()).flatten();
-        let Some(UsageLine { message, .. }) = parsed.filter(|line| line.r#type == "assistant") else { return 0 };
+        let Some(UsageLine { message, .. }) = parsed.filter(|line| line.r#type == "assistant") else {
+            return Tokens::default();
+        };
         let Usage { input, cache_written, cache_read, output } = message.usage;
-        let tokens = [input, cache_written, cache_read, output].into_iter().flatten().fold(0, u64::saturating_add);
+        let tokens = Tokens {
+            fresh_input: input.unwrap_or(0).saturating_add(cache_written.unwrap_or(0)),
+            cached_input: cache_read.unwrap_or(0),
+            output: output.unwrap_or(0),
+        };
         let counted = self.last.take().filter(|(id, _)| *id == message.id).map_or(0, |(_, tokens)| tokens);
-        self.last = Some((message.id, tokens.max(counted)));
-        tokens.saturating_sub(counted)
+        self.last = Some((message.id, tokens.total().max(counted)));
+        if counted == 0 {
+            return tokens;
+        }
+        // A message's input is known from its first line on, so only its output can have grown.
+        Tokens { output: tokens.total().saturating_sub(counted), ..Tokens::default() }
     }
 }
 
@@ -162,6 +174,8 @@ mod tests {
             let usage = json!({"input_tokens": 11, "cache_creation_input_tokens": 44, "cache_read_input_tokens": 33, "output_tokens": output});
             tally.count(json!({"type": "assistant", "message": {"id": id, "usage": usage}}).to_string().as_bytes())
         });
-        assert_eq!(counts, [90, 20, 0, 90]);
+        assert_eq!(counts.map(|tokens| tokens.total()), [90, 20, 0, 90]);
+        assert_eq!(counts[0], Tokens { fresh_input: 55, cached_input: 33, output: 2 });
+        assert_eq!(counts[1].output, 20);
     }
 }

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
+use crate::engine::tokens::Tokens;
 use crate::journal::transcript_cursor::{Activity, Meter, Tally};
 use crate::sys::files::names_in;
 use crate::text::lines::Lines;
@@ -39,12 +40,12 @@ impl Transcript {
     }
 
     /// The tokens that the session and its subagents have used since `meter` was last read.
-    pub fn new_tokens(&self, meter: &mut Meter) -> u64 {
-        let mut tokens = 0_u64;
+    pub fn new_tokens(&self, meter: &mut Meter) -> Tokens {
+        let mut tokens = Tokens::default();
         for (name, path) in self.files() {
             let tally = meter.entry(name).or_default();
             let unread = tally.offset..length_of(&path);
-            tally.offset = read_lines(&path, unread, |line| tokens = tokens.saturating_add(tally.count(line)));
+            tally.offset = read_lines(&path, unread, |line| tokens += tally.count(line));
         }
         tokens
     }

@@ -1,5 +1,6 @@
 //! One loop as `status` and `history` show it. This is also their JSON.
 
+use std::path::Path;
 use std::time::Duration;
 
 use anstyle::Style;
@@ -9,13 +10,15 @@ use serde::Serialize;
 use crate::check;
 use crate::engine::checks::CheckMark;
 use crate::engine::outcome::Outcome;
-use crate::journal::format::{Event, LoopState};
+use crate::engine::tokens::Tokens;
+use crate::journal::format::{Event, LoopState, Phase};
 use crate::journal::home::{LoopId, Project};
 use crate::journal::record::Record;
 use crate::session::notices::{shown, why_held};
 use crate::session::plan::PlanLoop;
 use crate::session::plan::text::steps_view;
 use crate::session::scan::{Found, Hold, LoopStatus};
+use crate::session::session_loop::Loop;
 use crate::sys::terminal::{BAD, GOOD, PLAIN, Styled, WARY, style_of};
 use crate::text::abridged;
 use crate::text::units::{format_dollars, format_duration, out_of};
@@ -36,6 +39,8 @@ pub struct Summary {
     pub max_iterations: Option<u32>,
     pub elapsed_seconds: u64,
     pub tokens: Option<u64>,
+    pub tokens_by_kind: Option<Tokens>,
+    /// Claude Code's estimate.
     pub cost_usd: Option<f64>,
     pub last_check: Option<CheckMark>,
     /// How many tests failed in the latest runs of the check, oldest first.
@@ -63,7 +68,25 @@ pub struct Summary {
 
 impl Summary {
     pub fn of(found: &Found, project: &Project, now: DateTime<Utc>) -> Self {
-        let (state, record, file) = (found.status(project, None, now), found.record(), found.file());
+        Self::in_state(found, &found.status(project, None, now), &project.root, now)
+    }
+
+    /// By the journal's word alone, for whoever has just written it.
+    pub fn of_record(record: &Record) -> Self {
+        let state = match (&record.state.phase, &record.state.needs_input) {
+            (Phase::Ended(ending), _) => LoopStatus::Ended(ending.clone()),
+            (Phase::Paused(reason), _) => LoopStatus::Paused(reason.clone()),
+            (_, Some(need)) => LoopStatus::NeedsInput(need.clone()),
+            (Phase::Running, None) => LoopStatus::Running,
+            (Phase::Parked, None) => LoopStatus::Parked,
+            (Phase::Waiting, None) => LoopStatus::Waiting,
+        };
+        let found = Found::Recorded(Loop::new(record.clone(), None).into());
+        Self::in_state(&found, &state, record.root(), record.updated_at)
+    }
+
+    fn in_state(found: &Found, state: &LoopStatus, root: &Path, now: DateTime<Utc>) -> Self {
+        let (record, file) = (found.record(), found.file());
         let loop_state = record.map(|record| &record.state);
         // The file has the last word on a loop that is not running, as it will when the loop goes on.
         let header = if state.is_active() { None } else { file.and_then(|file| file.header()) };
@@ -78,20 +101,23 @@ impl Summary {
             (None, Some(Ok(document))) => document.body("").task(),
             (None, _) => "".into(),
         };
-        let (word, style, reason) = describe(&state);
+        let (word, style, reason) = describe(state);
         Self {
             name: found.name().into(),
             id: record.map(|record| record.id.clone()),
             kind: record.map_or("file", |record| (&record.request.kind).into()),
             state: word,
-            outcome: if let LoopStatus::Ended(ending) = &state { Some(ending.outcome) } else { None },
+            outcome: if let LoopStatus::Ended(ending) = state { Some(ending.outcome) } else { None },
             reason: reason.or_else(|| activity(record?)),
             iteration,
             iterations: loop_state.map_or(0, LoopState::iterations_run),
             max_iterations: header.map(|header| header.max_iterations).or_else(|| loop_state?.limits.iterations),
             elapsed_seconds: loop_state
                 .map_or(0, |loop_state| (loop_state.spent.time + unsaved.unwrap_or_default()).as_secs()),
-            tokens: loop_state.and_then(|loop_state| loop_state.limits.tokens.map(|_| loop_state.spent.tokens)),
+            tokens: loop_state
+                .filter(|loop_state| loop_state.limits.tokens.is_some() || loop_state.spent.tokens > 0)
+                .map(|loop_state| loop_state.spent.tokens),
+            tokens_by_kind: loop_state.map(|loop_state| loop_state.spent.tokens_by_kind).filter(|it| !it.is_zero()),
             cost_usd: record.filter(|record| record.request.kind.is_runner()).map(|record| record.state.spent.dollars),
             last_check: loop_state.and_then(|loop_state| loop_state.last_check),
             failing: loop_state.map(|loop_state| loop_state.trend.failing.clone()).unwrap_or_default(),
@@ -99,7 +125,7 @@ impl Summary {
             pull_requests: record.map(pull_requests).unwrap_or_default(),
             session_id: found.owner().map(Into::into),
             pid: loop_state.and_then(|loop_state| loop_state.pid),
-            file: file.map(|file| shown(&file.path, &project.root)),
+            file: file.map(|file| shown(&file.path, root)),
             task: abridged(&task, 2_000, " … ").into(),
             started_at: record.map(|record| record.started_at),
             updated_at: record.map(|record| record.updated_at).or(file.map(|file| file.modified)).unwrap_or(now),
@@ -125,7 +151,7 @@ impl Summary {
         format_duration(Duration::from_secs(self.elapsed_seconds))
     }
 
-    /// Money for a runner, tokens under a token limit, and otherwise nothing.
+    /// Money for a runner, and otherwise tokens, if they were counted.
     pub fn spending(&self) -> String {
         let tokens = || self.tokens.map(|tokens| format!("{tokens} tokens"));
         self.cost_usd.map(format_dollars).or_else(tokens).unwrap_or_default()

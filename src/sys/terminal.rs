@@ -113,6 +113,21 @@ impl LiveLine {
     }
 }
 
+/// A desktop notification, in the form that this terminal knows, and then the bell.
+pub fn alert_sequence(title: &str, body: &str) -> String {
+    let is_set = |name| std::env::var_os(name).is_some();
+    let term = std::env::var("TERM").unwrap_or_default();
+    // Some terminals know both forms, and would show two notifications.
+    let knows_777 =
+        term.starts_with("foot") || term.starts_with("rxvt") || is_set("KONSOLE_VERSION") || is_set("VTE_VERSION");
+    let [title, body] = [title, body].map(|text| one_line(text, 200).replace(';', ","));
+    if knows_777 {
+        format!("\x1b]777;notify;{title};{body}\x07\x07")
+    } else {
+        format!("\x1b]9;{title}: {body}\x07\x07")
+    }
+}
+
 fn write_raw(bytes: &[u8]) -> std::io::Result<()> {
     let mut out = std::io::stdout().lock();
     out.write_all(bytes).and_then(|()| out.flush())

@@ -49,6 +49,19 @@ pub fn parse_tokens(text: &str) -> Result<u64, String> {
     count.ok_or_else(|| format!("`{text}` is not a number of tokens; write it like 50000, 500k or 2M"))
 }
 
+/// `950`, `1.2k`, `48k` or `3.5M`, rounded down.
+pub fn format_tokens(count: u64) -> String {
+    let (size, unit) = match count {
+        0..1_000 => return count.to_string(),
+        1_000..1_000_000 => (1_000, 'k'),
+        _ => (1_000_000, 'M'),
+    };
+    match (count / size, count % size * 10 / size) {
+        (whole @ 1..10, tenths @ 1..) => format!("{whole}.{tenths}{unit}"),
+        (whole, _) => format!("{whole}{unit}"),
+    }
+}
+
 pub fn parse_dollars(text: &str) -> Result<f64, String> {
     let dollars = text.parse::<f64>().ok().filter(|dollars| dollars.is_finite() && *dollars > 0.0);
     dollars.ok_or_else(|| format!("`{text}` is not an amount of dollars above zero; write it like 5 or 0.50"))
@@ -102,6 +115,12 @@ mod tests {
     fn small_amounts_keep_their_digits() {
         let shown = [0.0, 0.003, 0.024, 0.099_99, 0.25, 12.0].map(format_dollars);
         assert_eq!(shown, ["$0.00", "$0.0030", "$0.0240", "$0.10", "$0.25", "$12.00"]);
+    }
+
+    #[test]
+    fn token_counts_are_short() {
+        let shown = [950, 1_000, 1_290, 48_900, 999_999, 3_500_000].map(format_tokens);
+        assert_eq!(shown, ["950", "1k", "1.2k", "48k", "999k", "3.5M"]);
     }
 
     #[test]

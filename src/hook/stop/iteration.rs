@@ -65,7 +65,7 @@ impl LoopStop<'_, '_, '_> {
         state.pid = session.pid;
         state.binding.transcript.cursor = Some(self.delta.cursor);
         if let Some(meter) = &mut state.binding.transcript.meter {
-            state.spent.tokens = state.spent.tokens.saturating_add(session.transcript.new_tokens(meter));
+            state.spent.add_tokens(session.transcript.new_tokens(meter));
             if session.transcript.length() == 0 {
                 self.stop.reply.tell_user("this session keeps no transcript, so its tokens cannot be counted");
             }

@@ -1,7 +1,6 @@
 //! The journal as a headless runner uses it, which makes the run show in `status` and obey `cancel` and `send`.
 
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
 use anyhow::Result;
 use chrono::Utc;
@@ -14,6 +13,8 @@ use super::record::Record;
 use crate::engine::evidence::Evidence;
 use crate::engine::limits::{Limits, Spent};
 use crate::engine::outcome::Ending;
+use crate::engine::tokens::Tokens;
+use crate::sys::clock::Stopwatch;
 use crate::sys::files::Lock;
 
 /// Set in a runner's `claude` sessions, where the hook then does nothing.
@@ -21,7 +22,7 @@ pub const RUNNER_VARIABLE: &str = "SHIPKIT_RUNNER";
 
 pub struct RunRecord {
     record: Record,
-    started: Instant,
+    started: Stopwatch,
     _alive: Lock,
 }
 
@@ -33,7 +34,7 @@ impl RunRecord {
         crate::sys::files::create_private_folder(record.folder())?;
         let alive = Lock::wait(&alive_lock(&record))?;
         record.create()?;
-        Ok(Self { record, started: Instant::now(), _alive: alive })
+        Ok(Self { record, started: Stopwatch::start(), _alive: alive })
     }
 
     pub fn id(&self) -> &LoopId {
@@ -53,7 +54,8 @@ impl RunRecord {
         Spent { time: self.started.elapsed(), ..self.record.state.spent }
     }
 
-    pub fn add_cost(&mut self, dollars: f64) {
+    pub fn add_cost(&mut self, dollars: f64, tokens: Tokens) {
+        self.record.state.spent.add_tokens(tokens);
         self.record.state.spent.dollars += dollars;
     }
 
@@ -87,11 +89,17 @@ impl RunRecord {
         self.save(Event::Iteration(iteration))
     }
 
-    pub fn end(mut self, ending: Ending) -> Result<()> {
+    pub fn end(&mut self, ending: Ending, resume_command: Option<String>) -> Result<()> {
         self.record.state.phase = Phase::Ended(ending);
         self.record.state.activity = None;
         self.record.state.needs_input = None;
+        self.record.state.resume_command = resume_command;
         self.save(Event::Updated)
+    }
+
+    /// As it was last saved, or would have been on a disk with room.
+    pub fn journal(&self) -> &Record {
+        &self.record
     }
 
     pub fn inbox(&self) -> Inbox {

@@ -7,11 +7,10 @@ use super::calls::Caller;
 use super::checkout::Checkout;
 use super::github::merge_gate::{Pull, PullState};
 use super::needs_person;
-use super::own_files::uncommitted;
+use super::own_files::{fingerprint, uncommitted};
 use super::preflight::{Hosting, in_turn};
 use super::prompts::INTERRUPTED;
 use super::unfinished::{self, Unfinished};
-use crate::check::tree::fingerprint;
 use crate::runner::Halt;
 use crate::sys::terminal::{WARY, say, warn};
 

@@ -7,12 +7,11 @@ use anyhow::{Context, Result, bail};
 
 use super::calls::Caller;
 use super::needs_person;
-use super::own_files::{OwnFiles, uncommitted, work_to_pick_up};
+use super::own_files::{OwnFiles, fingerprint, uncommitted, work_to_pick_up};
 use super::preflight::{Hosting, Preflight};
 use super::settings::Settings;
 use super::unfinished::{self, Unfinished, unfinished_in};
 use crate::check::protected::ProtectedFiles;
-use crate::check::tree::fingerprint;
 use crate::journal::trees::{ENDED, records_of};
 use crate::runner::git::Tree;
 use crate::runner::screening::Screening;

@@ -39,6 +39,10 @@ impl Message {
     }
 }
 
+pub fn has_summary(reply: &str) -> bool {
+    reply.lines().any(|line| labelled(line).is_some_and(has_words))
+}
+
 fn has_words(line: &str) -> bool {
     line.chars().any(char::is_alphanumeric) && !line.trim_start().starts_with("```")
 }

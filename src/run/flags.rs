@@ -172,6 +172,7 @@ impl Flags {
             spec: self.supervision.spec(),
             allowed_files: self.allow_file,
             call_timeout: self.supervision.call_timeout(),
+            notify: self.supervision.notify.clone(),
             review: self.review_prompt,
             notes_file: self.notes_file,
             worktree: self.worktree.map(|name| Worktree { name, base_folder, cleanup }),

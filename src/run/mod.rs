@@ -29,7 +29,6 @@ mod worktree;
 
 use std::path::Path;
 use std::process::ExitCode;
-use std::time::Instant;
 
 use anyhow::Result;
 
@@ -38,16 +37,19 @@ use self::checkout::Checkout;
 pub use self::dry_run::dry_run;
 use self::iteration::Run;
 use self::preflight::Preflight;
-use self::screen::totals;
 use self::settings::Settings;
 use self::worktree::Worktree;
 use crate::check::Verifier;
 use crate::engine::outcome::{Ending, Outcome};
 use crate::journal::format::{Kind, Request};
 use crate::runner::cancel;
-use crate::runner::claude::{Forwarded, Timeouts};
+use crate::runner::claude::{Forwarded, Marks, Timeouts};
 use crate::runner::{Agent, Halt, Runner, TreeLock};
+use crate::status::announce::{self, Closing};
+use crate::sys::clock::Stopwatch;
+use crate::sys::process::unattended;
 use crate::sys::terminal::{say, warn};
+use crate::text::units::counted;
 
 /// Why an iteration did not get to its end.
 pub enum Stop {
@@ -87,11 +89,12 @@ pub fn run(settings: &Settings, forwarded: Forwarded, folder: &Path) -> Result<E
 
 /// Before the run has a record, only its time limit can cut a request short.
 fn in_time<T>(settings: &Settings, work: impl FnOnce() -> T) -> T {
-    let (limit, started) = (settings.limits.time, Instant::now());
+    let (limit, started) = (settings.limits.time, Stopwatch::start());
     cancel::when(|| limit.is_some_and(|limit| started.elapsed() >= limit), work)
 }
 
 fn run_loop(settings: &Settings, forwarded: Forwarded, folder: &Path) -> Result<ExitCode> {
+    unattended::suspend_with_children();
     let preflight = Preflight::check(settings, folder)?;
     if let Some(hosting) = &preflight.hosting {
         in_time(settings, || hosting.require_deliverable())?;
@@ -115,7 +118,8 @@ fn run_loop(settings: &Settings, forwarded: Forwarded, folder: &Path) -> Result<
     let name = settings.worktree.as_ref().map_or_else(|| "run".into(), |worktree| format!("run-{}", worktree.name));
     let request = Request { name, kind: Kind::Run, task: settings.goal.clone(), limits: settings.limits };
     let timeouts = Timeouts { total: settings.call_timeout, ..Timeouts::default() };
-    let agent = Agent { model: None, forwarded, timeouts };
+    let marks = Marks::Summary { is_in: commit_message::has_summary, signal: settings.completion.signal.clone() };
+    let agent = Agent { model: None, forwarded, timeouts, marks, notify: settings.notify.clone() };
     let runner = Runner::start(&lock, &preflight.folder, request, agent, verifier, not_work)?;
     let mut run = Run::new(Caller::new(settings, principles, &preflight.folder, runner), checkout);
 
@@ -124,8 +128,8 @@ fn run_loop(settings: &Settings, forwarded: Forwarded, folder: &Path) -> Result<
     if let Some(Err(error)) = worktree.as_ref().map(|worktree| worktree.leave(settings, runner.record.folder())) {
         warn(format!("The worktree stays: {error:#}"));
     }
-    let totals = totals(&runner.record.spent(), merged);
-    runner.finish(&halt.ending(), &[totals])?;
+    let notes = (merged > 0).then(|| format!("{} merged.", counted(merged, "pull request"))).into_iter().collect();
+    announce::ending(runner, lock, &halt.ending(), Closing { notes, resume_flag: None })?;
     Ok(match halt.ending().outcome {
         // The user set the limits as the way to end, so reaching one is no error.
         Outcome::MaxIterationsReached | Outcome::TimedOut | Outcome::OverBudget => ExitCode::SUCCESS,

@@ -8,13 +8,14 @@ use anyhow::{Result, bail};
 use super::preflight::Preflight;
 use super::settings::{DECISION_LOG, Settings};
 use super::unfinished::{Unfinished, unfinished_in};
-use crate::check::tree::fingerprint;
+use crate::check::tree::fingerprint_without;
 use crate::check::{CheckOutput, has_name_of_tool_state};
 use crate::checkpoint::is_own;
 use crate::journal::trees::{ENDED, records_of};
 use crate::runner;
 use crate::runner::git::Tree;
 use crate::sys::witness;
+use crate::text::digest::Digest;
 use crate::text::one_line;
 
 /// A check may update these after the model has changed a manifest, and the commit would be broken without them.
@@ -69,6 +70,11 @@ pub fn private_files(settings: &Settings) -> Vec<PathBuf> {
     let mut files = runner::own_files();
     files.extend([settings.principles_file.clone(), log.into(), log.with_added_extension("old")]);
     files
+}
+
+/// Of the tree at `top`, without the run's own log, which never stops growing.
+pub fn fingerprint(top: &Path) -> Result<Digest> {
+    fingerprint_without(top, &runner::own_files())
 }
 
 pub fn was_ignored(path: &Path, ignored: &BTreeSet<String>) -> bool {

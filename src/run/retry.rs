@@ -1,6 +1,6 @@
 //! How long git and GitHub are waited for: through an outage, but not past a halt.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 
@@ -8,6 +8,7 @@ use super::calls::Caller;
 use crate::runner::Halt;
 use crate::runner::cancel;
 use crate::runner::git::remote_error::ErrorKind;
+use crate::sys::clock::Stopwatch;
 use crate::sys::terminal::WARY;
 use crate::text::one_line;
 use crate::text::units::format_duration;
@@ -35,7 +36,7 @@ impl Caller<'_> {
 
     /// For what follows a merge, which is worth a few seconds even after a halt.
     pub fn finishing<T>(&self, work: impl FnOnce() -> T) -> T {
-        let (runner, started) = (&self.runner, Instant::now());
+        let (runner, started) = (&self.runner, Stopwatch::start());
         cancel::when(|| started.elapsed() > TIME_TO_FINISH && runner.check_halt().is_err(), work)
     }
 

@@ -2,10 +2,9 @@
 
 use anstyle::Style;
 
-use crate::engine::limits::Spent;
 use crate::sys::terminal::{BOLD, DIM, Styled, say};
 use crate::text::one_line;
-use crate::text::units::{counted, format_dollars, format_duration};
+use crate::text::units::format_dollars;
 
 /// An iteration's number, which starts every line about it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -30,10 +29,4 @@ impl Screen {
     pub fn cost(self, own: f64, total: f64) {
         self.tell(format!("Cost: {}, total {}", format_dollars(own), format_dollars(total)));
     }
-}
-
-pub fn totals(spent: &Spent, merged: u32) -> String {
-    let merged = if merged == 0 { String::new() } else { format!(", {} merged", counted(merged, "pull request")) };
-    let (iterations, time) = (counted(spent.iterations, "iteration"), format_duration(spent.time));
-    format!("{iterations}{merged}, {time}, {}", format_dollars(spent.dollars))
 }

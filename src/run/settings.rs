@@ -28,6 +28,7 @@ pub struct Settings {
     pub reset_principles: bool,
     pub log_decisions: bool,
     pub call_timeout: Duration,
+    pub notify: Option<String>,
 }
 
 /// What becomes of an iteration's changes.

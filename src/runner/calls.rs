@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::backoff::Outage;
-use super::claude::{Activity, Call, Denial, End, Forwarded, Permissions, Purpose, Reply, Session, Timeouts};
+use super::claude::{Activity, Call, Denial, End, Forwarded, Marks, Permissions, Purpose, Reply, Session, Timeouts};
 use super::{Halt, Runner};
 use crate::engine::limits::Spent;
 use crate::engine::outcome::Outcome;
@@ -26,12 +26,15 @@ const GO_ON: &str = "Your last turn was cut short through no fault of yours. You
 const GO_ON_PERMITTED: &str = "The permission mode has changed, so try again what was refused. \
     Your edits so far are in place. Go on with the same instructions, and end as they ask.";
 
-/// How the user wants claude to be run.
+/// How claude is to be run and supervised.
 #[derive(Clone, Debug, Default)]
 pub struct Agent {
     pub model: Option<String>,
     pub forwarded: Forwarded,
     pub timeouts: Timeouts,
+    pub marks: Marks,
+    /// The value of `--notify`.
+    pub notify: Option<String>,
 }
 
 /// One piece of work for the agent.
@@ -152,7 +155,7 @@ impl Runner {
                 show(live);
             }
         })?;
-        self.record.add_cost(reply.dollars);
+        self.record.add_cost(reply.dollars, reply.tokens);
         self.check_halt()?;
         Ok(reply.structured.and_then(|answer| serde_json::from_value(answer).ok()))
     }
@@ -185,9 +188,14 @@ impl Runner {
     }
 
     fn call_agent(&mut self, prompt: &str, from: Option<&Session>, log: &Path, show: Show<'_>) -> Result<Reply, Halt> {
-        let purpose = Purpose::Work { from, permissions: self.permissions, forwarded: &self.agent.forwarded };
+        let purpose = Purpose::Work {
+            from,
+            permissions: self.permissions,
+            forwarded: &self.agent.forwarded,
+            marks: &self.agent.marks,
+        };
         let reply = self.watch(&self.call(prompt, purpose, log), show)?;
-        self.record.add_cost(reply.dollars);
+        self.record.add_cost(reply.dollars, reply.tokens);
         self.verifier.changes.note_call(&reply.work_times, reply.written.clone());
         Ok(reply)
     }
@@ -202,12 +210,14 @@ impl Runner {
             timeouts: self.agent.timeouts,
             dollars: self.record.limits().dollars_left(&self.record.spent()),
             marker: RUNNER_VARIABLE,
+            long_cache: self.long_cache && matches!(purpose, Purpose::Work { .. }),
         }
     }
 
     fn watch(&self, call: &Call<'_>, show: Show<'_>) -> Result<Reply, Halt> {
         self.may_spend()?;
         let mut written = HashSet::new();
+        let mut has_waited = false;
         let mut reply = call.run(&mut |activity| {
             show(match activity {
                 Activity::Text(text) => Live::Text(text),
@@ -216,6 +226,8 @@ impl Runner {
                     written.extend(self.verifier.changes.written_in(times));
                     return ControlFlow::Continue(());
                 }
+                Activity::Waiting if std::mem::replace(&mut has_waited, true) => return ControlFlow::Continue(()),
+                Activity::Waiting => Live::Tool { name: "waiting for", subject: "a background job" },
                 Activity::Tick => Live::Tick(self.record.spent()),
             });
             let halted = activity == Activity::Tick && self.check_halt().is_err();

@@ -41,7 +41,7 @@ pub fn stream(process: Process, name: &str, take: impl FnMut(&[u8])) -> Result<O
     let output = process.stream(take, || !CANCELLED.load(Ordering::Relaxed))?;
     match output.exit {
         Exit::Exited(_) => Ok(output),
-        Exit::TimedOut | Exit::Idle => bail!("{name} timed out"),
+        Exit::TimedOut => bail!("{name} timed out"),
         Exit::Stopped | Exit::Interrupted => bail!("{name} had not finished when the run had to end"),
     }
 }

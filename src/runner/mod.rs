@@ -8,10 +8,12 @@ mod denials;
 pub mod flags;
 pub mod git;
 mod halt;
+mod resume_command;
 pub mod screening;
 mod tree_lock;
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -28,8 +30,10 @@ use crate::engine::limits::Limits;
 use crate::engine::outcome::{Ending, Outcome};
 use crate::journal::format::Request;
 use crate::journal::run_record::RunRecord;
+use crate::sys::platform::overnight;
+use crate::sys::process::unattended;
 use crate::sys::signals;
-use crate::sys::terminal::{PLAIN, Styled, note, say, style_of};
+use crate::sys::terminal::note;
 
 const TICK: Duration = Duration::from_millis(50);
 
@@ -40,6 +44,7 @@ pub struct Runner {
     pub iteration: u32,
     agent: Agent,
     permissions: Permissions,
+    long_cache: bool,
 }
 
 impl Runner {
@@ -52,6 +57,8 @@ impl Runner {
         mut verifier: Verifier,
         not_work: Vec<PathBuf>,
     ) -> Result<Self> {
+        unattended::suspend_with_children();
+        unattended::keep_awake();
         let record = RunRecord::begin(project, request)?;
         let scope = Scope { place: verifier.root.clone(), not_work, own_files: own_files(), is_judged: true };
         verifier.watch(Changes::start(record.folder(), scope))?;
@@ -61,18 +68,18 @@ impl Runner {
         signals::catch();
         let permissions =
             if agent.forwarded.chooses_permissions() { Permissions::UsersChoice } else { Permissions::Auto };
-        Ok(Self { record, verifier, iteration: 0, agent, permissions })
+        Ok(Self { record, verifier, iteration: 0, agent, permissions, long_cache: false })
     }
 
-    /// Records the ending, and reports it with the loop's own `details`.
-    pub fn finish(self, ending: &Ending, details: &[String]) -> Result<()> {
-        let inbox = self.record.inbox();
-        let way_back = if ending.outcome.is_success() { None } else { self.record.way_back() };
-        // Recorded first, so that no message can arrive after the inbox is read.
-        let recorded = self.record.end(ending.clone());
-        say(Styled::new(style_of(ending.outcome), ending.outcome.word()).and(PLAIN, format!(": {}", ending.reason)));
-        details.iter().chain(&way_back).chain(&inbox.undelivered()).for_each(say);
-        recorded
+    /// Records the ending. Unless that is a success, the command that was typed goes on with it, given `resume_flag`.
+    pub fn record_ending(&mut self, ending: &Ending, resume_flag: Option<&str>) -> Result<()> {
+        let arguments: Vec<_> = std::env::args_os().collect();
+        let command = (!ending.outcome.is_success()).then(|| resume_command::of(&arguments, resume_flag));
+        self.record.end(ending.clone(), command)
+    }
+
+    pub fn notify_flag(&self) -> Option<&str> {
+        self.agent.notify.as_deref()
     }
 
     /// Where claude and the checks run.
@@ -164,6 +171,9 @@ fn check_halt(record: &RunRecord) -> Result<(), Halt> {
 
 /// shipkit's records, and a file such as `nohup.out` that takes its output. They may lie in the tree, and are not work.
 pub fn own_files() -> Vec<PathBuf> {
-    let paths = [crate::journal::home::home().unwrap_or_default(), "/dev/stdout".into(), "/dev/stderr".into()];
-    paths.iter().filter_map(|path| path.canonicalize().ok()).collect()
+    static OUTPUT: OnceLock<Vec<PathBuf>> = OnceLock::new();
+    let output = OUTPUT.get_or_init(overnight::output_files);
+    // An earlier run may have left `nohup.out`.
+    let always = [crate::journal::home::home().unwrap_or_default(), "nohup.out".into()];
+    always.iter().chain(output).filter_map(|path| path.canonicalize().ok()).collect()
 }

@@ -6,9 +6,11 @@ use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 
+use super::report;
 use super::summary::Summary;
 use super::work::Work;
 use crate::engine::outcome::Outcome;
+use crate::engine::tokens::Tokens;
 use crate::journal::format::{Event, Iteration, Kind, Phase};
 use crate::journal::projects::Projects;
 use crate::journal::record::Entry;
@@ -16,8 +18,7 @@ use crate::journal::record::Record;
 use crate::session::scan::{self, Found};
 use crate::sys::terminal::{BOLD, DIM, PLAIN, Styled, table};
 use crate::text::one_line;
-use crate::text::units::counted;
-use crate::text::units::listed_some;
+use crate::text::units::{counted, format_dollars, format_tokens, listed_some};
 
 const MOST_FILES: usize = 20;
 
@@ -41,6 +42,7 @@ pub fn list(ended: &[Summary], most: usize) -> Styled {
             summary.progress().into(),
             summary.time().into(),
             summary.spending().into(),
+            summary.tokens_by_kind.map(in_short).unwrap_or_default().into(),
             summary.pull_numbers().into(),
             one_line(&summary.task, 30).into(),
         ]
@@ -49,8 +51,22 @@ pub fn list(ended: &[Summary], most: usize) -> Styled {
     if rows.is_empty() {
         return "No loop has ended in this project.".into();
     }
-    let mut text =
-        table(&["ENDED (UTC)", "LOOP", "FOLDER", "OUTCOME", "ITERATIONS", "TIME", "SPENT", "PULLS", "TASK"], &rows);
+    let headings = [
+        "ENDED (UTC)",
+        "LOOP",
+        "FOLDER",
+        "OUTCOME",
+        "ITERATIONS",
+        "TIME",
+        "SPENT",
+        "FRESH/CACHED/OUT",
+        "PULLS",
+        "TASK",
+    ];
+    let mut text = table(&headings, &rows);
+    if ended.iter().take(most).any(|summary| summary.cost_usd.is_some()) {
+        text.push_line(Styled::new(DIM, "Dollars are Claude Code's estimate."));
+    }
     if ended.len() > most {
         text.push_line(Styled::new(
             DIM,
@@ -58,6 +74,10 @@ pub fn list(ended: &[Summary], most: usize) -> Styled {
         ));
     }
     text
+}
+
+fn in_short(tokens: Tokens) -> String {
+    [tokens.fresh_input, tokens.cached_input, tokens.output].map(format_tokens).join("/")
 }
 
 /// One loop with all that happened in it.
@@ -98,8 +118,8 @@ impl Story {
     pub fn text(&self) -> Styled {
         let summary = &self.summary;
         let state = summary.outcome.map_or(summary.state, Outcome::word);
-        let spent = [counted(summary.iterations, "iteration"), summary.time(), summary.spending()];
-        let spent = spent.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", ");
+        let spent = format!("{}, {}", counted(summary.iterations, "iteration"), summary.time());
+        let cost = summary.cost_usd.map(|dollars| format!("{} (Claude Code's estimate)", format_dollars(dollars)));
         let mut text = Styled::new(BOLD, &summary.name)
             .and(PLAIN, ": ")
             .and(summary.style, state)
@@ -108,6 +128,8 @@ impl Story {
             ("Reason", summary.reason.as_deref().unwrap_or_default()),
             ("Task", &summary.task),
             ("Tests", &summary.trend),
+            ("Cost", &cost.unwrap_or_default()),
+            ("Tokens", &report::tokens(summary)),
             ("Record", &self.folder),
         ] {
             if !value.is_empty() {

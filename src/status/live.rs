@@ -18,12 +18,14 @@ pub struct Status {
     pub live: Vec<Summary>,
     /// The loop that was started or resumed last, whether or not it has ended.
     pub latest: Option<Summary>,
+    /// If that was a refused command: the newest loop that did run and has ended.
+    before_refusal: Option<Summary>,
 }
 
 impl Status {
     /// With a `session`, only that session's loops count.
     pub fn read(projects: &Projects, session: Option<&str>, now: DateTime<Utc>) -> Result<Self> {
-        let mut status = Self { live: Vec::new(), latest: None };
+        let mut status = Self { live: Vec::new(), latest: None, before_refusal: None };
         for group in projects.by_distance() {
             let mut latest = Vec::new();
             for project in group {
@@ -41,6 +43,12 @@ impl Status {
             }
             status.latest = status.latest.or(latest.into_iter().max_by_key(|summary| summary.updated_at));
         }
+        if status.latest.as_ref().is_some_and(Summary::is_refusal) {
+            let loops = scan::across(projects)?;
+            let own = loops.iter().filter(|(_, found)| session.is_none() || found.is_owned_by(session));
+            let mut summaries = own.map(|(project, found)| Summary::of(found, project, now));
+            status.before_refusal = summaries.find(|summary| summary.outcome.is_some() && !summary.is_refusal());
+        }
         Ok(status)
     }
 
@@ -52,12 +60,14 @@ impl Status {
         for steps in self.live.iter().filter_map(|summary| summary.steps.clone()) {
             text.push_line(steps);
         }
-        if let Some((latest, outcome)) = self.latest.as_ref().and_then(|latest| Some((latest, latest.outcome?))) {
-            let reason = one_line(latest.reason.as_deref().unwrap_or_default(), 200);
-            let start = Styled::new(DIM, "Latest: ")
-                .and(PLAIN, format!("{} ended ", latest.name))
-                .and(latest.style, outcome.word());
-            text.push_line(start.and(PLAIN, format!(" after {}: {reason}", counted(latest.iterations, "iteration"))));
+        let latest_label = if self.before_refusal.is_some() { "Since then: " } else { "Latest: " };
+        for (label, summary) in [("Latest: ", &self.before_refusal), (latest_label, &self.latest)] {
+            let Some((summary, outcome)) = summary.as_ref().and_then(|it| Some((it, it.outcome?))) else { continue };
+            let reason = one_line(summary.reason.as_deref().unwrap_or_default(), 200);
+            let start = Styled::new(DIM, label)
+                .and(PLAIN, format!("{} ended ", summary.name))
+                .and(summary.style, outcome.word());
+            text.push_line(start.and(PLAIN, format!(" after {}: {reason}", counted(summary.iterations, "iteration"))));
         }
         text
     }

@@ -81,7 +81,7 @@ impl Notification {
         match process.watch(|_| ControlFlow::Continue(()))? {
             exit if exit.succeeded() => Ok(()),
             Exit::Exited(status) => bail!("the notification command failed ({status})"),
-            Exit::TimedOut | Exit::Idle => bail!("the notification command took over {}", format_duration(TIMEOUT)),
+            Exit::TimedOut => bail!("the notification command took over {}", format_duration(TIMEOUT)),
             Exit::Stopped | Exit::Interrupted => bail!("the notification command was interrupted"),
         }
     }

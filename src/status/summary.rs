@@ -11,7 +11,7 @@ use crate::check;
 use crate::engine::checks::CheckMark;
 use crate::engine::outcome::Outcome;
 use crate::engine::tokens::Tokens;
-use crate::journal::format::{Event, LoopState, Phase};
+use crate::journal::format::{Event, Kind, LoopState, Phase};
 use crate::journal::home::{LoopId, Project};
 use crate::journal::record::Record;
 use crate::session::notices::{shown, why_held};
@@ -21,7 +21,7 @@ use crate::session::scan::{Found, Hold, LoopStatus};
 use crate::session::session_loop::Loop;
 use crate::sys::terminal::{BAD, GOOD, PLAIN, Styled, WARY, style_of};
 use crate::text::abridged;
-use crate::text::units::{format_dollars, format_duration, out_of};
+use crate::text::units::{format_dollars, format_duration, format_tokens, out_of};
 
 #[derive(Clone, Serialize)]
 pub struct Summary {
@@ -142,6 +142,10 @@ impl Summary {
         Self { elsewhere: shown(&own.root, &here.root), ..self }
     }
 
+    pub fn is_refusal(&self) -> bool {
+        self.kind == <&str>::from(&Kind::Refused)
+    }
+
     /// `2/5`.
     pub fn progress(&self) -> String {
         out_of(self.iteration, self.max_iterations, "/")
@@ -153,7 +157,7 @@ impl Summary {
 
     /// Money for a runner, and otherwise tokens, if they were counted.
     pub fn spending(&self) -> String {
-        let tokens = || self.tokens.map(|tokens| format!("{tokens} tokens"));
+        let tokens = || self.tokens.map(|tokens| format!("{} tokens", format_tokens(tokens)));
         self.cost_usd.map(format_dollars).or_else(tokens).unwrap_or_default()
     }
 
@@ -189,11 +193,7 @@ fn describe(state: &LoopStatus) -> (&'static str, Style, Option<String>) {
 }
 
 fn pull_requests(record: &Record) -> Vec<String> {
-    let entries = if record.request.kind == crate::journal::format::Kind::Run {
-        record.entries().unwrap_or_default()
-    } else {
-        Vec::new()
-    };
+    let entries = if record.request.kind == Kind::Run { record.entries().unwrap_or_default() } else { Vec::new() };
     let url = |event| if let Event::Iteration(iteration) = event { iteration.pull_request } else { None };
     let mut urls: Vec<_> = entries.into_iter().filter_map(|entry| url(entry.event)).collect();
     urls.dedup();

@@ -1,5 +1,7 @@
 //! Everything that differs between operating systems.
 
+pub mod overnight;
+
 #[cfg(unix)]
 pub use unix::*;
 #[cfg(windows)]
@@ -116,7 +118,7 @@ mod unix {
         Some(writers.filter_map(|link| link.path().read_link().ok()).collect())
     }
 
-    fn pid(id: u32) -> Option<Pid> {
+    pub(super) fn pid(id: u32) -> Option<Pid> {
         Pid::from_raw(id.try_into().ok()?)
     }
 

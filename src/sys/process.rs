@@ -3,6 +3,7 @@
 //! shipkit runs one child at a time: ending a tree takes every orphan that appeared while it ran.
 
 mod family;
+pub mod unattended;
 pub mod version;
 
 use std::ffi::OsStr;
@@ -13,11 +14,12 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
 use self::family::{Family, Watchdog};
+use super::clock::{self, Stopwatch};
 use super::platform::{self, Force};
 use super::signals;
 use crate::text::{one_line, printable, tail};
@@ -34,7 +36,6 @@ pub struct Process {
     command: Command,
     input: Option<Vec<u8>>,
     timeout: Duration,
-    idle_timeout: Option<Duration>,
     first_signal: Force,
     merge_output: bool,
     end_leftovers: bool,
@@ -59,8 +60,6 @@ pub enum Seen<'a> {
 pub enum Exit {
     Exited(ExitStatus),
     TimedOut,
-    /// It printed nothing for the idle timeout.
-    Idle,
     /// The watcher answered `Break`.
     Stopped,
     /// shipkit caught a signal while it ran.
@@ -121,7 +120,6 @@ impl Process {
             command,
             input: None,
             timeout: DEFAULT_TIMEOUT,
-            idle_timeout: None,
             first_signal: Force::Terminate,
             merge_output: false,
             end_leftovers: false,
@@ -156,10 +154,6 @@ impl Process {
         Self { timeout, ..self }
     }
 
-    pub fn idle_timeout(self, timeout: Duration) -> Self {
-        Self { idle_timeout: Some(timeout), ..self }
-    }
-
     /// Asks the child to end with SIGINT rather than SIGTERM.
     pub fn interrupt_first(self) -> Self {
         Self { first_signal: Force::Interrupt, ..self }
@@ -185,7 +179,7 @@ impl Process {
             Exit::Exited(_) => {
                 bail!("`{name}` failed: {}", printable(tail(String::from_utf8_lossy(said).trim(), 2_000)))
             }
-            Exit::TimedOut | Exit::Idle => bail!("`{name}` timed out"),
+            Exit::TimedOut => bail!("`{name}` timed out"),
             Exit::Stopped | Exit::Interrupted => bail!("`{name}` was interrupted"),
         }
     }
@@ -220,7 +214,7 @@ impl Process {
     ///
     /// A signal caught before the start does not end it, so that tidying up after Ctrl-C can still run git.
     pub fn watch(self, mut watcher: impl FnMut(Seen<'_>) -> ControlFlow<()>) -> Result<Exit> {
-        let Self { timeout, idle_timeout, first_signal, end_leftovers, .. } = self;
+        let Self { timeout, first_signal, end_leftovers, .. } = self;
         let (program, interrupted_before) = (self.command.get_program().to_owned(), signals::interrupted());
         let earlier_orphans = platform::children();
         let (leader, messages) = match self.start() {
@@ -235,19 +229,16 @@ impl Process {
         let mut family = Family::of(leader);
         let _watchdog = if end_leftovers && !platform::KERNEL_TRACKS_CHILDREN { Watchdog::over(leader) } else { None };
 
-        let started = Instant::now();
-        let (mut last_output, mut last_tick) = (started, started);
-        let mut cut_short: Option<(Exit, Instant)> = None;
-        let mut exited: Option<(ExitStatus, Instant)> = None;
+        let started = Stopwatch::start();
+        let mut last_tick = started;
+        let mut cut_short: Option<(Exit, Stopwatch)> = None;
+        let mut exited: Option<(ExitStatus, Stopwatch)> = None;
         loop {
             let mut flow = ControlFlow::Continue(());
             match messages.recv_timeout(TICK) {
-                Ok(Message::Chunk(stream, bytes)) => {
-                    flow = watcher(Seen::Output(stream, &bytes));
-                    last_output = Instant::now();
-                }
+                Ok(Message::Chunk(stream, bytes)) => flow = watcher(Seen::Output(stream, &bytes)),
                 Ok(Message::Exited(status)) => {
-                    exited = Some((status?, Instant::now()));
+                    exited = Some((status?, Stopwatch::start()));
                     if cut_short.is_some() || end_leftovers {
                         family.end(Force::Kill);
                     }
@@ -268,13 +259,12 @@ impl Process {
             }
             if last_tick.elapsed() >= TICK && flow.is_continue() {
                 flow = watcher(Seen::Tick);
-                last_tick = Instant::now();
+                last_tick = Stopwatch::start();
             }
             let reasons = [
                 (signals::interrupted() && !interrupted_before, Exit::Interrupted),
                 (flow.is_break(), Exit::Stopped),
                 (started.elapsed() >= timeout, Exit::TimedOut),
-                (idle_timeout.is_some_and(|idle| last_output.elapsed() >= idle), Exit::Idle),
             ];
             match (cut_short, reasons.iter().find(|(holds, _)| *holds)) {
                 (None, Some(&(_, reason))) => {
@@ -282,7 +272,7 @@ impl Process {
                         family.find_other_groups();
                     }
                     family.end(first_signal);
-                    cut_short = Some((reason, Instant::now()));
+                    cut_short = Some((reason, Stopwatch::start()));
                 }
                 (Some((_, asked)), _) if asked.elapsed() > GRACE => family.end(Force::Kill),
                 _ => {}
@@ -312,7 +302,7 @@ impl Process {
         let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
         platform::detach(self.command.stdin(stdin).stdout(stdout_end).stderr(stderr_end));
         let awaited = Awaited::new();
-        let mut child = self.command.spawn()?;
+        let mut child = clock::between_suspensions(|| self.command.spawn())?;
         if let Some((mut stdin, input)) = child.stdin.take().zip(self.input) {
             // A child that exits without reading its input says so through its exit status.
             thread::spawn(move || stdin.write_all(&input));

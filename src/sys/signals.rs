@@ -4,14 +4,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use super::platform::ENDING_SIGNALS;
+use super::platform::overnight::is_ignored_hangup;
 
 static RECEIVED: OnceLock<Arc<AtomicBool>> = OnceLock::new();
 
-/// From now on a signal only sets the flag, and the caller must look at [`interrupted`].
+/// From now on a signal only sets the flag, and the caller must look at [`interrupted`]. `nohup` keeps its effect.
 pub fn catch() {
     RECEIVED.get_or_init(|| {
         let received = Arc::new(AtomicBool::new(false));
-        for &signal in ENDING_SIGNALS {
+        for &signal in ENDING_SIGNALS.iter().filter(|&&signal| !is_ignored_hangup(signal)) {
             // If this fails the signal keeps its default, which also ends the run.
             let _ = signal_hook::flag::register(signal, Arc::clone(&received));
         }

@@ -128,6 +128,25 @@ pub fn alert_sequence(title: &str, body: &str) -> String {
     }
 }
 
+/// Sends an [`alert_sequence`] to the terminal, if the output goes to one.
+pub fn alert(sequence: &str) {
+    // tmux takes the bell itself, and passes the rest on only when it is wrapped.
+    let sequence = match sequence.strip_suffix('\x07') {
+        Some(rest) if std::env::var_os("TMUX").is_some() => {
+            format!("\x1bPtmux;{}\x1b\\\x07", rest.replace('\x1b', "\x1b\x1b"))
+        }
+        _ => sequence.into(),
+    };
+    if std::env::var_os("TERM").is_some_and(|term| term == "dumb") {
+        return;
+    }
+    if std::io::stdout().is_terminal() {
+        let _ = write_raw(sequence.as_bytes());
+    } else if std::io::stderr().is_terminal() {
+        let _ = std::io::stderr().write_all(sequence.as_bytes());
+    }
+}
+
 fn write_raw(bytes: &[u8]) -> std::io::Result<()> {
     let mut out = std::io::stdout().lock();
     out.write_all(bytes).and_then(|()| out.flush())

@@ -11,9 +11,11 @@ use clap::{ArgGroup, CommandFactory, Parser, ValueEnum};
 use super::rollback::Choice;
 use super::rollback::change::Vcs;
 use super::task_file::TaskFile;
+use super::verdict::MARKS;
 use super::{Earlier, Settings, listing, manage};
 use crate::engine::limits::Limits;
 use crate::runner::Agent;
+use crate::runner::claude::environment::is_set_by_user;
 use crate::runner::claude::{Forwarded, Timeouts};
 use crate::runner::flags::{Supervision, with_default};
 use crate::sys::terminal::usage;
@@ -29,9 +31,9 @@ struct Flags {
     /// The task list: `## Heading` starts a group, and each list item is a task
     #[arg(value_name = "TASKS.md", required_unless_present_any = ["status", "diff", "revert", "reset"])]
     file: Option<PathBuf>,
-    /// The model that does the work
-    #[arg(long, default_value = "opus")]
-    model: String,
+    /// The model that does the work [default: $ANTHROPIC_MODEL, or else opus]
+    #[arg(long)]
+    model: Option<String>,
     /// The folder to work in
     #[arg(long, value_name = "PATH", default_value = ".")]
     dir: PathBuf,
@@ -118,9 +120,11 @@ impl Flags {
     fn into_settings(self, folder: PathBuf) -> Result<Settings> {
         let idle = self.idle_timeout.unwrap_or(Timeouts::default().idle);
         let timeouts = Timeouts { total: self.supervision.call_timeout(), idle };
+        let model = self.model.or_else(|| (!is_set_by_user("ANTHROPIC_MODEL", &folder)).then(|| "opus".into()));
+        let notify = self.supervision.notify.clone();
         Ok(Settings {
             folder,
-            agent: Agent { model: Some(self.model), forwarded: Forwarded::new(self.forwarded)?, timeouts },
+            agent: Agent { model, forwarded: Forwarded::new(self.forwarded)?, timeouts, marks: MARKS, notify },
             limits: Limits { time: self.max_duration, dollars: self.max_cost, ..Limits::default() },
             spec: self.supervision.spec(),
             vcs: match self.vcs {

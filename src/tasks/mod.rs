@@ -36,6 +36,7 @@ use crate::journal::format::{Kind, Request};
 use crate::plan::task_list;
 use crate::runner::claude;
 use crate::runner::{self, Agent, Halt, Runner, TreeLock};
+use crate::status::announce::{self, Closing};
 use crate::sys::terminal::say;
 
 pub struct Settings {
@@ -103,7 +104,7 @@ pub fn run(file: TaskFile, settings: Settings) -> Result<ExitCode> {
     }
     let mut run = Run { file, state, store, rollback, runner, screen, verified_at: None, starting_point: None };
     let halt = (0..run.state.tasks.len()).try_for_each(|index| run.run_task(index)).err();
-    run.close(halt.as_ref())
+    run.close(halt.as_ref(), lock)
 }
 
 /// What a rollback must leave alone.
@@ -163,16 +164,15 @@ impl Run {
         outcome.because(parts.join(". "))
     }
 
-    fn close(mut self, halt: Option<&Halt>) -> Result<ExitCode> {
+    fn close(mut self, halt: Option<&Halt>, lock: TreeLock) -> Result<ExitCode> {
         let ending = halt.map_or_else(|| self.ending(), Halt::ending);
         self.screen.line("");
         say(summary::status(&self.state, false));
-        let mut details = Vec::new();
-        if halt.is_some() {
-            details.push("The same command goes on from here.".into());
-        } else if self.state.count(Status::Failed) > 0 {
-            details.push(format!("Logs are in {}. `--retry-failed` tries again.", self.store.logs().display()));
+        let mut closing = Closing::default();
+        if halt.is_none() && self.state.count(Status::Failed) > 0 {
+            closing.notes.push(format!("Logs are in {}.", self.store.logs().display()));
         }
+        closing.resume_flag = halt.is_none().then_some("--retry-failed");
         if self.file.newer().is_some() {
             self.screen.notice("the task file was edited during the run; `--keep-completed` takes up the new list");
         }
@@ -181,7 +181,7 @@ impl Run {
             // If it stays, the next run only asks about the user's own edits.
             let _ = self.store.forget_protected();
         }
-        self.runner.finish(&ending, &details)?;
+        announce::ending(self.runner, lock, &ending, closing)?;
         Ok(halt
             .map_or(if ending.outcome.is_success() { ExitCode::SUCCESS } else { ExitCode::FAILURE }, Halt::exit_code))
     }

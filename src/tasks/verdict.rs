@@ -1,9 +1,11 @@
 //! What the model's answer to an attempt calls for, before any check is run.
 
 use crate::engine::claim::{Claim, DoneMark};
+use crate::runner::claude::Marks;
 
 pub const MOST_ATTEMPTS: u32 = 5;
 pub const PROMISE: &str = "DONE";
+pub const MARKS: Marks = Marks::Promise(PROMISE);
 
 #[derive(Clone, Copy)]
 pub struct Denied {

@@ -29,8 +29,9 @@ impl Changes {
         let changes = self.record(iteration, Author::Model);
         let did_more = match (&self.timeline, before.zip(self.memory.last)) {
             (Some(timeline), Some((before, now))) if changes.is_some() => {
-                did_more(&timeline.store, before, now).unwrap_or(true)
+                did_more(&timeline.store, before, now).unwrap_or(true) || self.fingerprint() != self.memory.fingerprint
             }
+            (Some(_), _) => true,
             _ => self.memory.fingerprint.is_none() || self.fingerprint() != self.memory.fingerprint,
         };
         self.memory.unseen_work |= did_more;

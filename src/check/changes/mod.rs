@@ -22,8 +22,8 @@ use self::memory::Memory;
 use self::others::Writers;
 pub use self::output::CheckOutput;
 pub use self::take_out::TakenOut;
-use super::tree::fingerprint_without;
-use crate::checkpoint::{Change, Checkpoint};
+use super::tree::{fingerprint_without, nested_fingerprint};
+use crate::checkpoint::{Change, Checkpoint, Reason};
 use crate::journal::timeline::{Author, Stretch, Timeline};
 use crate::sys::files;
 use crate::text::digest::Digest;
@@ -277,9 +277,15 @@ impl Changes {
         Ok(())
     }
 
+    /// Of the work that no checkpoint would show.
     fn fingerprint(&self) -> Option<Digest> {
-        if self.timeline.is_some() || !self.scope.is_judged {
+        if !self.scope.is_judged {
             return None;
+        }
+        if let Some(Timeline { store, .. }) = &self.timeline {
+            let left_out = store.left_out(self.memory.last?).ok()?.into_iter();
+            let ignored = left_out.filter(|(_, left_out)| left_out.reason == Reason::IgnoredFolder);
+            return nested_fingerprint(store.root(), &ignored.map(|(path, _)| path).collect::<Vec<_>>());
         }
         fingerprint_without(&self.scope.place, &[self.scope.not_work.as_slice(), &self.scope.own_files].concat()).ok()
     }

@@ -104,7 +104,7 @@ fn run_one(command: &str, timeout: Duration, setting: &Setting, go_on: &mut dyn 
     let exit = match watched {
         Err(error) => return cannot_start(format!("{error:#}")),
         Ok(Exit::Stopped | Exit::Interrupted) => return None,
-        Ok(Exit::TimedOut | Exit::Idle) => FailedExit::Timeout(timeout),
+        Ok(Exit::TimedOut) => FailedExit::Timeout(timeout),
         Ok(Exit::Exited(status)) => match status.code() {
             Some(code) => match complaint.and_then(|complaint| complaint.cannot_start(command, code, folder)) {
                 Some(cause) => return cannot_start(cause),

@@ -1,5 +1,6 @@
 //! What is in a working tree, and whether it changed. git is used where it can be, and is never needed.
 
+mod nested;
 mod sources;
 
 use std::collections::BTreeSet;
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+pub use self::nested::nested_fingerprint;
 use self::sources::Generated;
 pub use self::sources::{sources, walk};
 use crate::checkpoint::is_own;

@@ -1,7 +1,5 @@
 //! Waits on one pushed commit, and merges it when the gate allows.
 
-use std::time::Instant;
-
 use anyhow::Result;
 
 use super::ci::{CONFIGURATION, configures_ci};
@@ -15,6 +13,8 @@ use crate::run::needs_person;
 use crate::run::preflight::Hosting;
 use crate::runner::Halt;
 use crate::runner::git::Tree;
+use crate::status::announce;
+use crate::sys::clock::Stopwatch;
 use crate::sys::terminal::WARY;
 use crate::text::one_line;
 
@@ -53,7 +53,7 @@ impl Watch<'_> {
     pub fn until_settled(&self, caller: &mut Caller<'_>, pull: &Pull) -> Result<Watched, Halt> {
         let Hosting { gh, rules, base, .. } = self.hosting;
         let required = caller.retrying(|| gh.required_checks(base))?;
-        let (since, mut waits) = (Instant::now(), rules.waits);
+        let (since, mut waits) = (Stopwatch::start(), rules.waits);
         let (mut shown, mut asking, mut ci) = (String::new(), Asking::default(), Ci::Unknown);
         let (mut review_wait, mut body_sent) = (ReviewWait::default(), String::new());
         let ignored = self.ignored(&required);
@@ -90,7 +90,7 @@ impl Watch<'_> {
                 caller.screen.tell(&status);
                 match verdict {
                     MergeDecision::AwaitReview(need) => {
-                        caller.runner.record.needs_input(format!("{} {need}", pull.url))?;
+                        announce::need(&mut caller.runner, format!("{} {need}", pull.url))?;
                     }
                     _ => caller.runner.record.doing(format!("{status} ({})", pull.url))?,
                 }

@@ -1,26 +1,27 @@
 //! The wait for a person, which has its own limit and asks GitHub less often than the wait for CI.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::reviews::Reviews;
 use crate::run::calls::Caller;
 use crate::run::needs_person;
 use crate::run::settings::PullRules;
 use crate::runner::Halt;
+use crate::sys::clock::Stopwatch;
 use crate::sys::terminal::WARY;
 use crate::text::one_line;
 use crate::text::units::{counted, format_duration};
 
 #[derive(Default)]
 pub struct ReviewWait {
-    since: Option<Instant>,
+    since: Option<Stopwatch>,
     strangers_shown: String,
 }
 
 impl ReviewWait {
     /// Sleeps until the next look, or halts once `--review-timeout` has passed. `need` is what a person has to do.
     pub fn pause(&mut self, caller: &Caller<'_>, rules: &PullRules, need: &str) -> Result<(), Halt> {
-        let waited = self.since.get_or_insert_with(Instant::now).elapsed();
+        let waited = self.since.get_or_insert_with(Stopwatch::start).elapsed();
         let left = rules.review_timeout.saturating_sub(waited);
         if left.is_zero() {
             let limit = format_duration(rules.review_timeout);

@@ -1,6 +1,9 @@
 //! The one driver for `claude -p`: a fresh process for each call, the prompt on stdin, events on stdout.
 
+mod answers;
+mod background;
 mod busy;
+pub mod environment;
 mod forwarded;
 mod installed;
 mod log;
@@ -10,11 +13,13 @@ mod stream;
 use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
+pub use self::answers::Marks;
+use self::environment::{BACKGROUND_WAIT_VARIABLE, CACHE_VARIABLE};
 pub use self::forwarded::Forwarded;
 use self::installed::VersionWatch;
 pub use self::installed::require_installed;
@@ -22,13 +27,12 @@ pub use self::log::Log;
 pub use self::reply::{Denial, End, Reply, Session};
 use self::stream::Reading;
 use crate::check::WorkTimes;
+use crate::sys::clock::Stopwatch;
 use crate::sys::process::{Exit, Process, Seen, Stream};
 use crate::text::lines::Lines;
 
 /// Far above any reply of a model. Only tool results are longer, and those are logged but not read.
 const LONGEST_EVENT: usize = 4 << 20;
-/// claude outlives its result while a background command runs, and a dev server runs for ever.
-const EXIT_TIMEOUT_AFTER_SUCCESS: Duration = Duration::from_mins(5);
 const EXIT_TIMEOUT_AFTER_ERROR: Duration = Duration::from_secs(5);
 const QUESTION_ROLE: &str = "Answer the question by calling the StructuredOutput tool once.";
 
@@ -57,7 +61,7 @@ pub enum Permissions {
 #[derive(Clone, Copy)]
 pub enum Purpose<'a> {
     /// An agent with tools. It goes on from a copy of `from`, which stays as it is.
-    Work { from: Option<&'a Session>, permissions: Permissions, forwarded: &'a Forwarded },
+    Work { from: Option<&'a Session>, permissions: Permissions, forwarded: &'a Forwarded, marks: &'a Marks },
     /// One answer in the shape of a JSON schema, with no tools, hooks or saved session.
     Question { schema: &'a Value },
 }
@@ -74,6 +78,8 @@ pub struct Call<'a> {
     pub dollars: Option<f64>,
     /// An environment variable to set to 1.
     pub marker: &'a str,
+    /// Asks for the one-hour prompt cache.
+    pub long_cache: bool,
 }
 
 /// What a call shows while it runs.
@@ -87,8 +93,17 @@ pub enum Activity<'a> {
     },
     /// No tool has run for a moment. These are the times at which some did.
     Lull(&'a WorkTimes),
+    /// The model has ended its turn to wait for something in the background.
+    Waiting,
     /// About twenty times a second.
     Tick,
+}
+
+/// What claude has been too slow to give.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Overdue {
+    Event,
+    Exit,
 }
 
 impl Call<'_> {
@@ -97,7 +112,8 @@ impl Call<'_> {
         let mut log = Log::open(self.log)?;
         log.note("prompt", json!({"text": self.prompt}));
         let (mut reading, mut lines) = (Reading::new(self.purpose), Lines::new(LONGEST_EVENT));
-        let (mut last_event, mut outstayed) = (Instant::now(), false);
+        let mut last_output = Stopwatch::start();
+        let mut overdue = None;
         let mut version = VersionWatch::default();
         let exit = self.process().watch(|seen| {
             let mut stop = false;
@@ -109,34 +125,47 @@ impl Call<'_> {
                         version.take(line);
                         reading.take(line, &mut show);
                     });
-                    last_event = Instant::now();
+                    last_output = Stopwatch::start();
                 }
-                Seen::Output(Stream::Err, bytes) => reading.take_stderr(bytes),
+                Seen::Output(Stream::Err, bytes) => {
+                    reading.take_stderr(bytes);
+                    last_output = Stopwatch::start();
+                }
                 Seen::Tick => {
                     show(Activity::Tick);
                     if let Some(times) = reading.busy.lull() {
                         show(Activity::Lull(times));
                     }
-                    outstayed |= reading.succeeded().is_some_and(|good| last_event.elapsed() > self.exit_timeout(good));
+                    if reading.is_waiting() {
+                        show(Activity::Waiting);
+                    }
+                    overdue = overdue.or_else(|| self.overdue(&reading, last_output.elapsed()));
                 }
             }
             stop |= version.accept().is_err();
-            if stop || outstayed || reading.key_is_bad() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            if stop || overdue.is_some() || reading.key_is_bad() {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
         })?;
         version.accept()?;
         lines.finish(|line| reading.take(line, &mut |_| {}));
         if !reading.stderr().is_empty() {
             log.note("stderr", json!({"text": reading.stderr()}));
         }
-        Ok(Reply { log_fault: log.fault(), ..reading.into_reply(exit, outstayed, self.timeouts) })
+        Ok(Reply { log_fault: log.fault(), ..reading.into_reply(exit, overdue, self.timeouts) })
     }
 
-    fn exit_timeout(&self, succeeded: bool) -> Duration {
-        if succeeded { EXIT_TIMEOUT_AFTER_SUCCESS } else { EXIT_TIMEOUT_AFTER_ERROR }.min(self.timeouts.idle / 2)
+    fn overdue(&self, reading: &Reading, silence: Duration) -> Option<Overdue> {
+        let Some(result) = reading.result() else { return (silence >= self.timeouts.idle).then_some(Overdue::Event) };
+        // A server's chatter makes events, so the time is counted from the result.
+        let wait = if result.succeeded { reading.background_wait()? } else { EXIT_TIMEOUT_AFTER_ERROR };
+        (result.age > wait.min(self.timeouts.idle / 2)).then_some(Overdue::Exit)
     }
 
     fn process(&self) -> Process {
-        let process = Process::new("claude", self.folder)
+        let mut process = Process::new("claude", self.folder)
             .args(["-p", "--output-format", "stream-json", "--verbose"])
             .args(self.model.iter().flat_map(|&model| ["--model", model]))
             // claude refuses a budget of zero.
@@ -146,11 +175,17 @@ impl Call<'_> {
             // Older releases refuse to start inside another session.
             .without_env("CLAUDECODE")
             .timeout(self.timeouts.total)
-            .idle_timeout(self.timeouts.idle)
             .interrupt_first()
             .end_leftovers();
+        if self.long_cache {
+            process = process.env(CACHE_VARIABLE, "1h");
+        }
+        if std::env::var_os(BACKGROUND_WAIT_VARIABLE).is_none() {
+            // Zero lifts claude's own limit, which leaves ours.
+            process = process.env(BACKGROUND_WAIT_VARIABLE, "0");
+        }
         match self.purpose {
-            Purpose::Work { from, permissions, forwarded } => process
+            Purpose::Work { from, permissions, forwarded, .. } => process
                 .args(from.iter().flat_map(|session| ["--resume", session.id(), "--fork-session"]))
                 .args(match permissions {
                     Permissions::Auto => &["--permission-mode", "auto"][..],
@@ -166,8 +201,9 @@ impl Call<'_> {
 }
 
 /// What the working calls came to that `log` holds after its first `skip` bytes. The first went on `from` a session.
-pub fn replay(log: &Path, skip: u64, from: Option<&Session>) -> Result<Reply> {
-    let purpose = Purpose::Work { from, permissions: Permissions::UsersChoice, forwarded: &Forwarded::default() };
+pub fn replay(log: &Path, skip: u64, from: Option<&Session>, marks: &Marks) -> Result<Reply> {
+    let purpose =
+        Purpose::Work { from, permissions: Permissions::UsersChoice, forwarded: &Forwarded::default(), marks };
     let (mut reading, mut lines) = (Reading::new(purpose), Lines::new(LONGEST_EVENT));
     let mut file = BufReader::new(fs_err::File::open(log)?);
     file.seek(SeekFrom::Start(skip))?;
@@ -177,7 +213,7 @@ pub fn replay(log: &Path, skip: u64, from: Option<&Session>) -> Result<Reply> {
         file.consume(length);
     }
     // A result that is in the log stands, however its process ended.
-    Ok(reading.into_reply(Exit::Stopped, true, Timeouts::default()))
+    Ok(reading.into_reply(Exit::Stopped, Some(Overdue::Exit), Timeouts::default()))
 }
 
 /// claude would run a prompt such as `/clear the cache` as one of its own commands.

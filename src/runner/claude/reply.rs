@@ -7,11 +7,12 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::check::WorkTimes;
+use crate::engine::tokens::Tokens;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reply {
     pub end: End,
-    /// The model's last message.
+    /// The model's word on the work, which is its last message unless a hook or a job made it answer again.
     pub text: String,
     /// The answer to a question with a schema.
     pub structured: Option<Value>,
@@ -19,6 +20,7 @@ pub struct Reply {
     pub session: Option<Session>,
     /// What this call alone cost.
     pub dollars: f64,
+    pub tokens: Tokens,
     pub denials: Vec<Denial>,
     /// `auto` was asked for, and claude could not use it.
     pub auto_unavailable: bool,

@@ -3,14 +3,19 @@
 //! The one exception is a claude that refuses the permission mode `auto` before any event: only its stderr says so.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use chrono::DateTime;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::answers::Answers;
+use super::background::Background;
 use super::busy::Busy;
 use super::reply::{Denial, End, Reply, Session, ToolInput};
-use super::{Activity, Permissions, Purpose, Timeouts};
+use super::{Activity, Overdue, Permissions, Purpose, Timeouts};
+use crate::engine::tokens::Tokens;
+use crate::sys::clock::Stopwatch;
 use crate::sys::process::Exit;
 use crate::text::units::format_duration;
 use crate::text::{one_line, printable};
@@ -27,6 +32,9 @@ struct Event {
     session_id: Option<String>,
     parent_tool_use_id: Option<String>,
     task_id: Option<String>,
+    task_type: Option<String>,
+    tool_use_id: Option<String>,
+    status: Value,
     #[serde(rename = "permissionMode")]
     permission_mode: Option<String>,
     message: Option<Message>,
@@ -44,6 +52,7 @@ struct Event {
     api_error_status: Option<u16>,
     permission_denials: Vec<Denial>,
     total_cost_usd: Option<f64>,
+    usage: Value,
     model_usage_since_last_result: Option<BTreeMap<String, Usage>>,
 }
 
@@ -63,16 +72,56 @@ struct Block {
     input: ToolInput,
 }
 
-#[derive(Deserialize)]
+/// One model's share of a turn, subagents included.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 struct Usage {
-    #[serde(rename = "costUSD", default)]
+    #[serde(rename = "costUSD")]
     dollars: f64,
+    input_tokens: u64,
+    cache_creation_input_tokens: u64,
+    cache_read_input_tokens: u64,
+    output_tokens: u64,
+}
+
+impl Event {
+    fn tokens(&self) -> Tokens {
+        let Some(models) = &self.model_usage_since_last_result else {
+            // Older releases give a turn's own figures only without its subagents'.
+            let count = |name: &str| self.usage[name].as_u64().unwrap_or(0);
+            return Tokens {
+                fresh_input: count("input_tokens").saturating_add(count("cache_creation_input_tokens")),
+                cached_input: count("cache_read_input_tokens"),
+                output: count("output_tokens"),
+            };
+        };
+        let mut tokens = Tokens::default();
+        for usage in models.values() {
+            tokens += Tokens {
+                fresh_input: usage.input_tokens.saturating_add(usage.cache_creation_input_tokens),
+                cached_input: usage.cache_read_input_tokens,
+                output: usage.output_tokens,
+            };
+        }
+        tokens
+    }
+}
+
+/// The end of the newest turn.
+pub struct TurnResult {
+    pub succeeded: bool,
+    /// Since it came, or since a background job last ended, which starts another turn.
+    pub age: Duration,
 }
 
 #[derive(Default)]
 #[expect(clippy::struct_excessive_bools, reason = "independent observations, each from another kind of event")]
 pub struct Reading {
     pub busy: Busy,
+    answers: Answers,
+    background: Background,
+    tokens: Tokens,
+    last_change: Option<Stopwatch>,
     wants_auto: bool,
     auto_unavailable: bool,
     key_is_bad: bool,
@@ -91,9 +140,14 @@ pub struct Reading {
 
 impl Reading {
     pub fn new(purpose: Purpose<'_>) -> Self {
-        let Purpose::Work { from, permissions, .. } = purpose else { return Self::default() };
+        let Purpose::Work { from, permissions, marks, .. } = purpose else { return Self::default() };
         let total_dollars = from.map_or(0.0, Session::total_dollars);
-        Self { wants_auto: permissions == Permissions::Auto, total_dollars, ..Self::default() }
+        Self {
+            wants_auto: permissions == Permissions::Auto,
+            total_dollars,
+            answers: Answers::new(marks.clone()),
+            ..Self::default()
+        }
     }
 
     pub fn take(&mut self, line: &[u8], show: &mut dyn FnMut(Activity<'_>)) {
@@ -107,11 +161,25 @@ impl Reading {
                 self.auto_unavailable |= self.wants_auto && event.permission_mode.is_some_and(|mode| mode != "auto");
                 self.session_id = event.session_id;
                 self.result = None;
+                self.answers.begin_turn();
             }
             // claude would go on for three minutes. Its first retry may still renew an expired login.
             ("system", "api_retry") => self.key_is_bad |= event.error == "authentication_failed" && event.attempt > 1,
-            ("system", "task_started") => self.busy.start(&event.task_id.unwrap_or_default()),
-            ("system", "task_notification") => self.busy.end(&event.task_id.unwrap_or_default()),
+            ("system", "task_started") => {
+                let [id, call_id, kind] =
+                    [event.task_id, event.tool_use_id, event.task_type].map(Option::unwrap_or_default);
+                self.busy.start(&id);
+                self.background.start(&id, &call_id, &kind);
+            }
+            ("system", "task_notification") => {
+                let id = event.task_id.unwrap_or_default();
+                self.busy.end(&id);
+                self.background.end(&id);
+                self.last_change = Some(Stopwatch::start());
+                if event.status == "failed" && self.result.is_some() {
+                    self.answers.note_failed_job();
+                }
+            }
             ("rate_limit_event", _) => {
                 let limit = &event.rate_limit_info;
                 self.resets_at = if limit["status"] == "rejected" { limit["resetsAt"].as_i64() } else { None };
@@ -137,9 +205,16 @@ impl Reading {
         for block in event.message.iter().flat_map(|message| &message.content) {
             if let (Some(id), Some(name)) = (&block.id, &block.name) {
                 self.busy.start(id);
+                if name == "Bash" {
+                    self.background.note_command(id, block.input.subject());
+                }
                 if matches!(name.as_str(), "Write" | "Edit" | "MultiEdit") {
                     self.busy.named.extend(block.input.file());
                 }
+            }
+            if own {
+                let message_id = event.message.as_ref().and_then(|message| message.id.as_deref());
+                self.answers.take_block(message_id, block.text.as_deref(), block.name.is_some());
             }
             match (&block.name, &block.text) {
                 (Some(name), _) => show(Activity::Tool { name, subject: block.input.subject() }),
@@ -158,6 +233,9 @@ impl Reading {
             None => total - self.total_dollars,
         };
         self.total_dollars = total;
+        self.tokens += event.tokens();
+        self.answers.end_turn(event.result.as_deref().unwrap_or_default());
+        self.last_change = Some(Stopwatch::start());
         self.model_spoke |= !event.is_error;
         self.session_id = event.session_id.take().or(self.session_id.take());
         self.denials.append(&mut event.permission_denials);
@@ -176,25 +254,40 @@ impl Reading {
     }
 
     /// `None` while a turn is under way.
-    pub fn succeeded(&self) -> Option<bool> {
-        self.result.as_ref().map(|result| !result.is_error)
+    pub fn result(&self) -> Option<TurnResult> {
+        Some(TurnResult { succeeded: !self.result.as_ref()?.is_error, age: self.last_change?.elapsed() })
+    }
+
+    /// How long claude may stay after a successful result. `None` for as long as the call may take.
+    pub fn background_wait(&self) -> Option<Duration> {
+        self.background.wait(self.answers.has_finished())
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        !self.background.is_empty()
+            && self.result().is_some_and(|result| result.succeeded)
+            && !self.answers.has_finished()
     }
 
     pub fn key_is_bad(&self) -> bool {
         self.key_is_bad
     }
 
-    /// `outstayed` means that claude was ended only because it did not exit after its result.
-    pub fn into_reply(mut self, exit: Exit, outstayed: bool, timeouts: Timeouts) -> Reply {
+    /// `overdue` is why claude was stopped, if it was for being slow.
+    pub fn into_reply(mut self, exit: Exit, overdue: Option<Overdue>, timeouts: Timeouts) -> Reply {
         let end = match (exit, &self.result) {
             _ if self.key_is_bad => End::Refused(bad_key("the API answered 401")),
             (Exit::Exited(_), Some(result)) => self.classify(result),
-            (Exit::Stopped, Some(result)) if outstayed => self.classify(result),
-            (Exit::Stopped | Exit::Interrupted, _) => End::Stopped,
-            (Exit::TimedOut, _) => End::Failed(format!("claude timed out after {}", format_duration(timeouts.total))),
-            (Exit::Idle, _) => {
+            (Exit::Stopped, Some(result)) if overdue == Some(Overdue::Exit) => self.classify(result),
+            (Exit::Stopped, _) if overdue == Some(Overdue::Event) => {
                 End::Failed(format!("claude timed out: it printed nothing for {}", format_duration(timeouts.idle)))
             }
+            (Exit::Stopped | Exit::Interrupted, _) => End::Stopped,
+            (Exit::TimedOut, _) if self.is_waiting() => End::Failed(format!(
+                "claude timed out after {}, waiting for a background job",
+                format_duration(timeouts.total)
+            )),
+            (Exit::TimedOut, _) => End::Failed(format!("claude timed out after {}", format_duration(timeouts.total))),
             (Exit::Exited(status), None) => {
                 let cause = format!("claude ended with no result ({status}) {}", one_line(&self.stderr(), 600));
                 // An error exit before the session began is about the flags or the installation.
@@ -206,7 +299,8 @@ impl Reading {
         let result = self.result.unwrap_or_default();
         Reply {
             end,
-            text: result.result.unwrap_or_default(),
+            text: self.answers.word(),
+            tokens: self.tokens,
             structured: result.structured_output,
             session: if self.model_spoke {
                 self.session_id.and_then(|id| Session::new(&id, self.total_dollars))
@@ -250,10 +344,14 @@ impl Reading {
             if result.terminal_reason.as_deref() == Some("api_error") { self.error_class.as_deref() } else { None };
         match (result.api_error.as_deref(), result.api_error_status, class) {
             (Some("usage_limit_reached"), ..) => unavailable("the usage limit is reached".into()),
+            // claude classes this as a failed login, but a gateway also answers so for a model that the key may not use.
+            (_, Some(403), _) => End::Refused(format!(
+                "the API refused the call ({said}); check that the key may use this model, or choose another with --model"
+            )),
             (Some("no_credential"), ..) | (_, Some(401), _) | (.., Some("authentication_failed")) => {
                 End::Refused(bad_key(&said))
             }
-            (_, Some(402..=404), _) | (.., Some("billing_error" | "model_not_found")) => {
+            (_, Some(402 | 404), _) | (.., Some("billing_error" | "model_not_found")) => {
                 End::Refused(format!("the API refused the call: {said}"))
             }
             (_, Some(429), _) | (.., Some("rate_limit")) => unavailable("the API's rate limit is reached".into()),

@@ -20,11 +20,7 @@ impl Family {
 
     /// claude gives each command a group of its own. Only a living parent links it to the child, so look first.
     pub fn find_other_groups(&mut self) {
-        let _awaited = Awaited::new();
-        let ps = Command::new("/bin/ps").args(["-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid="]).output();
-        if let Ok(ps) = ps {
-            self.groups = groups_below(self.leader, &String::from_utf8_lossy(&ps.stdout));
-        }
+        self.groups = groups_below(self.leader, &all_processes());
     }
 
     pub fn end(&self, force: Force) {
@@ -34,16 +30,44 @@ impl Family {
     }
 }
 
-/// Each line of `listing` has a process, its parent and its group. The leader has a session of its own, so none of
-/// its descendants can be in a stranger's group.
-fn groups_below(leader: u32, listing: &str) -> BTreeSet<u32> {
+#[derive(Clone, Copy)]
+pub struct Member {
+    pub id: u32,
+    pub parent: u32,
+    pub group: u32,
+}
+
+/// From `/proc` where there is one, since a container may have no `ps`.
+pub fn all_processes() -> Vec<Member> {
+    if let Ok(folders) = std::fs::read_dir("/proc") {
+        let stats = folders.flatten().filter_map(|folder| std::fs::read(folder.path().join("stat")).ok());
+        return stats.filter_map(|stat| from_stat(&String::from_utf8_lossy(&stat))).collect();
+    }
+    let _awaited = Awaited::new();
+    let ps = Command::new("/bin/ps").args(["-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid="]).output();
+    ps.map(|ps| from_listing(&String::from_utf8_lossy(&ps.stdout))).unwrap_or_default()
+}
+
+/// `ID (NAME) STATE PARENT GROUP …`, where the name may hold anything.
+fn from_stat(stat: &str) -> Option<Member> {
+    let id = stat.split(' ').next()?.parse().ok()?;
+    let mut numbers = stat.rsplit_once(')')?.1.split_whitespace().skip(1).map(str::parse);
+    Some(Member { id, parent: numbers.next()?.ok()?, group: numbers.next()?.ok()? })
+}
+
+/// Each line has a process, its parent and its group.
+fn from_listing(listing: &str) -> Vec<Member> {
     let numbers = |line: &str| line.split_whitespace().flat_map(str::parse).collect::<Vec<u32>>().try_into().ok();
-    let processes: Vec<[u32; 3]> = listing.lines().filter_map(numbers).collect();
+    listing.lines().filter_map(numbers).map(|[id, parent, group]: [u32; 3]| Member { id, parent, group }).collect()
+}
+
+/// The leader has a session of its own, so none of its descendants can be in a stranger's group.
+pub fn groups_below(leader: u32, processes: &[Member]) -> BTreeSet<u32> {
     let mut members = BTreeSet::from([leader]);
     let mut groups = members.clone();
     loop {
         let known = members.len();
-        for &[id, parent, group] in &processes {
+        for &Member { id, parent, group } in processes {
             if members.contains(&parent) || groups.contains(&group) {
                 members.insert(id);
                 groups.insert(group);
@@ -83,7 +107,7 @@ mod tests {
     #[test]
     fn descendants_are_followed_through_parents_and_groups() {
         let listing = "1 0 1\n 30  20 30\n5 1 5\n10 5 10\n20 10 20\n21 1 20\n40 21 40\n50 5 5\nnonsense";
-        assert_eq!(groups_below(10, listing), BTreeSet::from([10, 20, 30, 40]));
+        assert_eq!(groups_below(10, &from_listing(listing)), BTreeSet::from([10, 20, 30, 40]));
     }
 
     #[cfg(unix)]

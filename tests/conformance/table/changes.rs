@@ -43,6 +43,23 @@ pub fn cases() -> Vec<Case> {
             .turn(NOTHING, DONE)
             .ends("claimed")
             .shows_the_user("no change"),
+        case("work in a repository that the project ignores")
+            .given("echo inner > .gitignore; git init -q inner")
+            .turn("echo 1 > inner/app", "Working.")
+            .turn("echo 2 > inner/app", "Working.")
+            .turn("echo 3 > inner/app", DONE)
+            .check("test -f inner/app && grep -q 3 inner/app")
+            .ends("verified"),
+        case("a fix in a repository below an ignored folder")
+            .given("echo repos > .gitignore; git init -q repos/acme/api")
+            .check("true")
+            .turn("echo fixed > repos/acme/api/app", DONE)
+            .ends("verified"),
+        case("an idle model beside such a repository, in which the check writes")
+            .given("echo repos > .gitignore; git init -q repos/api")
+            .check("echo $$ > repos/api/report")
+            .turn("echo $$ > repos/scratch", "Still looking.")
+            .gives_up(),
         case("a model that only keeps notes")
             .turn("mkdir -p .shipkit; echo $$ >> $NOTES; echo $$ > .shipkit/scratch", "Still looking.")
             .gives_up()

@@ -85,6 +85,10 @@ impl Sandbox {
         for name in ["claude", "gh"] {
             sandbox.script(name, &format!("echo '{name} is not set up in this test' >&2; exit 127"));
         }
+        // No test may ask the real system to stay awake.
+        for name in ["caffeinate", "systemd-inhibit"] {
+            sandbox.link(name, "/usr/bin/true");
+        }
         sandbox
     }
 

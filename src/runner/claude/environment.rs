@@ -1,0 +1,33 @@
+//! The variables that steer claude. What the user has set always stands.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::sys::files;
+
+/// An API key's cache lasts five minutes, and the next call takes some of that to start.
+const LONGEST_CHECK_FOR_SHORT_CACHE: Duration = Duration::from_mins(4);
+pub(super) const CACHE_VARIABLE: &str = "CLAUDE_CODE_PROMPT_CACHE_TTL";
+/// How long `claude -p` waits for a background subagent.
+pub(super) const BACKGROUND_WAIT_VARIABLE: &str = "CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS";
+
+/// Whether the one-hour cache is worth its higher price, when each check takes `check_time`.
+pub fn wants_long_cache(check_time: Duration, folder: &Path) -> bool {
+    check_time > LONGEST_CHECK_FOR_SHORT_CACHE && !is_set_by_user(CACHE_VARIABLE, folder)
+}
+
+/// In the environment, or under `env` in the settings that claude reads in `folder`.
+pub fn is_set_by_user(variable: &str, folder: &Path) -> bool {
+    let own = std::env::var_os("CLAUDE_CONFIG_DIR")
+        .map(PathBuf::from)
+        .or_else(|| Some(std::env::home_dir()?.join(".claude")));
+    let of_project = ["settings.json", "settings.local.json"].map(|name| folder.join(".claude").join(name));
+    let sets = |path: PathBuf| {
+        let settings: Value = files::read_json(&path).unwrap_or_default();
+        settings["env"][variable].as_str().is_some_and(|value| !value.is_empty())
+    };
+    std::env::var_os(variable).is_some_and(|value| !value.is_empty())
+        || own.map(|own| own.join("settings.json")).into_iter().chain(of_project).any(sets)
+}

@@ -1,8 +1,8 @@
 //! The user's hooks, background jobs, models and the cache, with the real Claude Code.
 
-use rig::model::{bash, fail, say};
-use rig::{Model, assert_has, assert_lacks};
-use serde_json::json;
+use rig::model::{bash, call, fail, say};
+use rig::{Model, Request, assert_has, assert_lacks};
+use serde_json::{Value, json};
 
 use crate::support::{ALLOW, RUN, RUNNERS, TASKS, add_stop_hook, in_background, real, state_of};
 
@@ -40,7 +40,11 @@ fn a_background_job_is_waited_for_beyond_the_idle_timeout_and_up_to_the_timeout(
     assert_has(said, "ended verified after 1 iteration");
     assert_eq!(model.turns().len(), 3);
 
-    let model = Model::scripted([in_background("sleep 600"), say("Waiting."), say("no triage"), say(RUNNERS[0].1)]);
+    let model = Model::scripted([
+        in_background("sleep 600"),
+        say("Waiting."),
+        call("StructuredOutput", &json!({"retry": false, "hint": "no"})),
+    ]);
     let said = real(&model).run("sh", &["-c", &format!("{TASKS} --timeout 8s {ALLOW}")]).stdout;
     assert_has(said, "timed out after 8s, waiting for a background job");
 }
@@ -107,9 +111,14 @@ fn all_working_calls_of_a_run_share_their_model_tools_and_system_prompt() {
         let said = sandbox.sh(&format!("{command} --max-cost 5 {ALLOW}"));
         let turns = model.turns();
         assert!(turns.len() >= 6);
-        for part in ["model", "tools", "system", "thinking"] {
-            assert!(turns.iter().all(|turn| turn.0[part] == turns[0].0[part]), "the {part} differ in `{command}`");
-        }
+        assert!(turns.iter().all(|turn| prefix(turn) == prefix(&turns[0])), "the calls of `{command}` differ");
         assert_has(said, format!("Tokens: {}k fresh input, 0 cached input, {}00 output", turns.len(), turns.len()));
     }
+}
+
+/// What the cache is keyed on before the conversation. Claude Code's billing header differs with every first prompt.
+fn prefix(Request(body): &Request) -> Value {
+    let is_header = |block: &&Value| block["text"].as_str().unwrap().starts_with("x-anthropic-billing-header");
+    let system: Vec<_> = body["system"].as_array().unwrap().iter().filter(|block| !is_header(block)).collect();
+    json!([body["model"], body["thinking"], body["tools"], system])
 }

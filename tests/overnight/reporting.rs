@@ -54,9 +54,11 @@ fn the_command_gets_the_loops_json_once_and_the_flag_beats_the_variable() {
         assert_eq!(serde_json::from_str::<Value>(&sandbox.read("../home/told")).unwrap(), newest_loop(&sandbox));
         assert_has(sandbox.read("../home/message"), " in project ended claimed: ");
 
-        sandbox.sh(&format!("rm -r ~/told; {TASKS} --reset --notify off; git add -A; git commit -qm more"));
-        sandbox.sh(&format!("rm -r .agent-loop; {command} --notify 'touch ~/flag'"));
-        assert!(sandbox.exists("../home/flag") && !sandbox.exists("../home/told"));
+        for setting in ["off", "'touch ~/flag'"] {
+            sandbox.sh(&format!("rm -rf ~/told .agent-loop; {command} --notify {setting}"));
+            assert!(!sandbox.exists("../home/told"));
+        }
+        assert!(sandbox.exists("../home/flag"));
     }
 }
 

@@ -283,7 +283,8 @@ impl Reading {
                 End::Failed(format!("claude timed out: it printed nothing for {}", format_duration(timeouts.idle)))
             }
             (Exit::Stopped | Exit::Interrupted, _) => End::Stopped,
-            (Exit::TimedOut, _) if self.is_waiting() => End::Failed(format!(
+            // Ending claude has ended the job too.
+            (Exit::TimedOut, Some(result)) if !result.is_error => End::Failed(format!(
                 "claude timed out after {}, waiting for a background job",
                 format_duration(timeouts.total)
             )),

@@ -68,10 +68,6 @@ impl RunRecord {
         self.record.state.note_check(evidence);
     }
 
-    pub fn way_back(&self) -> Option<String> {
-        self.record.state.trend.way_back(&self.record.id.to_string())
-    }
-
     /// Says what the run is doing now, for `shipkit status`.
     pub fn doing(&mut self, activity: impl Into<String>) -> Result<()> {
         self.record.state.activity = Some(activity.into());

@@ -30,6 +30,7 @@ use crate::engine::limits::Limits;
 use crate::engine::outcome::{Ending, Outcome};
 use crate::journal::format::Request;
 use crate::journal::run_record::RunRecord;
+use crate::sys::clock::Stopwatch;
 use crate::sys::platform::overnight;
 use crate::sys::process::unattended;
 use crate::sys::signals;
@@ -90,7 +91,9 @@ impl Runner {
     /// Runs the check before any work, and gives what the model is told of that.
     pub fn baseline(&mut self, show: Show<'_>) -> Result<String, Halt> {
         let log = self.record.folder().join("check-0.log");
+        let stopwatch = Stopwatch::start();
         let evidence = self.look(show, |verifier, go_on| verifier.baseline(&log, go_on))?;
+        self.long_cache |= claude::environment::wants_long_cache(stopwatch.elapsed(), self.folder());
         if evidence.mark().is_some() {
             show(Live::Notice(&format!("Before any work, {}", evidence.summary())));
         }

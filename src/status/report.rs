@@ -11,16 +11,16 @@ use crate::text::one_line;
 use crate::text::units::{counted, format_dollars, listed_some};
 
 const MOST_FILES: usize = 5;
-const LONGEST_LINE: usize = 1_500;
-/// Where the part of an ending's reason begins that is about kept changes.
-const REVIEW: &str = ". To review";
+/// Room for a reason that lists several changes to review.
+const LONGEST_LINE: usize = 4_000;
 
-/// What the journal says of an ended loop. Its text has at most nine lines.
+/// What the journal says of an ended loop. Its text has at most eight lines.
 pub struct Report {
     summary: Summary,
     ending: Ending,
     /// `None` if the loop has no checkpoints.
     files: Option<Vec<String>>,
+    way_back: Option<String>,
     resume_command: Option<String>,
     notes: Vec<String>,
 }
@@ -33,6 +33,11 @@ impl Report {
         Some(Self {
             summary: Summary::of_record(record),
             files: changes.map(|changes| changes.iter().map(|change| change.path.display().to_string()).collect()),
+            way_back: if ending.outcome.is_success() {
+                None
+            } else {
+                record.state.trend.way_back(&record.id.to_string())
+            },
             resume_command: resume_command(record, ending.outcome),
             notes: Inbox::of(record.folder()).undelivered().into_iter().collect(),
             ending,
@@ -47,28 +52,23 @@ impl Report {
 
     pub fn text(&self) -> Styled {
         let Self { summary, ending, .. } = self;
-        let (reason, review) = match ending.reason.split_once(REVIEW) {
-            Some((reason, review)) if ending.outcome.is_success() => (reason, review.trim_start_matches([':', ' '])),
-            _ => (ending.reason.as_str(), ""),
-        };
         let iterations = counted(summary.iterations, "iteration");
-        let reason = one_line(reason.trim_end_matches('.'), LONGEST_LINE);
+        let reason = one_line(ending.reason.trim_end_matches('.'), LONGEST_LINE);
         let mut text = Styled::new(PLAIN, format!("{} ended ", one_line(&summary.name, 80)))
             .and(style_of(ending.outcome), ending.outcome.word())
             .and(PLAIN, format!(" after {iterations}: {reason}."));
+        let notes = one_line(&self.notes.join(" "), LONGEST_LINE);
         let lines = [
-            ("Spent", spent(summary)),
-            ("Tokens", tokens(summary)),
-            ("Changed", self.changed()),
-            ("Pull requests", summary.pull_numbers()),
-            ("To review", review.into()),
-            ("Note", self.notes.join(" ")),
-            ("Next", self.next()),
+            ("Spent:", spent(summary)),
+            ("Tokens:", tokens(summary)),
+            ("Changed:", self.changed()),
+            ("Tests", self.tests()),
+            ("Pull requests:", one_line(&summary.pull_numbers(), LONGEST_LINE)),
+            ("Note:", notes),
+            ("Next:", self.next()),
         ];
         for (label, value) in lines.iter().filter(|(_, value)| !value.is_empty()) {
-            // A command must stay whole, and keep its spaces.
-            let value = if *label == "Next" { value.clone() } else { one_line(value, LONGEST_LINE) };
-            text.push_line(Styled::new(DIM, format!("  {label}: ")).and(PLAIN, value));
+            text.push_line(Styled::new(DIM, format!("  {label} ")).and(PLAIN, value));
         }
         text
     }
@@ -79,6 +79,12 @@ impl Report {
             Some([]) => "no files".into(),
             Some(files) => format!("{} ({})", counted(files.len(), "file"), listed_some(files, MOST_FILES)),
         }
+    }
+
+    /// For example: `failing: 4 → 2`.
+    fn tests(&self) -> String {
+        let trend = &self.summary.trend;
+        self.way_back.as_ref().map_or_else(|| trend.clone(), |advice| format!("{trend}. {advice}"))
     }
 
     fn next(&self) -> String {

@@ -92,7 +92,7 @@ fn a_hook_that_halts_claude_or_blocks_the_prompt_stops_the_run() {
             let settings = json!({"hooks": {event: [{"hooks": [{"type": "command", "command": script}]}]}});
             sandbox.write("../home/.claude/settings.json", settings.to_string());
             let ran = sandbox.shipkit(&[command, &["--", "--permission-mode", "acceptEdits"]].concat()).exits(1);
-            assert_has(ran.stdout, "blocked: a hook stopped claude");
+            assert_has(ran.stdout, "blocked after 0 iterations: a hook stopped claude");
             assert_eq!(model.turns().len(), turns);
         }
     }

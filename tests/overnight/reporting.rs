@@ -36,6 +36,17 @@ fn the_next_command_goes_on_with_the_same_check() {
 }
 
 #[test]
+fn the_report_has_the_failure_trend_and_the_way_back() {
+    let sandbox = stand_in("echo 7 > failing", "Summary: Make it worse");
+    sandbox.script("suite", "echo \"=== $(cat failing || echo 4) failed, 1 passed in 0.1s ===\"; exit 1");
+    let said = sandbox.sh("shipkit run -p goal -m 1 --disable-commits --check suite");
+    assert_has(
+        said,
+        "  Tests failing: 4 → 7. It did best before the work, with 4 failing; to return there: shipkit undo",
+    );
+}
+
+#[test]
 fn history_shows_tokens_by_kind() {
     let sandbox = stand_in("", RUNNERS[0].1);
     sandbox.sh(TASKS);

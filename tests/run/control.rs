@@ -11,7 +11,7 @@ fn cancel_ends_a_running_call_and_keeps_its_work() {
     let child = world.start_hanging("-m 5 --disable-branches");
     assert_has(world.shipkit(&["status"]).exits(0).stdout, "$0.25");
     world.shipkit(&["cancel"]).exits(0);
-    assert_has(Ran::wait_for(child).exits(1).stdout, "cancelled: ");
+    assert_has(Ran::wait_for(child).exits(1).stdout, "ended cancelled after");
     assert_has(world.shipkit(&["history"]).exits(0).stdout, "cancelled");
     assert_eq!(world.sh("git status --porcelain"), "?? b");
 }

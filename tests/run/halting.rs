@@ -10,8 +10,8 @@ fn a_commit_hook_is_cut_short_and_the_work_is_picked_up() {
     world.hook("pre-commit", HANG);
     let child = world.start_hanging("-m 1 --disable-branches");
     world.shipkit(&["cancel"]).exits(0);
-    assert_has(Ran::wait_for(child).exits(1).stdout, "cancelled: ");
-    assert_has(world.go("--max-duration 1s --disable-branches").exits(0).stdout, "timed_out: ");
+    assert_has(Ran::wait_for(child).exits(1).stdout, "ended cancelled after");
+    assert_has(world.go("--max-duration 1s --disable-branches").exits(0).stdout, "ended timed_out after");
     world.sh("rm .git/hooks/pre-commit");
     world.go("-m 1 --disable-branches").exits(0);
     assert_has(world.sh("git show --format= --name-only"), "a\n");
@@ -24,7 +24,7 @@ fn a_push_hook_or_a_request_is_cut_short() {
     let cancel = || {
         let child = world.start_hanging("-m 1");
         world.shipkit(&["cancel"]).exits(0);
-        assert_has(Ran::wait_for(child).exits(1).stdout, "cancelled: ");
+        assert_has(Ran::wait_for(child).exits(1).stdout, "ended cancelled after");
     };
     world.hook("pre-push", HANG);
     cancel();

@@ -19,7 +19,10 @@ fn only_successes_count_and_three_errors_in_a_row_end_the_run() {
     let world = World::local(&[fails(), fails(), adds("a"), fails(), fails(), adds("b")]);
     assert_has(world.go("-m 2 --disable-commits").exits(0).stdout, "[Iteration 6] Cost: $0.25, total $1.50\n");
     let world = World::local(&[adds("a"), fails(), fails(), fails()]);
-    assert_has(world.go("-m 9 --disable-commits").exits(1).stdout, "failed: 3 iterations in a row failed");
+    assert_has(
+        world.go("-m 9 --disable-commits").exits(1).stdout,
+        "failed after 1 iteration: 3 iterations in a row failed",
+    );
     assert_eq!(world.prompts().len(), 4);
 }
 
@@ -28,7 +31,7 @@ fn every_call_counts_toward_the_cost_and_gets_what_is_left() {
     let world = World::local(&[fails()]);
     assert_has(
         world.go("-m 0 --max-cost 0.7 -r look --disable-commits").exits(0).stdout,
-        "over_budget: $0.75 was spent, of $0.70",
+        "over_budget after 3 iterations: $0.75 was spent, of $0.70",
     );
     let budget = |call: &String| call.split("--max-budget-usd|").nth(1).unwrap()[..4].to_owned();
     assert_eq!(world.arguments().iter().map(budget).collect::<Vec<_>>(), ["0.70", "0.45", "0.20"]);
@@ -49,13 +52,16 @@ fn the_real_claude_works_in_its_default_mode_and_stops_at_the_cost_limit() {
     world.shipkit(&["run", "-p", GOAL, "-m", "1", "--disable-branches"]).exits(0);
     assert_eq!(world.subjects(), "Add a|work");
     let said = world.shipkit(&["run", "-p", GOAL, "--max-cost", "0.02", "--disable-commits"]).exits(0);
-    assert_has(said.stdout, "over_budget: $0.02");
+    assert_has(said.stdout, "over_budget after 0 iterations: $0.02");
 }
 
 #[test]
 fn the_duration_ends_a_running_call() {
     let world = World::local(&[step(HANG, "")]);
-    assert_has(world.go("--max-duration 1s --disable-commits").exits(0).stdout, "timed_out: the time limit of 1s");
+    assert_has(
+        world.go("--max-duration 1s --disable-commits").exits(0).stdout,
+        "timed_out after 0 iterations: the time limit of 1s",
+    );
 }
 
 #[test]
@@ -70,7 +76,7 @@ fn three_signals_in_a_row_end_the_run() {
     let world = World::local(&[done(), done(), says(&format!("I will not say {SIGNAL}")), done(), done(), done()]);
     let said = world.go("-m 9 --disable-commits").exits(0).stdout;
     assert_has(&said, "[Iteration 4] Completion signal 1/3");
-    assert_has(&said, "claimed: the completion signal came 3 times in a row");
+    assert_has(&said, "claimed after 5 iterations: the completion signal came 3 times in a row");
     assert_eq!(world.prompts().len(), 6);
 }
 
@@ -81,7 +87,7 @@ fn a_signal_counts_only_with_the_check_passing() {
         let flags = format!("-m 9 --completion-signal FIN --completion-threshold 1 {mode} --check");
         assert_has(
             world.go_with(&flags, &["test -f ok || { echo no ok file; exit 1; }"]).exits(0).stdout,
-            "verified: ",
+            "ended verified after",
         );
         let prompts = world.prompts();
         assert_eq!(prompts.len(), 3);
@@ -94,7 +100,10 @@ fn a_signal_counts_only_with_the_check_passing() {
 fn three_idle_iterations_stall_after_a_warning() {
     let idle = vec![says("Thinking."); 5];
     let world = World::local(&idle);
-    assert_has(world.go("-m 5 --disable-commits").exits(1).stdout, "stalled: 3 iterations in a row changed nothing");
+    assert_has(
+        world.go("-m 5 --disable-commits").exits(1).stdout,
+        "stalled after 3 iterations: 3 iterations in a row changed nothing",
+    );
     let warned: Vec<_> = world.prompts().iter().map(|prompt| prompt.contains("changed nothing")).collect();
     assert_eq!(warned, [false, false, true]);
     assert_has(World::local(&idle).go("-m 5 --stall 0 --disable-commits").exits(0).stdout, "5 iterations");
@@ -111,7 +120,10 @@ fn denied_tools_and_no_change_stop_the_run_with_the_flag() {
 #[test]
 fn a_model_that_needs_a_person_stops_the_run() {
     let world = World::local(&[step("touch a", "<blocked>I need a key</blocked>")]);
-    assert_has(world.go("-m 5 --disable-branches").exits(1).stdout, "blocked: the model needs a person: I need a key");
+    assert_has(
+        world.go("-m 5 --disable-branches").exits(1).stdout,
+        "blocked after 0 iterations: the model needs a person: I need a key",
+    );
     assert_eq!(world.sh("git status --porcelain"), "?? a");
 }
 

@@ -18,7 +18,7 @@ fn a_weakened_test_is_named_and_never_verified() {
     for mode in ["--disable-branches", "--disable-commits"] {
         let world = with_test(&[step(": > test.sh", SIGNAL), step("git checkout test.sh; touch fixed", SIGNAL)]);
         let said = world.go_with(&format!("-m 2 --completion-threshold 1 --protect test.sh {mode}"), &CHECK);
-        assert_has(said.exits(0).stdout, "verified: ");
+        assert_has(said.exits(0).stdout, "ended verified after");
         assert_has(&world.prompts()[0], "Change no existing file that matches `test.sh`");
         assert_has(&world.prompts()[1], "test.sh (changed)");
         assert_eq!(world.sh("git log --format=%s test.sh"), "work");
@@ -55,7 +55,7 @@ fn a_change_that_the_model_keeps_is_listed_in_the_pull_request() {
     let kept = format!("<reason>the test was wrong</reason>\n{SIGNAL}");
     let world = with_test(&[step(": > test.sh", SIGNAL), says(&kept)]).on_github("gh");
     let said = world.go_with("-m 2 --completion-threshold 1 --no-merge --ci-grace 0 --max-duration 2m", &CHECK);
-    assert_has(said.exits(0).stdout, "needs_review: ");
+    assert_has(said.exits(0).stdout, "ended needs_review after");
     let body = &world.github().pulls()[0].body;
     assert_has(body, "### Needs review\n\n- Kept against an objection");
     assert_has(body, "the test was wrong");

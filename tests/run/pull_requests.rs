@@ -10,7 +10,7 @@ use crate::world::{SIGNAL, World, adds, says, step};
 fn three_iterations_are_merged_with_either_gh() {
     for gh in ["gh", "gh-distribution"] {
         let world = World::local(&[]).with_real_claude(&[adds("a"), adds("b"), adds("c")]).on_github(gh);
-        assert_has(world.go("-m 3").exits(0).stdout, "3 iterations, 3 pull requests merged");
+        assert_has(world.go("-m 3").exits(0).stdout, "3 pull requests merged");
         assert_eq!(world.subjects(), "Add c (#3)|Add b (#2)|Add a (#1)|work");
         assert_eq!(world.sh("git status --porcelain --branch"), "## main...origin/main");
         assert_eq!(
@@ -52,7 +52,7 @@ fn ci_that_stays_red_gets_as_many_fixes_as_allowed() {
     for (flags, calls) in [("--disable-ci-retry", 1), ("", 2), ("--ci-retry-max 3", 4)] {
         let world = World::hosted(&[adds("a"), adds("b"), says("No idea."), adds("c")]);
         world.github().set_ci(|_| vec![Check::job("test").failed("boom")]);
-        world.assert_left_open(world.go(&format!("-m 5 {flags}")), "failed: CI is red on http");
+        world.assert_left_open(world.go(&format!("-m 5 {flags}")), ": CI is red on http");
         assert_eq!(world.prompts().len(), calls);
     }
 }
@@ -106,7 +106,7 @@ fn what_could_not_be_delivered_is_refused_before_any_call() {
 fn no_change_makes_no_pull_request_and_leaves_no_branch() {
     let notes = step("echo done > SHARED_TASK_NOTES.md", SIGNAL);
     let world = World::hosted(&[says("Hm."), says("Hm."), notes, says(SIGNAL), says(SIGNAL)]);
-    assert_has(world.go("-m 9").exits(0).stdout, "claimed: ");
+    assert_has(world.go("-m 9").exits(0).stdout, "ended claimed after");
     assert_eq!((world.github().pulls().len(), world.branches()), (0, vec!["main".into()]));
     assert_eq!(world.read("SHARED_TASK_NOTES.md"), "done\n");
 }

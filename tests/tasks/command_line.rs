@@ -107,7 +107,7 @@ fn an_agent_that_ticks_boxes_has_not_changed_the_list() {
 #[test]
 fn a_task_gets_five_attempts_and_the_run_goes_on() {
     let sandbox = stand_in("- hard\n- easy\n", "grep -q hard ~/prompt$n && block");
-    assert_has(sandbox.tasks(&[]).exits(1).stdout, "blocked: 1 of 2 completed, 1 failed");
+    assert_has(sandbox.tasks(&[]).exits(1).stdout, "blocked after 6 iterations: 1 of 2 completed, 1 failed");
     assert_eq!(sandbox.standing(), "failed 5, completed 1");
     assert_has(sandbox.in_home("prompt2"), "the model is blocked: no");
     sandbox.tasks(&[]).exits(1);
@@ -123,7 +123,10 @@ fn a_check_and_protected_files_overrule_the_model() {
     let sandbox = stand_in("- build\n", agent);
     sandbox.write("test.sh", "echo 'built is missing'; test -e built");
     sandbox.commit_all();
-    assert_has(sandbox.tasks(&["--check", "sh test.sh", "--protect", "test.sh"]).exits(0).stdout, "verified: 1 of 1");
+    assert_has(
+        sandbox.tasks(&["--check", "sh test.sh", "--protect", "test.sh"]).exits(0).stdout,
+        "verified after 1 iteration: 1 of 1",
+    );
     assert_has(sandbox.in_home("prompt2"), "built is missing");
     assert_has(sandbox.in_home("prompt3"), "test.sh (changed)");
 }

@@ -89,7 +89,7 @@ fn a_run_shows_in_status_and_history_and_obeys_send_and_cancel() {
     sandbox.sh("touch ~/go");
     assert!(rig::eventually(|| sandbox.home.join("hanging").exists()));
     sandbox.shipkit(&["cancel"]).exits(0);
-    assert_has(Ran::wait_for(run).exits(1).stdout, "cancelled: ");
+    assert_has(Ran::wait_for(run).exits(1).stdout, "ended cancelled after");
     let told = [1, 2, 3, 4].map(|n| sandbox.in_home(&format!("prompt{n}")).matches("USE-TABS").count());
     assert_eq!(told, [0, 1, 1, 0]);
     assert_eq!(sandbox.standing(), "completed 1, completed 2, pending 0");

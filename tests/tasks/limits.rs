@@ -46,7 +46,10 @@ fn a_usage_limit_is_waited_out_until_its_reset_and_spends_no_attempt() {
 fn a_reset_beyond_the_time_limit_ends_the_run_at_once() {
     let model = Model::answering(|_| usage_limit(now() + 7200));
     let sandbox = subscribed(&model, "- ALPHA\n- BETA\n");
-    assert_has(sandbox.tasks(&["--max-duration", "1h"]).exits(1).stdout, "timed_out: the usage limit is reached");
+    assert_has(
+        sandbox.tasks(&["--max-duration", "1h"]).exits(1).stdout,
+        "timed_out after 0 iterations: the usage limit is reached",
+    );
     assert_eq!(sandbox.standing(), "pending 0, pending 0");
 }
 
@@ -89,7 +92,10 @@ fn an_unknown_flag_or_model_stops_the_run() {
 fn the_cost_limit_ends_a_call_that_would_go_on_for_ever() {
     let model = Model::answering(|_| bash("true"));
     let sandbox = real(&model, "- ALPHA\n- BETA\n");
-    assert_has(sandbox.tasks_allowed(&["--max-cost", "0.02"]).exits(1).stdout, "over_budget: $0.0240 was spent");
+    assert_has(
+        sandbox.tasks_allowed(&["--max-cost", "0.02"]).exits(1).stdout,
+        "over_budget after 0 iterations: $0.0240 was spent",
+    );
     assert_eq!((sandbox.standing(), model.requests().len()), ("pending 0, pending 0".into(), 4));
 }
 

@@ -39,7 +39,7 @@ fn denials_with_no_change_stop_the_run_and_name_a_flag_that_works() {
     let model = Model::scripted([&refused[..], &refused, &[bash(NEEDS_APPROVAL), say(DONE), say(DONE)]].concat());
     let sandbox = real(&model, "- ALPHA\n- BETA\n");
     let said = sandbox.tasks(&["--check", "true"]).exits(1).stdout;
-    assert_has(&said, "blocked: claude was denied Bash");
+    assert_has(&said, "blocked after 0 iterations: claude was denied Bash");
     assert_has(&said, "add `-- --allowedTools Bash` and then `--permission-mode acceptEdits`");
     assert_eq!(sandbox.standing(), "pending 0, pending 0");
     sandbox.tasks(&["--", "--allowedTools", "Bash", "--permission-mode", "acceptEdits"]).exits(0);

@@ -31,3 +31,18 @@ pub fn is_set_by_user(variable: &str, folder: &Path) -> bool {
     std::env::var_os(variable).is_some_and(|value| !value.is_empty())
         || own.map(|own| own.join("settings.json")).into_iter().chain(of_project).any(sets)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quick_check_or_the_users_own_choice_leaves_the_cache_alone() {
+        let folder = tempfile::tempdir().unwrap();
+        assert!(!wants_long_cache(Duration::from_mins(4), folder.path()));
+        std::fs::create_dir(folder.path().join(".claude")).unwrap();
+        let settings = serde_json::json!({"env": {CACHE_VARIABLE: "5m"}});
+        std::fs::write(folder.path().join(".claude/settings.local.json"), settings.to_string()).unwrap();
+        assert!(!wants_long_cache(Duration::from_mins(5), folder.path()));
+    }
+}

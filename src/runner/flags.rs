@@ -28,7 +28,7 @@ pub struct Supervision {
     #[arg(help = with_default("How long each call of claude may take", Timeouts::default().total))]
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     timeout: Option<Duration>,
-    /// A command to run when the loop ends or needs you, or `off` [default: $SHIPKIT_NOTIFY]
+    #[arg(help = "A command to run when the loop ends or needs you, or `off` [default: $SHIPKIT_NOTIFY]")]
     #[arg(long, value_name = "COMMAND", value_parser = words)]
     pub notify: Option<String>,
 }

@@ -31,8 +31,7 @@ struct Flags {
     /// The task list: `## Heading` starts a group, and each list item is a task
     #[arg(value_name = "TASKS.md", required_unless_present_any = ["status", "diff", "revert", "reset"])]
     file: Option<PathBuf>,
-    /// The model that does the work [default: $ANTHROPIC_MODEL, or else opus]
-    #[arg(long)]
+    #[arg(long, help = "The model that does the work [default: $ANTHROPIC_MODEL, or else opus]")]
     model: Option<String>,
     /// The folder to work in
     #[arg(long, value_name = "PATH", default_value = ".")]

@@ -36,7 +36,8 @@ fn forbid(folder: &str, forbidden: &[&str], except: &str) {
     for (path, text) in files_in(&format!("src/{folder}"), "rs") {
         let is_test =
             path.strip_prefix(crate::root()).unwrap().iter().any(|part| part == "tests" || part == "tests.rs");
-        if is_test || path.ends_with(except) {
+        // A file's own submodules lie in a folder of the same name.
+        if is_test || path.ends_with(except) || path.parent().unwrap().with_extension("rs").ends_with(except) {
             continue;
         }
         let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();

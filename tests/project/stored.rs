@@ -33,7 +33,7 @@ fn every_kind_of_session_loop_in_version_1_opens() {
 fn a_version_1_loop_goes_on_with_its_notes_check_and_protected_files() {
     let sandbox = restored();
     let story = sandbox.sh("shipkit history checked");
-    for part in ["700 tokens", "first try", "Message: mind the spec", "Paused: the API failed (rate_limit)", "Resumed"]
+    for part in ["Tokens: 700", "first try", "Message: mind the spec", "Paused: the API failed (rate_limit)", "Resumed"]
     {
         assert_has(&story, part);
     }

@@ -10,7 +10,7 @@ fn each_line_has_its_iteration_and_the_cost_adds_up() {
     let world = World::local(&[step("touch a", "one\n\x1b[31mtwo")]);
     let said = world.go("-m 2 --disable-commits").exits(0).stdout;
     assert_has(&said, "[Iteration 1] one\n[Iteration 1] two\n[Iteration 1] Cost: $0.25, total $0.25\n");
-    assert_has(&said, "[Iteration 2] Cost: $0.25, total $0.50\nmax_iterations_reached");
+    assert_has(&said, "[Iteration 2] Cost: $0.25, total $0.50\nrun ended max_iterations_reached");
     assert_eq!((world.subjects().as_str(), world.exists("a")), ("work", true));
 }
 
@@ -31,7 +31,7 @@ fn every_call_counts_toward_the_cost_and_gets_what_is_left() {
     let world = World::local(&[fails()]);
     assert_has(
         world.go("-m 0 --max-cost 0.7 -r look --disable-commits").exits(0).stdout,
-        "over_budget after 3 iterations: $0.75 was spent, of $0.70",
+        "over_budget after 1 iteration: $0.75 was spent, of $0.70",
     );
     let budget = |call: &String| call.split("--max-budget-usd|").nth(1).unwrap()[..4].to_owned();
     assert_eq!(world.arguments().iter().map(budget).collect::<Vec<_>>(), ["0.70", "0.45", "0.20"]);
@@ -76,7 +76,7 @@ fn three_signals_in_a_row_end_the_run() {
     let world = World::local(&[done(), done(), says(&format!("I will not say {SIGNAL}")), done(), done(), done()]);
     let said = world.go("-m 9 --disable-commits").exits(0).stdout;
     assert_has(&said, "[Iteration 4] Completion signal 1/3");
-    assert_has(&said, "claimed after 5 iterations: the completion signal came 3 times in a row");
+    assert_has(&said, "claimed after 6 iterations: the completion signal came 3 times in a row");
     assert_eq!(world.prompts().len(), 6);
 }
 

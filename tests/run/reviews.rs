@@ -146,14 +146,16 @@ fn a_run_that_waits_for_a_review_needs_input_and_can_be_sent_to_and_cancelled() 
     let world = World::local(&[adds("a"), says("Declined 1: No.")]).on_github("gh");
     world.github().hub().reviews.requested = vec!["writer".into()];
     let start = |flags: &str| {
-        let child = world.start(&format!("-m 1 --max-duration 2m {flags}"), &[]);
+        let child = world.start(&format!("-m 1 --max-duration 2m {flags}"), &["--notify", "cat >> ~/told"]);
         assert!(eventually(|| world.sh("shipkit status").contains("needs_input")));
         child
     };
     let child = start("");
     assert_has(world.sh("shipkit status"), "/pull/1 needs the review that was requested");
+    assert!(eventually(|| world.sh("cat ~/told || true").contains(r#""state":"needs_input""#)));
     world.sh("shipkit cancel");
     world.assert_left_open(Ran::wait_for(child), "cancelled");
+    assert_eq!(world.sh("cat ~/told").lines().count(), 2, "once for the wait, and once for the ending");
     assert_has(world.go("-m 1 --max-duration 3s").exits(0).stdout, "timed_out");
 
     let child = start("--ci-timeout 1s");

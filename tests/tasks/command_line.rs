@@ -125,7 +125,7 @@ fn a_check_and_protected_files_overrule_the_model() {
     sandbox.commit_all();
     assert_has(
         sandbox.tasks(&["--check", "sh test.sh", "--protect", "test.sh"]).exits(0).stdout,
-        "verified after 1 iteration: 1 of 1",
+        "verified after 3 iterations: 1 of 1",
     );
     assert_has(sandbox.in_home("prompt2"), "built is missing");
     assert_has(sandbox.in_home("prompt3"), "test.sh (changed)");

@@ -1,8 +1,9 @@
-//! What a process that runs for hours owes the machine and the terminal: it keeps one awake, and obeys the other's
-//! Ctrl-Z. Both hold for the whole process, however many children it has.
+//! Keeps the machine awake, and makes Ctrl-Z suspend the children too. Both hold for the whole process, however many
+//! children it has.
 
 use std::collections::BTreeSet;
-use std::process::{ChildStdin, Command, Stdio};
+use std::io::{Read, Write};
+use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::OnceLock;
 
 use super::Awaited;
@@ -14,11 +15,13 @@ use crate::sys::platform::{self, overnight};
 const MOST_LOOKS: usize = 8;
 
 /// Keeps the machine from idle sleep until this process ends, if the system has a tool for that.
+///
+/// Call it first from the main thread: on Linux the tool ends with the thread that started it.
 pub fn keep_awake() {
     static HOLDER: OnceLock<Option<ChildStdin>> = OnceLock::new();
     HOLDER.get_or_init(|| {
         let (tool, arguments) = overnight::KEEP_AWAKE.split_first()?;
-        start_holder(Command::new(tool).args(arguments))
+        start_helper(Command::new(tool).args(arguments), Stdio::null())?.stdin
     });
 }
 
@@ -35,30 +38,37 @@ fn suspend() {
         if groups.is_subset(&stopped) {
             break;
         }
-        groups.iter().for_each(|&group| overnight::stop_group(group));
+        for &group in &groups {
+            overnight::stop_group(group);
+        }
         stopped.extend(groups);
     }
-    // After `kill -9` they must wake too, since a stopped process cannot act on the signal that ends it.
-    let mut waker = Command::new(platform::SHELL[0]);
-    waker.args([
-        platform::SHELL[1],
-        "trap '' TERM; read -r word || for group; do kill -s CONT -- \"-$group\"; done",
-        "sh",
-    ]);
-    let waker = start_holder(waker.args(stopped.iter().map(u32::to_string)));
+    let waker = start_waker(&stopped);
     overnight::stop_self();
-    stopped.iter().for_each(|&group| overnight::continue_group(group));
+    for &group in &stopped {
+        overnight::continue_group(group);
+    }
     if let Some(mut waker) = waker {
-        let _ = std::io::Write::write_all(&mut waker, b"done\n");
+        let _ = waker.write_all(b"done\n");
     }
 }
 
-/// Starts a helper that lives until its input closes, as it does when this process ends in any way.
-fn start_holder(command: &mut Command) -> Option<ChildStdin> {
-    platform::detach(command.current_dir("/").stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()));
+/// A shell that continues `groups` if we are killed, since a stopped process cannot act on the signal that ends it.
+fn start_waker(groups: &BTreeSet<u32>) -> Option<ChildStdin> {
+    const SCRIPT: &str = r#"trap '' TERM; echo; read -r word || for group; do kill -s CONT -- "-$group"; done"#;
+    let mut shell = Command::new(platform::SHELL[0]);
+    shell.args([platform::SHELL[1], SCRIPT, "sh"]).args(groups.iter().map(u32::to_string));
+    let waker = start_helper(&mut shell, Stdio::piped())?;
+    // It is safe from our death once it has spoken.
+    waker.stdout?.read_exact(&mut [0]).ok()?;
+    waker.stdin
+}
+
+/// A helper lives until its input closes, as it does when this process ends in any way. It is reaped with the orphans.
+fn start_helper(command: &mut Command, output: Stdio) -> Option<Child> {
+    platform::detach(command.current_dir("/").stdin(Stdio::piped()).stdout(output).stderr(Stdio::null()));
     let _awaited = Awaited::new();
-    // It is reaped with the orphans.
-    command.spawn().ok()?.stdin
+    command.spawn().ok()
 }
 
 /// Without our own group, which may hold the rest of a pipeline and which the terminal has signalled.

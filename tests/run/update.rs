@@ -30,7 +30,7 @@ fn publish(world: &World, tag: &str, binary: &str, summed: Option<&str>) {
 }
 
 fn is_updated(world: &World) -> bool {
-    assert_eq!(world.sh("ls -A ../bin"), "claude\nclaude-loop\ngh\nshipkit");
+    assert_eq!(world.sh("ls -A ../bin"), "caffeinate\nclaude\nclaude-loop\ngh\nshipkit\nsystemd-inhibit");
     world.shipkit(&["--version"]).exits(0).stdout == "shipkit 99.0.0\n"
 }
 

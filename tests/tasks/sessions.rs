@@ -56,9 +56,17 @@ fn a_retry_carries_the_hint_and_not_the_failed_attempt() {
 #[ignore = "needs claude"]
 fn triage_can_give_a_task_up_and_its_own_failure_means_a_retry() {
     let blocked = |why| say(&format!("<blocked>{why}</blocked>"));
-    let broken = fail(400, "invalid_request_error", &[]);
-    let model =
-        Model::scripted([blocked("x"), triage(false, "no key"), blocked("THE-ERROR"), broken, say(DONE), say(DONE)]);
+    // claude sends a refused question several times, so the replies cannot go by their order.
+    let model = Model::answering(move |request| {
+        let (is_triage, text) = (request.0["tools"].to_string().contains("StructuredOutput"), request.conversation());
+        match (is_triage, text.contains("ALPHA")) {
+            (false, true) => blocked("x"),
+            (true, true) => triage(false, "no key"),
+            (false, false) if text.contains("THE-ERROR") => say(DONE),
+            (false, false) => blocked("THE-ERROR"),
+            (true, false) => fail(400, "invalid_request_error", &[]),
+        }
+    });
     let sandbox = real(&model, "- ALPHA\n- BETA\n");
     assert_has(sandbox.tasks(&[]).exits(1).stdout, "no retry: no key");
     assert_eq!(sandbox.standing(), "failed 1, completed 2");

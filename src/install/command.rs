@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 
-use super::plugin::settings::{MarketplaceCopy, Settings};
+use super::plugin::settings::{MarketplaceCopy, PYTHON_HOOK, Settings};
 use super::plugin::{Condition, Installation, PLUGIN_ID};
 use crate::journal::home::Project;
 use crate::sys::process;
@@ -29,6 +29,12 @@ pub fn main(_flags: &Flags) -> Result<ExitCode> {
         bail!(
             "{} registers `shipkit hook` by hand, and with the plugin it would run twice; \
              delete those entries and run `shipkit install` again",
+            file.display()
+        );
+    }
+    if let Some(file) = settings.registering_python_hook() {
+        bail!(
+            "{} still registers the Python hook, so each iteration would count twice; delete the entry that runs {PYTHON_HOOK}",
             file.display()
         );
     }

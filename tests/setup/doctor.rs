@@ -124,3 +124,12 @@ fn the_settings_at_the_top_of_the_repository_are_seen_from_a_subfolder() {
         assert_has(sandbox.run("sh", &["-c", "cd src; shipkit install"]).exits(1).stderr, cause);
     }
 }
+
+#[test]
+fn the_python_hook_that_shipkit_replaces_is_named_by_doctor_and_install() {
+    let hook = r#"{"type": "command", "command": "python3 ~/.claude/hooks/shipkit-relentless-stop-hook.py"}"#;
+    assert_finds("counts twice", "relentless-stop-hook.py", |sandbox| {
+        sandbox.write(USER_SETTINGS, format!(r#"{{"hooks": {{"Stop": [{{"hooks": [{hook}]}}]}}}}"#));
+        assert_has(sandbox.shipkit(&["install"]).exits(1).stderr, "still registers the Python hook");
+    });
+}

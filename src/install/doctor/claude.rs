@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{Finding, doubt, problem};
 use crate::install::command::own_path;
-use crate::install::plugin::settings::{MarketplaceCopy, Settings};
+use crate::install::plugin::settings::{MarketplaceCopy, PYTHON_HOOK, Settings};
 use crate::install::plugin::{Condition, Installation, PLUGIN_ID, VERSION};
 use crate::session::block_cap::{self, USUAL as USUAL_BLOCK_CAP, VARIABLE as BLOCK_CAP};
 use crate::sys::process;
@@ -21,6 +21,10 @@ pub fn examine(root: &Path) -> Result<Vec<Finding>> {
     findings.extend(
         settings.hooks_off().into_iter().map(|(cause, fix)| problem(format!("Hooks are disabled by {cause}"), fix)),
     );
+    findings.extend(settings.registering_python_hook().map(|file| {
+        let cause = format!("{} still registers the Python hook, so each iteration counts twice", file.display());
+        problem(cause, format!("delete the entry there that runs {PYTHON_HOOK}"))
+    }));
     findings.extend(lowered_cap(&settings));
     Ok(findings)
 }

@@ -12,6 +12,7 @@ use crate::sys::platform::in_claude_sandbox;
 use crate::text::decode;
 
 const LARGEST_MEGABYTES: u64 = 16;
+pub const PYTHON_HOOK: &str = "relentless-stop-hook.py";
 
 /// Settings, and the file that they are from.
 pub(super) type Layer = (PathBuf, Value);
@@ -115,6 +116,15 @@ impl Settings {
         registering.map(|(path, settings)| (path.as_path(), count(&settings["hooks"]["Stop"]))).collect()
     }
 
+    /// The file that still registers the Python hook that shipkit replaces. With both, each iteration counts twice.
+    pub fn registering_python_hook(&self) -> Option<&Path> {
+        let registers = |settings: &Value| {
+            let hooks = list(&settings["hooks"]["Stop"]).iter().flat_map(|group| list(&group["hooks"]));
+            hooks.flat_map(command_parts).any(|part| part.contains(PYTHON_HOOK))
+        };
+        self.layers.iter().find(|(_, settings)| registers(settings)).map(|(path, _)| path.as_path())
+    }
+
     /// The copy from a marketplace that applies in this project.
     pub fn marketplace_copy(&self) -> Option<MarketplaceCopy> {
         let plugins =
@@ -149,9 +159,13 @@ pub(super) fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
+fn command_parts(hook: &Value) -> impl Iterator<Item = &str> {
+    [&hook["command"]].into_iter().chain(list(&hook["args"])).filter_map(Value::as_str)
+}
+
 /// Whether a hook's entry runs `shipkit hook`, through a shell or not, by any path.
 fn runs_shipkit(hook: &Value) -> bool {
-    let parts = [&hook["command"]].into_iter().chain(list(&hook["args"])).filter_map(Value::as_str);
+    let parts = command_parts(hook);
     let words: Vec<_> =
         parts.flat_map(|part| part.split([' ', '"', '\'', ';'])).filter(|word| !word.is_empty()).collect();
     let is_shipkit = |word: &str| matches!(word.rsplit(['/', '\\']).next(), Some("shipkit" | "shipkit.exe"));

@@ -50,6 +50,10 @@ pub fn split(text: &str) -> Vec<Word<'_>> {
         let next = text[at..].chars().next();
         if let Some(c) = next.filter(|c| !c.is_whitespace()) {
             let rest = &text[at..];
+            if starts_flag(&text[start..at], rest) {
+                words.push(Word { text: &text[start..at], span: start..at });
+                start = at;
+            }
             let plain = if c == '`' { backticks(rest) } else { c.len_utf8() };
             at += if after_letter { plain } else { quoted_length(rest).unwrap_or(plain) };
             after_letter = c.is_alphanumeric();
@@ -63,6 +67,14 @@ pub fn split(text: &str) -> Vec<Word<'_>> {
         start = at;
         after_letter = false;
     }
+}
+
+/// Japanese and Chinese put no space before a flag, and in any language it may be left out after a full stop.
+fn starts_flag(word_so_far: &str, rest: &str) -> bool {
+    let is_wide = |c: char| c >= '\u{2e80}' && !"「『（【〈《〔".contains(c);
+    rest.strip_prefix("--").is_some_and(|name| name.starts_with(|c: char| c.is_ascii_alphabetic()))
+        && !word_so_far.starts_with('-')
+        && word_so_far.ends_with(|c| is_wide(c) || ".,;!?".contains(c))
 }
 
 fn backticks(text: &str) -> usize {

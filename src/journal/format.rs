@@ -122,6 +122,8 @@ pub struct SessionBinding {
     pub transcript: TranscriptPosition,
     #[serde(flatten)]
     pub counts: Counts,
+    #[serde(flatten)]
+    pub carried: Carried,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -148,6 +150,26 @@ pub struct Owner {
     /// It was paused or cancelled from outside in the middle of a turn, and that turn has yet to stop.
     #[serde(rename = "halting", skip_serializing_if = "is_default")]
     pub stop_requested: bool,
+    /// Why it is paused, if nobody asked for that. The session's next prompt may then set it going.
+    #[serde(skip_serializing_if = "is_default")]
+    pub accident: Option<Accident>,
+    /// The model has been told that the loop's time or tokens are running out.
+    #[serde(skip_serializing_if = "is_default")]
+    pub was_warned: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Accident {
+    Interrupted,
+    ApiFailure,
+}
+
+/// A permission prompt or a question. No event tells of its answer, but the transcripts then gain a tool's result.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Dialog {
+    pub transcript: OsString,
+    pub shown_at: Meter,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -155,9 +177,10 @@ pub struct Owner {
 pub struct TranscriptPosition {
     #[serde(skip_serializing_if = "is_default")]
     pub cursor: Option<Cursor>,
-    /// Kept only under a token limit.
     #[serde(skip_serializing_if = "is_default")]
     pub meter: Option<Meter>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub dialog: Option<Dialog>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -165,7 +188,7 @@ pub struct TranscriptPosition {
 pub struct Counts {
     #[serde(skip_serializing_if = "is_default")]
     pub stall: Stall,
-    /// Stops in a row that were let through for a background subagent.
+    /// Stops in a row that were let through for background work.
     #[serde(skip_serializing_if = "is_default")]
     pub parked_stops: u32,
     /// How far edits of the state file have moved the count, without any iteration being run.
@@ -174,6 +197,27 @@ pub struct Counts {
     /// How many loops led to this one with no person in between.
     #[serde(rename = "ancestors", skip_serializing_if = "is_default")]
     pub chain_length: u32,
+    /// API failures in a row, with no work between them.
+    #[serde(skip_serializing_if = "is_default")]
+    pub api_failures: u32,
+    /// The [`Event::Typed`] entries in the journal, which need not be read through if there is none.
+    #[serde(skip_serializing_if = "is_default")]
+    pub typed_messages: u32,
+}
+
+/// What one stop leaves for a later one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Carried {
+    /// The background jobs that are still running after one full wait.
+    #[serde(skip_serializing_if = "is_default")]
+    pub slow_jobs: Vec<String>,
+    /// The iteration under way was given a message from `shipkit send`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub owes_reply: bool,
+    /// It was verified, and files changed after that. A passing check is all that it needs to end again.
+    #[serde(skip_serializing_if = "is_default")]
+    pub needs_recheck: bool,
 }
 
 impl SessionBinding {
@@ -230,7 +274,7 @@ pub enum Phase {
     Running,
     /// A stop was let through, and the loop goes on at the next.
     Parked,
-    /// A standby, waiting for a message.
+    /// The hook waits: for a standby's next message, or for background work.
     Waiting,
     Paused(String),
     Ended(Ending),
@@ -251,6 +295,10 @@ pub enum Event {
     Iteration(Iteration),
     /// From `shipkit send`, as it was passed to the model.
     Message(String),
+    /// The model's whole final message in an iteration that had such a message.
+    Reply(String),
+    /// What the user typed into the session while the loop ran.
+    Typed(String),
     Paused,
     Resumed,
     /// Only the state changed.

@@ -153,7 +153,9 @@ impl Story {
                     }
                 }
                 (Event::Paused, Phase::Paused(reason)) => text.push_line(at.and(PLAIN, format!("Paused: {reason}"))),
-                (Event::Message(message), _) => text.push_line(at.and(PLAIN, format!("Message: {message}"))),
+                (Event::Message(message) | Event::Typed(message), _) => {
+                    text.push_line(at.and(PLAIN, format!("Message: {message}")));
+                }
                 (Event::Resumed, _) => text.push_line(at.and(PLAIN, "Resumed")),
                 _ => {}
             }

@@ -27,8 +27,7 @@ fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().collect();
     // The hook goes first and never meets clap, whose usage error would be taken for a blocked stop.
     if arguments.get(1).is_some_and(|word| word == "hook") && !arguments.iter().any(|word| word == "--help") {
-        hook::main(&arguments[2..]);
-        return ExitCode::SUCCESS;
+        return hook::main(&arguments[2..]);
     }
     if arguments.get(1).is_some_and(|word| word == install::VERSION_HOOK) {
         install::stale::tell_session();

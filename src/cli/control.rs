@@ -5,9 +5,12 @@ use std::time::Duration;
 use anyhow::Result;
 
 use crate::engine::limits::Limits;
+use crate::hook::report::describe;
 use crate::session::control::{self, Controls, Order};
-use crate::sys::terminal::say;
+use crate::sys::terminal::{say, warn};
 use crate::text::units::{parse_duration, parse_iterations, parse_tokens};
+
+const REPLY_POLL: Duration = Duration::from_millis(250);
 
 #[derive(clap::Args)]
 pub struct Target {
@@ -41,6 +44,9 @@ pub struct SendFlags {
     /// The loop; not needed if there is only one
     #[arg(long, visible_alias = "name", value_name = "NAME")]
     to: Option<String>,
+    /// Wait for the model's reply, and print it
+    #[arg(long)]
+    wait: bool,
 }
 
 pub fn order(order: Order, target: &Target) -> Result<()> {
@@ -59,7 +65,23 @@ pub fn resume(flags: &ResumeFlags) -> Result<()> {
 }
 
 pub fn send(flags: &SendFlags) -> Result<()> {
-    act(flags.to.as_deref(), |controls| controls.send(flags.to.as_deref(), &flags.text))
+    let name = flags.to.as_deref();
+    let session = bash_tool_session();
+    let sent = control::from_outside(&super::projects()?, name, session.as_deref(), describe, |controls| {
+        controls.send(name, &flags.text, flags.wait)
+    })?;
+    if !flags.wait {
+        say(sent.receipt);
+        return Ok(());
+    }
+    warn(sent.receipt.as_str());
+    loop {
+        if let Some(reply) = sent.reply()? {
+            say(reply);
+            return Ok(());
+        }
+        std::thread::sleep(REPLY_POLL);
+    }
 }
 
 /// Claude Code sets both of these in its Bash tool.
@@ -68,6 +90,6 @@ fn bash_tool_session() -> Option<String> {
 }
 
 fn act(name: Option<&str>, action: impl FnOnce(&mut Controls) -> Result<String>) -> Result<()> {
-    say(control::from_outside(&super::projects()?, name, bash_tool_session().as_deref(), action)?);
+    say(control::from_outside(&super::projects()?, name, bash_tool_session().as_deref(), describe, action)?);
     Ok(())
 }

@@ -45,6 +45,12 @@ impl Claim {
     }
 }
 
+/// `reply` without its promises, which the model would be quick to repeat if it were shown them.
+pub fn without_promise(reply: &str) -> String {
+    let kept: Vec<_> = reply.lines().filter(|line| tagged(line, "promise").is_none()).collect();
+    kept.join("\n").trim().into()
+}
+
 /// The inside of a `<blocked>why</blocked>` that ends the reply. It may span lines.
 fn blocked_reason(reply: &str) -> Option<&str> {
     let (before, tag) = reply.split_at(reply.to_ascii_lowercase().rfind("<blocked>")?);

@@ -68,6 +68,12 @@ impl Limits {
         Some(Outcome::OverBudget.because(format!("{spent} was spent, of {limit}")))
     }
 
+    /// Whether nine tenths of the time or of the tokens are gone.
+    pub fn is_budget_low(&self, spent: &Spent) -> bool {
+        self.time.is_some_and(|time| spent.time >= time / 10 * 9)
+            || self.tokens.is_some_and(|tokens| spent.tokens >= tokens / 10 * 9)
+    }
+
     pub fn time_left(&self, spent: &Spent) -> Option<Duration> {
         self.time.map(|time| time.saturating_sub(spent.time))
     }

@@ -1,11 +1,14 @@
 //! The decisions that all loops share. Nothing here touches a file, a clock, the environment or a process.
 
+pub mod api_failure;
+pub mod background;
 pub mod checks;
 pub mod claim;
 pub mod evidence;
 pub mod goal;
 pub mod limits;
 pub mod outcome;
+pub mod prompt;
 pub mod stall;
 pub mod trend;
 

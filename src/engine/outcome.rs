@@ -12,6 +12,8 @@ use super::evidence::Success;
 pub enum Outcome {
     /// The state file was deleted, which is neither success nor failure.
     Removed,
+    /// A skill with no check ran as many iterations as were asked for. That is neither success nor failure.
+    Finished,
     Blocked,
     Stalled,
     MaxIterationsReached,

@@ -18,6 +18,9 @@ pub enum Name {
     UserPromptExpansion,
     UserPromptSubmit,
     PostToolUse,
+    PostToolBatch,
+    Notification,
+    Interrupt,
     SessionStart,
     SessionEnd,
     #[serde(other)]
@@ -45,14 +48,20 @@ pub struct Event {
     pub tool_name: Text,
     pub tool_input: Option<ToolInput>,
     pub source: Text,
+    permission_mode: Text,
+    pub notification_type: Text,
     /// Text for an API failure, but not for every event that has the key.
     pub error: Option<serde_json::Value>,
 }
 
-#[derive(Deserialize)]
-struct BackgroundTask {
-    r#type: Option<String>,
-    status: Option<String>,
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct BackgroundTask {
+    pub id: Text,
+    pub r#type: Text,
+    status: Text,
+    pub description: Text,
+    pub command: Text,
 }
 
 #[derive(Deserialize)]
@@ -80,13 +89,17 @@ impl Event {
         self.prompt_id.clone().or_else(|| (!self.prompt.is_empty()).then(|| Digest::of(&*self.prompt).to_string()))
     }
 
-    /// A background shell does not count: a dev server never ends, so nothing would wake the session.
+    pub fn running_tasks(&self) -> impl Iterator<Item = &BackgroundTask> {
+        self.background_tasks.iter().flatten().filter(|task| matches!(&*task.status, "running" | "pending"))
+    }
+
+    /// A subagent always ends, and its end wakes the session.
     pub fn awaits_a_subagent(&self) -> bool {
-        let is_at_work = |task: &BackgroundTask| matches!(task.status.as_deref(), Some("running" | "pending"));
-        self.background_tasks
-            .iter()
-            .flatten()
-            .any(|task| task.r#type.as_deref() == Some("subagent") && is_at_work(task))
+        self.running_tasks().any(|task| &*task.r#type == "subagent")
+    }
+
+    pub fn is_in_plan_mode(&self) -> bool {
+        &*self.permission_mode == "plan"
     }
 }
 

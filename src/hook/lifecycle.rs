@@ -1,16 +1,16 @@
-//! `SessionStart`, `SessionEnd` and `StopFailure`.
+//! `SessionStart`, `SessionEnd` and `Interrupt`.
 
 use anyhow::Result;
 
 use super::event::Event;
-use super::locked_loops::{LockedLoops, Reach, pause};
-use super::reconcile;
+use super::locked_loops::{LockedLoops, Reach, interrupt};
 use super::reply::Reply;
+use super::report::describe;
 use super::session::Session;
+use super::{recheck, reconcile};
 use crate::check::Changes;
-use crate::journal::format;
-use crate::session::feedback;
-use crate::text::one_line;
+use crate::journal::format::{self, Phase};
+use crate::session::{feedback, notices};
 
 /// Compaction drops what the hook has told the model, so the task is given again.
 pub fn started(session: &Session, event: &Event, reply: &mut Reply) -> Result<()> {
@@ -25,16 +25,19 @@ pub fn started(session: &Session, event: &Event, reply: &mut Reply) -> Result<()
     })
 }
 
-/// The session's loops become orphans, which wait for `resume`.
+/// The session's loops become orphans, which wait for `resume`. `claude -p` has shown no notice so far, and is now given them.
 pub fn ended(session: &Session, _: &Event, reply: &mut Reply) -> Result<()> {
     LockedLoops::with(session, Reach::Nearby, |locked| {
+        recheck::end_of_turn(locked, reply)?;
         reconcile::own_loops(locked, reply)?;
         locked.pointer.answered.clear();
+        let mut reports: Vec<_> = locked.pointer.reports.drain(..).map(|(_, report)| report).collect();
         let now = locked.now;
         for (_, session_loop) in
             locked.own_loops().filter(|(_, session_loop)| session_loop.record.state.ending().is_none())
         {
             session_loop.binding().owner.left = true;
+            session_loop.clear_needs_input();
             Changes::of_record(session_loop.record.folder()).end_turn(session_loop.iteration());
             if let Some(ending) = session_loop.record.state.pending_ending() {
                 session_loop.end(ending.clone(), format::Event::Updated, now)?;
@@ -42,20 +45,34 @@ pub fn ended(session: &Session, _: &Event, reply: &mut Reply) -> Result<()> {
                 session_loop.save(format::Event::Updated, now)?;
                 session_loop.refresh_views();
             }
+            let record = &session_loop.record;
+            reports.push(if record.state.phase.is_active() {
+                notices::paused(record, "its session ended before the loop did")
+            } else {
+                describe(record)
+            });
+        }
+        if session.is_headless && !reports.is_empty() {
+            // Claude Code puts "SessionEnd hook […] failed:" before this.
+            reply.signal(format!(
+                "(no fault; a hook has no other way to print here)\nshipkit: {}",
+                reports.join("\nshipkit: ")
+            ));
         }
         Ok(())
     })
 }
 
-/// An outage or a usage limit is not a failed iteration, so it pauses the loop and costs it nothing.
-pub fn api_failed(session: &Session, event: &Event, reply: &mut Reply) -> Result<()> {
-    let kind = event.error.as_ref().and_then(|error| error.as_str()).unwrap_or("unknown");
-    let reason = one_line(&format!("the API failed ({kind}) {}", &*event.last_assistant_message), 240);
+/// Esc. Older versions of Claude Code do not tell of it, and there the next prompt does.
+pub fn interrupted(session: &Session, _: &Event, reply: &mut Reply) -> Result<()> {
     LockedLoops::with(session, Reach::Nearby, |locked| {
+        recheck::end_of_turn(locked, reply)?;
         let now = locked.now;
         for (_, session_loop) in locked.own_loops().filter(|(status, _)| status.is_active()) {
-            session_loop.record.count_time(now);
-            pause(session_loop, &reason, now, reply)?;
+            if session_loop.record.state.phase != Phase::Parked {
+                session.count_spending(&mut session_loop.record, now);
+                interrupt(session_loop, now, reply)?;
+            }
         }
         Ok(())
     })

@@ -6,14 +6,16 @@ use anyhow::Result;
 use chrono::{DateTime, Utc};
 
 use super::reply::Reply;
+use super::report::describe;
 use super::selected::Selected;
 use super::session::Session;
+use crate::journal::format::{Accident, Event};
 use crate::journal::home::LoopId;
 use crate::session::control::Controls;
 use crate::session::pointer::Pointer;
 use crate::session::scan::{self, Found, LoopStatus};
 use crate::session::session_loop::Loop;
-use crate::session::{notices, state_files};
+use crate::session::state_files;
 use crate::sys::files::Lock;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -85,6 +87,7 @@ impl<'a> LockedLoops<'a> {
             session: Some(&self.session.id),
             bash_tool_of: None,
             now: self.now,
+            describe,
         }
     }
 
@@ -109,6 +112,17 @@ impl<'a> LockedLoops<'a> {
         })
     }
 
+    /// The session has moved on, so nothing that it asked is waiting any longer.
+    pub fn clear_needs_input(&mut self) -> Result<()> {
+        let now = self.now;
+        for (_, session_loop) in self.own_loops() {
+            if session_loop.clear_needs_input() {
+                session_loop.update(Event::Updated, now)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Notes that the user has been told of every ending so far.
     pub fn endings_were_told(&mut self) {
         let records = self.loops.iter().filter_map(Found::record);
@@ -116,8 +130,22 @@ impl<'a> LockedLoops<'a> {
     }
 }
 
+/// Pauses a loop that cannot go on without a person, who may be away.
 pub fn pause(session_loop: &mut Loop, reason: &str, now: DateTime<Utc>, reply: &mut Reply) -> Result<()> {
-    session_loop.pause(reason, now)?;
-    reply.tell_user(notices::halted(&session_loop.record));
+    pause_quietly(session_loop, reason, now, reply)?;
+    reply.notify(&session_loop.record);
     Ok(())
+}
+
+/// Like [`pause`], with no notification: the user caused it, or it will end by itself.
+pub fn pause_quietly(session_loop: &mut Loop, reason: &str, now: DateTime<Utc>, reply: &mut Reply) -> Result<()> {
+    session_loop.pause(reason, now)?;
+    reply.tell_user(describe(&session_loop.record));
+    Ok(())
+}
+
+/// Pauses a loop whose turn was cut short by Esc.
+pub fn interrupt(session_loop: &mut Loop, now: DateTime<Utc>, reply: &mut Reply) -> Result<()> {
+    session_loop.binding().owner.accident = Some(Accident::Interrupted);
+    pause_quietly(session_loop, "it was interrupted", now, reply)
 }

@@ -1,18 +1,24 @@
-//! `shipkit hook`: one event in, at most one JSON object out, and always exit code 0.
+//! `shipkit hook`: one event in, at most one JSON object out, and exit code 0 unless the code is the message.
 
+mod api_failure;
+mod budget;
 mod event;
 mod lifecycle;
 mod locked_loops;
+mod notification;
 mod post_tool_use;
 mod prompt;
+mod recheck;
 mod reconcile;
 mod reply;
+pub mod report;
 mod selected;
 mod session;
 mod slash;
 mod stop;
 
 use std::ffi::OsString;
+use std::process::ExitCode;
 
 use anyhow::Result;
 
@@ -22,45 +28,50 @@ use self::session::Session;
 use crate::check::swap;
 use crate::journal::run_record::RUNNER_VARIABLE;
 
-pub fn main(arguments: &[OsString]) {
+pub fn main(arguments: &[OsString]) -> ExitCode {
     if let [flag, root] = arguments
         && flag == swap::PUT_BACK_FLAG
     {
         // Nobody reads this process's output. What fails here is tried again, and reported, by the next check.
         let _ = swap::wait_and_heal(root.as_ref());
-        return;
+        return ExitCode::SUCCESS;
     }
     std::panic::set_hook(Box::new(allow_the_stop));
     let mut reply = Reply::default();
-    let name = read_and_handle(&mut reply).unwrap_or_else(|error| {
+    let can_wake = arguments.iter().any(|word| word == "--wake");
+    let name = read_and_handle(can_wake, &mut reply).unwrap_or_else(|error| {
         reply.fail(&error);
         Name::Other
     });
     let wants_context = arguments.iter().any(|word| word == "context" || word == "--feedback=context");
-    reply.send(name, if wants_context { Channel::Context } else { Channel::Block });
+    reply.send(name, if wants_context { Channel::Context } else { Channel::Block })
 }
 
-fn read_and_handle(reply: &mut Reply) -> Result<Name> {
+fn read_and_handle(can_wake: bool, reply: &mut Reply) -> Result<Name> {
     let event = Event::read(std::io::stdin().lock())?;
     // A runner's sessions are its own business, and must not take up a loop that lies in the project.
     if std::env::var_os(RUNNER_VARIABLE).is_none() {
-        handle(&event, reply)?;
+        handle(&event, can_wake, reply)?;
     }
     Ok(event.name())
 }
 
-fn handle(event: &Event, reply: &mut Reply) -> Result<()> {
+fn handle(event: &Event, can_wake: bool, reply: &mut Reply) -> Result<()> {
     let handler = match event.name() {
         Name::UserPromptExpansion => {
             slash::handle(event, reply);
             return Ok(());
         }
         Name::PostToolUse => return post_tool_use::handle(event, reply),
+        Name::PostToolBatch => budget::handle,
+        Name::Notification => notification::handle,
         _ if event.agent_id.is_some() => return Ok(()),
         Name::Other => return Ok(()),
         Name::Stop => stop::handle,
         Name::UserPromptSubmit => prompt::handle,
-        Name::StopFailure => lifecycle::api_failed,
+        Name::StopFailure if can_wake => api_failure::pause_and_wake,
+        Name::StopFailure => api_failure::only_pause,
+        Name::Interrupt => lifecycle::interrupted,
         Name::SessionStart => lifecycle::started,
         Name::SessionEnd => lifecycle::ended,
     };

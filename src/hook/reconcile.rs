@@ -1,8 +1,9 @@
 //! Catching up with what was done to the state files since the hook last ran.
 
 use anyhow::Result;
+use chrono::{DateTime, TimeDelta, Utc};
 
-use super::locked_loops::{LockedLoops, pause};
+use super::locked_loops::{LockedLoops, pause_quietly};
 use super::reply::Reply;
 use super::selected::Selected;
 use crate::engine::outcome::Outcome;
@@ -14,6 +15,9 @@ use crate::session::session_loop::Loop;
 use crate::session::state_file::Family;
 use crate::session::state_files::StateFile;
 use crate::text::digest::Digest;
+
+/// Between the writing of a state file and its renaming, which sets the folder's time.
+const WRITE_TIME: TimeDelta = TimeDelta::milliseconds(20);
 
 /// A skill that writes a loop file of its own in the first iteration: that file takes the place of the hook's, so that the
 /// iterations are not doubled. If the user has cancelled the loop meanwhile, the file is disabled.
@@ -47,6 +51,23 @@ pub fn hand_over_to_skill(locked: &mut LockedLoops) -> Result<()> {
     session_loop.binding().file.preexisting_files = None;
     session_loop.keep_copy()?;
     session_loop.save(Event::Updated, now)
+}
+
+/// A skill that has written a file of its own and deleted it again through Bash, which tells no hook, is done.
+pub fn follow_early_exit(locked: &mut LockedLoops) -> Result<()> {
+    let transcript = &locked.session.transcript;
+    for (_, session_loop) in locked.own_loops().filter(|(_, session_loop)| awaits_own_file(session_loop).is_some()) {
+        let cursor = session_loop.binding().transcript.cursor;
+        let Some((file, cursor)) = session_loop.file.as_ref().zip(cursor) else { continue };
+        // `rm -f` of a leftover that is not there leaves the folder's time alone.
+        let folder_time = file.path.parent().and_then(|folder| folder.metadata().ok()?.modified().ok());
+        let was_touched = folder_time.is_some_and(|time| DateTime::<Utc>::from(time) > file.modified + WRITE_TIME);
+        let had_no_other = session_loop.binding().file.preexisting_files.as_ref().is_some_and(Vec::is_empty);
+        if was_touched && had_no_other && transcript.removed_a_state_file(cursor.offset) {
+            session_loop.discard_file()?;
+        }
+    }
+    Ok(())
 }
 
 fn awaits_own_file(session_loop: &Loop) -> Option<(LoopId, Vec<Digest>)> {
@@ -99,7 +120,7 @@ pub fn own_loops(locked: &mut LockedLoops, reply: &mut Reply) -> Result<()> {
         match status {
             LoopStatus::Ended(ending) => selected.end(ending, Event::Updated, reply)?,
             LoopStatus::Ready => selected.wake()?,
-            LoopStatus::Paused(reason) if was_active => pause(session_loop, &reason, now, reply)?,
+            LoopStatus::Paused(reason) if was_active => pause_quietly(session_loop, &reason, now, reply)?,
             LoopStatus::Paused(reason) if was_asked_to_stop => {
                 session_loop.save(Event::Updated, now)?;
                 reply.tell_user(notices::paused(&session_loop.record, &reason));

@@ -4,10 +4,10 @@ use anyhow::Result;
 
 use super::locked_loops::{LockedLoops, pause};
 use super::reply::Reply;
+use super::report::describe;
 use crate::engine::outcome::Ending;
 use crate::journal::format::{Event, SessionBinding};
 use crate::session::control::Order;
-use crate::session::notices;
 use crate::session::scan::{self, Found, LoopStatus};
 use crate::session::session_loop::Loop;
 
@@ -46,6 +46,12 @@ impl Selected<'_, '_> {
         self.get().may_run_in(&self.locked.session.id)
     }
 
+    /// Whether it is a file with no owner that a script in another session seems to have written.
+    pub fn is_anothers_script(&self) -> bool {
+        let Found::Unrecorded(file) = self.get() else { return false };
+        file.owner().is_none() && self.locked.session.transcript.points_to_another_session(file.modified)
+    }
+
     pub fn status(&self) -> LoopStatus {
         let session = self.locked.session;
         self.get().status(&session.project, Some(&session.id), self.locked.now)
@@ -73,8 +79,13 @@ impl Selected<'_, '_> {
         if ended.record.state.ending().is_none() {
             ended.end(ending, event, now)?;
         }
-        reply.tell_user(notices::halted(&ended.record));
+        let report = describe(&ended.record);
+        reply.tell_user(&report);
+        reply.notify(&ended.record);
         let id = ended.record.id.clone();
+        if self.locked.session.is_headless {
+            self.locked.pointer.reports.push((id.clone(), report));
+        }
         self.locked.told.push(id);
         Ok(())
     }

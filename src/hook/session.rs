@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use chrono::{DateTime, Utc};
 
 use super::event::Event;
 use crate::check::{Changes, Scope};
@@ -15,7 +16,7 @@ use crate::session::pointer::Pointer;
 use crate::session::session_loop::Loop;
 use crate::session::state_files::{self, FOLDER};
 use crate::session::transcript::Transcript;
-use crate::sys::git;
+use crate::sys::{git, platform};
 
 pub struct Session {
     pub id: String,
@@ -27,6 +28,8 @@ pub struct Session {
     /// The project's root in the work tree being edited. Checks run here.
     pub place: PathBuf,
     pub transcript: Transcript,
+    /// Nobody is at a terminal, as under `claude -p`.
+    pub is_headless: bool,
 }
 
 struct Location {
@@ -56,6 +59,7 @@ impl Session {
             id: found.id,
             pid: std::env::var("CLAUDE_PID").ok().and_then(|pid| pid.parse().ok()),
             prompt_id: event.turn(),
+            is_headless: std::env::var_os("CLAUDE_CODE_SESSION_ATTENDED").is_some_and(|value| value == "0"),
             place: found.elsewhere.unwrap_or_else(|| project.root.clone()),
             project,
             transcript: Transcript(event.transcript_path.clone().unwrap_or_default()),
@@ -73,6 +77,19 @@ impl Session {
         (*kind != Kind::File).then(|| Changes::open(record.folder(), self.scope(kind)))
     }
 
+    /// Whether Claude Code has died, so that nobody would read a reply.
+    pub fn is_deserted(&self) -> bool {
+        self.pid.is_some_and(|pid| !platform::is_alive(pid))
+    }
+
+    /// Adds the time and the tokens since they were last counted.
+    pub fn count_spending(&self, record: &mut Record, now: DateTime<Utc>) {
+        record.count_time(now);
+        if let Some(meter) = &mut record.state.binding.transcript.meter {
+            record.state.spent.add_tokens(self.transcript.new_tokens(meter));
+        }
+    }
+
     /// Takes up a loop after a pause, with the numbers that its file now has.
     pub fn set_going(&self, session_loop: &mut Loop) {
         session_loop.absorb_edits();
@@ -83,11 +100,13 @@ impl Session {
     /// Makes a loop this session's, to be watched from this point in the transcript on.
     pub fn take(&self, state: &mut LoopState) {
         state.pid = self.pid;
+        state.needs_input = None;
         let binding = &mut state.binding;
         binding.owner = Owner { session: Some(self.id.clone()), ..Owner::default() };
         binding.counts.parked_stops = 0;
+        binding.transcript.dialog = None;
         binding.transcript.cursor = Some(Cursor { offset: self.transcript.length(), streak: 0 });
-        binding.transcript.meter = state.limits.tokens.map(|_| self.transcript.start_meter());
+        binding.transcript.meter = Some(self.transcript.start_meter());
     }
 }
 

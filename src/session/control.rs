@@ -5,6 +5,7 @@ use chrono::{DateTime, Utc};
 
 use super::notices;
 use super::scan::{self, Found, LoopStatus};
+use super::sent::Sent;
 use super::session_loop::Loop;
 use super::state_file::short_session;
 use super::state_files;
@@ -14,6 +15,7 @@ use crate::journal::format::{Event, SessionBinding};
 use crate::journal::home::Project;
 use crate::journal::inbox::Inbox;
 use crate::journal::projects::Projects;
+use crate::journal::record::Record;
 use crate::journal::run_record;
 use crate::text::{one_line, units};
 
@@ -44,7 +46,11 @@ pub struct Controls<'a> {
     /// The session in whose Bash tool the shell runs, if it does.
     pub bash_tool_of: Option<&'a str>,
     pub now: DateTime<Utc>,
+    pub describe: Describe,
 }
+
+/// Says how a loop ended, or why it is paused. The final report is made in `status/`, above this folder.
+pub type Describe = fn(&Record) -> String;
 
 impl Controls<'_> {
     pub fn status(&self, index: usize) -> LoopStatus {
@@ -105,11 +111,13 @@ impl Controls<'_> {
 
     pub fn carry_out(&mut self, order: Order, index: usize) -> Result<String> {
         let (status, now) = (self.status(index), self.now);
+        let describe = self.describe;
         let is_from_outside = !self.loops[index].is_owned_by(self.session);
         // In the loop's own Bash tool this may be the model, and a recorded pause would let it raise its cap by an edit.
         let only_disables = self.loops[index].record().is_none() || self.loops[index].is_owned_by(self.bash_tool_of);
         if order == Order::Pause
             && only_disables
+            && !matches!(status, LoopStatus::Paused(_))
             && let Some(file) = self.loops[index].file_mut()
         {
             file.disable()?;
@@ -129,11 +137,14 @@ impl Controls<'_> {
             session_loop.record.count_time(now);
             session_loop.binding().owner.stop_requested = is_from_outside;
         }
+        let would_go_on = session_loop.binding().owner.accident.take().is_some();
         match (order, status) {
-            (Order::Pause, LoopStatus::Paused(reason)) => Ok(notices::paused(&session_loop.record, &reason)),
+            (Order::Pause, LoopStatus::Paused(reason)) if !would_go_on => {
+                Ok(notices::paused(&session_loop.record, &reason))
+            }
             (Order::Pause, _) => {
                 session_loop.pause("you paused it", now)?;
-                Ok(notices::halted(&session_loop.record))
+                Ok(describe(&session_loop.record))
             }
             (Order::Cancel, _) => {
                 let ending = session_loop
@@ -147,12 +158,12 @@ impl Controls<'_> {
                     session_loop.file.as_mut().map(StateFile::disable).transpose()?;
                     return Err(error.context(format!("{name} was stopped, but its ending could not be recorded")));
                 }
-                Ok(notices::halted(&session_loop.record))
+                Ok(describe(&session_loop.record))
             }
         }
     }
 
-    pub fn send(&mut self, name: Option<&str>, text: &str) -> Result<String> {
+    pub fn send(&mut self, name: Option<&str>, text: &str, awaits_reply: bool) -> Result<Sent> {
         anyhow::ensure!(!text.trim().is_empty(), "the message is empty");
         anyhow::ensure!(
             units(text) <= MAX_MESSAGE_UNITS,
@@ -164,31 +175,38 @@ impl Controls<'_> {
             Some(index) => index,
             None => self.require(name, "send to", can_receive)?,
         };
+        anyhow::ensure!(
+            !(awaits_reply && self.loops[index].is_owned_by(self.bash_tool_of)),
+            "a session cannot wait for its own reply; leave out --wait"
+        );
         let when = match self.status(index) {
             LoopStatus::Waiting => "It wakes now.",
             LoopStatus::Running | LoopStatus::NeedsInput(_) => "It arrives in the next iteration.",
             LoopStatus::Parked => "It arrives when the session next stops; /shipkit:resume there brings that about.",
             _ => "It arrives once the loop is resumed.",
         };
+        let project = self.project;
         let record = &self.recorded(index).record;
+        let sent = Sent::new(project, record, text, when)?;
         Inbox::of(record.folder()).send(text)?;
-        Ok(format!("Sent to {}. {when}", record.request.name))
+        Ok(sent)
     }
 }
 
 /// Does `action` under the lock of the project that has the loop which `name` means.
-pub fn from_outside(
+pub fn from_outside<T>(
     projects: &Projects,
     name: Option<&str>,
     bash_tool_of: Option<&str>,
-    action: impl FnOnce(&mut Controls) -> Result<String>,
-) -> Result<String> {
+    describe: Describe,
+    action: impl FnOnce(&mut Controls) -> Result<T>,
+) -> Result<T> {
     let project = project_with(projects, name)?;
     // Taking the lock makes the project's folder, which would then pass for a project in `Project::around`.
     let is_known = project.folder().exists() || !state_files::names(&project.root).is_empty();
     let _lock = is_known.then(|| state_files::lock(project));
     let mut loops = scan::of_project(project, &[])?;
-    action(&mut Controls { project, loops: &mut loops, session: None, bash_tool_of, now: Utc::now() })
+    action(&mut Controls { project, loops: &mut loops, session: None, bash_tool_of, now: Utc::now(), describe })
 }
 
 /// The nearest project with a live loop that answers to `name`, or else the one where such a loop ended last.

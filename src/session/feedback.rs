@@ -5,8 +5,9 @@ use super::plan::PlanLoop;
 use super::plan::text::instruction::{Passage, passages};
 use super::plan::text::reflection;
 use super::session_loop::Loop;
-use super::state_file::Body;
+use super::state_file::{Body, Entry};
 use crate::check::{Changes, Verifier};
+use crate::engine::claim::without_promise;
 use crate::engine::evidence::Evidence;
 use crate::engine::goal::Finish;
 use crate::journal::format::Kind;
@@ -17,6 +18,7 @@ use crate::text::{abridged, head, one_line, units};
 /// Claude Code moves context of over 10,000 UTF-16 units into a file, and shows the model only its start.
 const MAX_UNITS: usize = 8_000;
 const ENTRY_UNITS: usize = 1_600;
+const SHORT_ENTRY_UNITS: usize = 110;
 
 const STANDING_BY: &str =
     "shipkit standby is on. Say in one line that you are standing by, and end your reply. Messages will follow.";
@@ -55,7 +57,7 @@ impl Feedback {
     }
 
     /// What is still wrong.
-    pub fn evidence(self, evidence: &Evidence) -> Self {
+    fn evidence(self, evidence: &Evidence) -> Self {
         match evidence.fault() {
             Some(fault) => self.quote(&fault.into_problem().explanation, MAX_UNITS, "the full log"),
             None if evidence.mark().is_some() => self.line("The check passes."),
@@ -99,21 +101,50 @@ impl Feedback {
         texts.into_iter().fold(self, |feedback, text| feedback.line(format!("Message from the user:\n{text}")))
     }
 
-    /// The task and the newest two progress entries, from the state file.
-    pub fn task_and_notes(mut self, active: &Loop) -> Self {
-        let (known, source) = (&active.record.request.task, shown(&active.path(), active.record.root()));
+    /// The task, what the user has said since, and the newest two progress entries, from the state file.
+    fn task_and_notes(self, active: &Loop) -> Self {
+        self.task(active).notes(active, |feedback, entry, source| {
+            feedback.quote(&without_promise(&entry.text()), ENTRY_UNITS, source)
+        })
+    }
+
+    /// What is still wrong, and then the task. Beside a failure each note gets one line, since all of this is also shown
+    /// on the screen, and the model still has what it wrote.
+    pub fn evidence_and_task(self, evidence: &Evidence, active: &Loop) -> Self {
+        if evidence.fault().is_none() {
+            return self.evidence(evidence).task_and_notes(active);
+        }
+        self.evidence(evidence).task(active).notes(active, |feedback, entry, _| {
+            let label = entry.iteration.map(|number| format!("Iteration {number}: ")).unwrap_or_default();
+            feedback.line(one_line(&format!("{label}{}", without_promise(&entry.notes())), SHORT_ENTRY_UNITS))
+        })
+    }
+
+    fn task(mut self, active: &Loop) -> Self {
+        let known = &active.record.request.task;
         let body = active.document().map(|document| document.body(known));
         let task = body.as_ref().map(Body::task).filter(|task| !task.is_empty()).unwrap_or(known.into());
         if !task.is_empty() {
-            self = self.line("Task:").quote(&task, MAX_UNITS, &source);
+            self = self.line("Task:").quote(&task, MAX_UNITS, &shown(&active.path(), active.record.root()));
         }
+        let messages: Vec<_> = active.later_messages().iter().map(|text| format!("- {text}")).collect();
+        if messages.is_empty() {
+            return self;
+        }
+        let source = format!("`shipkit history {}`", active.record.id);
+        self.line("Said by the user since, and it overrides the task:").quote(&messages.join("\n"), MAX_UNITS, &source)
+    }
+
+    fn notes(mut self, active: &Loop, add: impl Fn(Self, &Entry, &str) -> Self) -> Self {
+        let source = shown(&active.path(), active.record.root());
+        let body = active.document().map(|document| document.body(&active.record.request.task));
         let entries: Vec<_> = body.iter().flat_map(|body| body.entries().take(3)).collect();
         self = match entries.len() {
             0 => self,
             1 | 2 => self.line("Progress:"),
             _ => self.line(format!("Progress (more in {source}):")),
         };
-        entries.iter().take(2).rev().fold(self, |feedback, entry| feedback.quote(&entry.text(), ENTRY_UNITS, &source))
+        entries.iter().take(2).rev().fold(self, |feedback, entry| add(feedback, entry, &source))
     }
 
     pub fn how_to_finish(mut self, active: &Loop) -> Self {

@@ -2,12 +2,9 @@
 
 use std::path::Path;
 
-use super::plan::PlanLoop;
 use super::scan::Hold;
 use crate::engine::limits::Limits;
-use crate::engine::outcome::{Ending, Outcome};
-use crate::journal::format::{Kind, Phase, Request};
-use crate::journal::inbox::Inbox;
+use crate::journal::format::{Kind, Request};
 use crate::journal::record::Record;
 use crate::text::one_line;
 use crate::text::units::{counted, format_duration, out_of};
@@ -15,42 +12,6 @@ use crate::text::units::{counted, format_duration, out_of};
 /// `path` as short as it can be without being in doubt.
 pub fn shown(path: &Path, root: &Path) -> String {
     path.strip_prefix(root).unwrap_or(path).display().to_string()
-}
-
-/// How a loop ended, or else why it is paused.
-pub fn halted(record: &Record) -> String {
-    match &record.state.phase {
-        Phase::Ended(ending) => ended(record, ending),
-        Phase::Paused(reason) => paused(record, reason),
-        Phase::Running | Phase::Parked | Phase::Waiting => format!("{} goes on.", record.request.name),
-    }
-}
-
-fn ended(record: &Record, ending @ Ending { outcome, reason }: &Ending) -> String {
-    let report = PlanLoop::of(record).and_then(|plan| {
-        let ledger = plan.files().read_ledger().ok()?;
-        Some(format!("\n{}", plan.report(&ledger).final_report(ending, &record.state.spent, &record.state.limits)))
-    });
-    let was_cut_short = matches!(
-        outcome,
-        Outcome::Blocked | Outcome::Stalled | Outcome::MaxIterationsReached | Outcome::TimedOut | Outcome::OverBudget
-    );
-    let report = report.unwrap_or_else(|| {
-        if was_cut_short && !record.request.kind.is_runner() {
-            " To go on: /shipkit:resume".into()
-        } else {
-            String::new()
-        }
-    });
-    let iterations = counted(record.state.iterations_run(), "iteration");
-    let unread = Inbox::of(record.folder()).undelivered().map(|notice| format!(" {notice}")).unwrap_or_default();
-    let way_back = if outcome.is_success() { None } else { record.state.trend.way_back(&record.id.to_string()) };
-    let way_back = way_back.map(|advice| format!("\n{advice}")).unwrap_or_default();
-    format!(
-        "{} ended {outcome} after {iterations}: {}.{unread}{report}{way_back}",
-        record.request.name,
-        reason.trim_end_matches('.')
-    )
 }
 
 pub fn paused(record: &Record, reason: &str) -> String {

@@ -21,6 +21,18 @@ pub struct Pointer {
     /// Commands that were carried out while still in Claude Code's queue, with their answers.
     /// They come again once the turn has ended, and must not act twice.
     pub answered: Vec<(String, String)>,
+    /// The loop that was verified in this turn. Another hook may yet set the model working again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verified: Option<Verified>,
+    /// The final reports that `claude -p` has yet to print.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub reports: Vec<(LoopId, String)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Verified {
+    pub id: LoopId,
+    pub transcript_offset: u64,
 }
 
 pub fn folder() -> Result<PathBuf> {
@@ -39,7 +51,7 @@ impl Pointer {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.loops.is_empty() && self.answered.is_empty()
+        self.loops.is_empty() && self.answered.is_empty() && self.verified.is_none() && self.reports.is_empty()
     }
 
     pub fn save(&self, session: &str) -> Result<()> {

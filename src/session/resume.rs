@@ -103,6 +103,8 @@ impl Controls<'_> {
         }
         state.spent.iterations = finished + u32::from(!is_standby);
         state.binding.counts.stall = Stall::default();
+        state.binding.counts.api_failures = 0;
+        state.binding.owner.accident = None;
         state.phase = Phase::Running;
         binding(&mut session_loop.record)?;
         if session_loop.file.is_none() {

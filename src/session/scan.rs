@@ -8,6 +8,7 @@ use chrono::{DateTime, TimeDelta, Utc};
 use super::session_loop::Loop;
 use super::state_file::short_session;
 use super::state_files::{self, StateFile};
+use super::transcript::Transcript;
 use crate::engine::outcome::{Ending, Outcome};
 use crate::journal::format::{Phase, SessionBinding};
 use crate::journal::home::{LoopId, Project};
@@ -31,7 +32,7 @@ pub enum LoopStatus {
     Running,
     /// A stop was let through, and the loop goes on at the next.
     Parked,
-    /// A standby, waiting for a message.
+    /// A standby that waits for a message, or a loop that waits for background work.
     Waiting,
     /// Live, and waiting for a person to do this.
     NeedsInput(String),
@@ -205,7 +206,7 @@ impl Found {
     pub fn status(&self, project: &Project, session: Option<&str>, now: DateTime<Utc>) -> LoopStatus {
         match self {
             Self::Recorded(session_loop) => status_of_loop(session_loop, self.is_owned_by(session)),
-            Self::Unrecorded(file) => status_of_file(file, project, now),
+            Self::Unrecorded(file) => status_of_file(file, self.is_owned_by(session), project, now),
         }
     }
 }
@@ -221,11 +222,19 @@ pub fn status_of_loop(session_loop: &Loop, is_own: bool) -> LoopStatus {
 fn apparent_status(session_loop: &Loop, is_own: bool) -> LoopStatus {
     let state = &session_loop.record.state;
     let is_gone = || state.binding.owner.left || state.pid.is_some_and(|pid| !platform::is_alive(pid));
-    let running = || state.needs_input.clone().map_or(LoopStatus::Running, LoopStatus::NeedsInput);
+    let or_needs_input = |otherwise| match (&state.needs_input, &state.binding.transcript.dialog) {
+        (_, Some(dialog)) if Transcript(dialog.transcript.clone().into()).has_result_since(&dialog.shown_at) => {
+            otherwise
+        }
+        (Some(what), _) => LoopStatus::NeedsInput(what.clone()),
+        (None, _) => otherwise,
+    };
     match (&state.phase, &session_loop.file) {
         (Phase::Ended(_), Some(_)) => LoopStatus::Held(Hold::Leftover),
         (Phase::Ended(ending), None) => LoopStatus::Ended(ending.clone()),
-        _ if session_loop.record.request.kind.is_runner() && run_record::is_alive(&session_loop.record) => running(),
+        _ if session_loop.record.request.kind.is_runner() && run_record::is_alive(&session_loop.record) => {
+            or_needs_input(LoopStatus::Running)
+        }
         _ if session_loop.record.request.kind.is_runner() => {
             LoopStatus::Ended(Outcome::Failed.because("its process died; run the same command to go on"))
         }
@@ -238,9 +247,9 @@ fn apparent_status(session_loop: &Loop, is_own: bool) -> LoopStatus {
         (Phase::Paused(_), _) if is_own => LoopStatus::Ready,
         _ if state.binding.owner.left || (!is_own && is_gone()) => LoopStatus::Held(Hold::Orphaned),
         (Phase::Paused(_), _) => LoopStatus::Ready,
-        (Phase::Running, _) => running(),
-        (Phase::Parked, _) => LoopStatus::Parked,
-        (Phase::Waiting, _) => LoopStatus::Waiting,
+        (Phase::Running, _) => or_needs_input(LoopStatus::Running),
+        (Phase::Parked, _) => or_needs_input(LoopStatus::Parked),
+        (Phase::Waiting, _) => or_needs_input(LoopStatus::Waiting),
     }
 }
 
@@ -250,7 +259,7 @@ fn is_enabled(file: &StateFile) -> bool {
     file.header().is_some_and(|header| header.enabled)
 }
 
-fn status_of_file(file: &StateFile, project: &Project, now: DateTime<Utc>) -> LoopStatus {
+fn status_of_file(file: &StateFile, is_own: bool, project: &Project, now: DateTime<Utc>) -> LoopStatus {
     let header = match &file.content {
         Err(cause) => return LoopStatus::Broken(cause.clone()),
         Ok(document) if !document.header().enabled => return LoopStatus::Paused(DISABLED.into()),
@@ -264,6 +273,8 @@ fn status_of_file(file: &StateFile, project: &Project, now: DateTime<Utc>) -> Lo
         }));
     }
     match file.owner() {
+        // Had its session been at work since, it would have taken the file up.
+        Some(_) if !is_own && now - file.modified > STALE_AFTER => LoopStatus::Held(Hold::Orphaned),
         Some(_) => LoopStatus::Pending,
         None if project.was_mentioned(Hold::Tracked.subject(file)) => LoopStatus::Held(Hold::Tracked),
         None => match git::tracks(&file.path) {

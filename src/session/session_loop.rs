@@ -9,12 +9,14 @@ use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
 use fs_err as fs;
 
+use super::control::MAX_MESSAGE_UNITS;
 use super::plan::PlanLoop;
 use super::state_file::{Document, Family, FileName, Header, MAX_FILE_MEGABYTES};
 use super::state_files::{FOLDER, StateFile};
 use crate::check::Changes;
 use crate::engine::limits::Limits;
 use crate::engine::outcome::Ending;
+use crate::engine::prompt::Prompt;
 use crate::journal::format::{Event, Kind, LoopState, Phase, Request, SessionBinding};
 use crate::journal::home::{LoopId, Project};
 use crate::journal::record::Record;
@@ -77,6 +79,40 @@ impl Loop {
     pub fn has_notes(&self) -> bool {
         self.document()
             .is_some_and(|document| document.body(&self.record.request.task).entry(self.iteration()).is_some())
+    }
+
+    /// What the user has typed into the session since the loop began, oldest first.
+    pub fn later_messages(&self) -> Vec<String> {
+        if self.record.state.binding.counts.typed_messages == 0 {
+            return Vec::new();
+        }
+        let events = self.record.entries().unwrap_or_default().into_iter().map(|entry| entry.event);
+        events.filter_map(|event| if let Event::Typed(text) = event { Some(text) } else { None }).collect()
+    }
+
+    /// Adds a prompt to the later messages, if it has words of the user's. One that was queued is heard twice.
+    pub fn hear(&mut self, prompt: &str, now: DateTime<Utc>) -> Result<()> {
+        let text = abridged(prompt.trim(), MAX_MESSAGE_UNITS, "\n[…]\n").into_owned();
+        let is_news = Prompt::read(&text).has_words() && self.later_messages().last() != Some(&text);
+        if !is_news || self.record.request.kind == Kind::Standby {
+            return Ok(());
+        }
+        self.binding().counts.typed_messages += 1;
+        self.update(Event::Typed(text), now)
+    }
+
+    /// Says whether the loop was waiting for a person. The change is saved with the next event.
+    pub fn clear_needs_input(&mut self) -> bool {
+        self.binding().transcript.dialog = None;
+        self.record.state.needs_input.take().is_some()
+    }
+
+    /// Like [`Self::save`], in the middle of a turn, whose time so far must not be lost.
+    pub fn update(&mut self, event: Event, now: DateTime<Utc>) -> Result<()> {
+        if self.record.state.phase.is_active() {
+            self.record.count_time(now);
+        }
+        self.save(event, now)
     }
 
     /// Where the journal expects the state file.
@@ -176,6 +212,7 @@ impl Loop {
             self.write_file(false)?;
         }
         self.record.state.phase = Phase::Paused(reason.into());
+        self.clear_needs_input();
         self.save(Event::Paused, now)?;
         self.end_turn();
         self.refresh_views();
@@ -192,6 +229,7 @@ impl Loop {
         self.keep_copy()?;
         self.record.state.phase = Phase::Ended(self.record.state.pending_ending().cloned().unwrap_or(ending));
         self.record.state.activity = None;
+        self.clear_needs_input();
         self.save(event, now)?;
         self.end_turn();
         self.refresh_views();

@@ -4,6 +4,9 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
+use chrono::{DateTime, Utc};
+
+use super::tool_calls::{self, ToolCalls};
 use crate::engine::tokens::Tokens;
 use crate::journal::transcript_cursor::{Activity, Meter, Tally};
 use crate::sys::files::names_in;
@@ -11,6 +14,7 @@ use crate::text::lines::Lines;
 
 /// How much to read of a transcript that has not been seen before.
 const FIRST_LOOK_BYTES: u64 = 32 * 1024;
+const RECENT_BYTES: u64 = 1024 * 1024;
 /// More than a model can write in one reply. Longer lines are tool results, which say nothing of use.
 const LONGEST_LINE: usize = 1024 * 1024;
 
@@ -50,12 +54,60 @@ impl Transcript {
         tokens
     }
 
+    /// Whether a tool has given its result, to the session or to a subagent, since `start` was taken.
+    pub fn has_result_since(&self, start: &Meter) -> bool {
+        self.files().any(|(name, path)| {
+            let offset = start.get(&name).map_or(0, |tally| tally.offset);
+            let mut found = false;
+            read_lines(&path, offset..length_of(&path), |line| found |= tool_calls::is_result(line));
+            found
+        })
+    }
+
+    /// Whether the model has run `rm` on something in `.shipkit/` since `offset`.
+    pub fn removed_a_state_file(&self, offset: u64) -> bool {
+        let mut found = false;
+        read_lines(&self.0, offset..self.length(), |line| found |= tool_calls::removes_a_state_file(line));
+        found
+    }
+
+    /// How many teammates are at work. `None` if none has a transcript here, as when they run in panes of their own.
+    pub fn busy_teammates(&self) -> Option<usize> {
+        // A teammate's file is `agent-aNAME-ID.jsonl`, and a subagent's has no name.
+        let teammates = self.files().filter(|(name, _)| name.matches('-').count() > 1);
+        let calls: Vec<_> = teammates.map(|(_, path)| recent_calls(&path)).collect();
+        (!calls.is_empty()).then(|| calls.iter().filter(|calls| !calls.has_replied()).count())
+    }
+
+    /// Whether a file written at `written` is more likely the work of another session in the project than of this one.
+    /// It goes to the session whose tool call began last, among those that were under way.
+    pub fn points_to_another_session(&self, written: DateTime<Utc>) -> bool {
+        let began = |path: &Path| {
+            let modified: DateTime<Utc> = path.metadata().and_then(|metadata| metadata.modified()).ok()?.into();
+            if written - modified > tool_calls::LONGEST_CALL {
+                return None;
+            }
+            recent_calls(path).call_under_way_at(written)
+        };
+        let Some(folder) = self.0.parent() else { return false };
+        let paths = names_in(folder).unwrap_or_default().into_iter().map(|name| folder.join(name));
+        let others = paths.filter(|path| *path != self.0 && path.extension().is_some_and(|it| it == "jsonl"));
+        others.filter_map(|path| began(&path)).max() > began(&self.0)
+    }
+
     fn files(&self) -> impl Iterator<Item = (String, PathBuf)> {
         let folder = self.0.with_extension("").join("subagents");
         let subagents = names_in(&folder).unwrap_or_default().into_iter().map(move |name| (folder.join(&name), name));
         let subagents = subagents.filter(|(path, _)| path.extension().is_some_and(|extension| extension == "jsonl"));
         subagents.map(|(path, name)| (name, path)).chain([("main".into(), self.0.clone())])
     }
+}
+
+fn recent_calls(path: &Path) -> ToolCalls {
+    let length = length_of(path);
+    let mut calls = ToolCalls::default();
+    read_lines(path, length.saturating_sub(RECENT_BYTES)..length, |line| calls.read(line));
+    calls
 }
 
 fn length_of(path: &Path) -> u64 {

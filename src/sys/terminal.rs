@@ -19,7 +19,7 @@ pub const BAD: Style = AnsiColor::Red.on_default();
 pub fn style_of(outcome: Outcome) -> Style {
     match outcome {
         Outcome::Success(success) if !success.needs_review() => GOOD,
-        Outcome::Removed | Outcome::Cancelled => PLAIN,
+        Outcome::Removed | Outcome::Finished | Outcome::Cancelled => PLAIN,
         Outcome::Failed => BAD,
         _ => WARY,
     }

@@ -134,8 +134,12 @@ fn control_characters_never_reach_the_terminal_and_no_color_is_respected() {
     let nasty = "x\u{1b}]0;title\u{7}\u{1b}[2J\u{9b}y";
     let mut session = sandbox.session("s");
     session.enter(&format!("/shipkit:loop {nasty} --check \"printf '\\033[2Jboom'; false\""));
-    let said =
-        [session.stop(nasty), session.stop(&format!("<blocked>{nasty}</blocked>"))].map(|answer| answer.0.to_string());
+    let said = [session.stop(nasty), session.stop(&format!("<blocked>{nasty}</blocked>"))].map(|mut answer| {
+        // The notification is one escape sequence, ended by a bell, and then the bell itself.
+        let alert = answer.0["terminalSequence"].take();
+        assert!(alert.as_str().unwrap_or_default().matches(char::is_control).count() <= 3, "{alert}");
+        answer.0.to_string()
+    });
     assert!(said.iter().all(|json| !json.contains("\\u001b")), "{said:?}");
     sandbox.set("CLICOLOR_FORCE", "1");
     assert_has(sandbox.shipkit(&["history"]).stdout, "\u{1b}[");

@@ -22,7 +22,7 @@ fn it_runs_n_iterations_and_keeps_the_notes_itself() {
     assert_lacks(session.stop("final words").feedback(), "final words");
     assert_eq!(sandbox.read(REVIEW).matches("### Iteration 2").count(), 1);
     session.stop("Later I will print <promise>DONE</promise>.").allowed();
-    assert_eq!(sandbox.last_ending(), ending("max_iterations_reached", 3));
+    assert_eq!(sandbox.last_ending(), ending("finished", 3));
 }
 
 #[test]
@@ -86,10 +86,7 @@ fn a_skills_own_file_takes_the_place_of_the_hooks() {
             }
             session.stop("c").allowed();
             assert_eq!(sandbox.history().len(), 1);
-            assert_eq!(
-                sandbox.last_ending(),
-                if deletes_it { ending("removed", 2) } else { ending("max_iterations_reached", 3) }
-            );
+            assert_eq!(sandbox.last_ending(), if deletes_it { ending("removed", 2) } else { ending("finished", 3) });
         }
     }
 }

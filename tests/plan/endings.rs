@@ -22,10 +22,7 @@ fn the_check_may_fail_until_the_last_step_and_no_longer() {
     assert_has(tick(&session, "1.2").feedback(), "every step was ticked, but the check");
     sandbox.write("ok", "");
     let report = tick(&session, "1.2");
-    assert_has(
-        report.allowed(),
-        "• Iterations: 4 / 20\n  • Steps: 2/2 complete\n  • Check: passed\n  • Errors: 1 (rec",
-    );
+    assert_has(report.allowed(), "Steps: 2/2 complete; Check: passed; Errors: 1 (recovered)");
     assert_eq!(report.notice().matches("every step is ticked").count(), 1);
     assert_ended(&sandbox, ["verified", "completed", "all_steps_complete"]);
 }
@@ -61,7 +58,7 @@ fn a_step_that_others_need_aborts_the_loop_after_a_turn_of_reflection() {
     let session = planned(&sandbox, CHAIN, "");
     let last = (0..4).map(|_| fail(&session, "1.1")).collect::<Vec<_>>().remove(3);
     assert_has(last.feedback(), "ended as failed: step 1.1: first failed 4 times, and 1.2 depends on it");
-    assert_has(session.stop("Noted.").allowed(), "Resume with: /shipkit:plan-loop --continue");
+    assert_has(session.stop("Noted.").allowed(), "Next: /shipkit:plan-loop --continue");
     assert_ended(&sandbox, ["failed", "failed", "consecutive_failures"]);
 }
 

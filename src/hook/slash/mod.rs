@@ -4,12 +4,13 @@ mod plan;
 mod request;
 mod start;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use chrono::{DateTime, Utc};
 
 use super::event::Event;
 use super::locked_loops::{LockedLoops, Reach};
 use super::reply::Reply;
+use super::report::describe;
 use super::session::Session;
 use crate::check::detect::Job;
 use crate::journal::home::Project;
@@ -61,6 +62,10 @@ pub fn handle(event: &Event, reply: &mut Reply) {
     let session = || Session::of(event);
     // For a skill that forks, this event comes before the prompt's own, which would then pass for steering.
     let new_turn = |reply: &mut Reply| {
+        ensure!(
+            !event.is_in_plan_mode(),
+            "Claude Code is in plan mode, where Claude may change nothing, so every iteration would be wasted. Leave plan mode with Shift+Tab, and type the command again"
+        );
         let session = session()?;
         super::prompt::handle(&session, event, reply).map(|()| session)
     };
@@ -111,8 +116,11 @@ fn answer(session: &Session, command: Command, arguments: &str) -> Result<String
         locked.endings_were_told();
         Ok(Some(answer))
     })?;
-    let elsewhere =
-        || control::from_outside(&Projects::around(&session.project.root)?, name, None, |it| it.order(order, name));
+    let elsewhere = || {
+        control::from_outside(&Projects::around(&session.project.root)?, name, None, describe, |it| {
+            it.order(order, name)
+        })
+    };
     Ok(format!("shipkit: {}", answer.map_or_else(elsewhere, Ok)?))
 }
 

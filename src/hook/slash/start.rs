@@ -172,6 +172,7 @@ fn replace_namesake(locked: &mut LockedLoops, name: &str, reply: &mut Reply) -> 
 fn note_new_loop(locked: &mut LockedLoops) {
     locked.note_turn();
     locked.pointer.answered.clear();
+    locked.pointer.verified = None;
 }
 
 fn resume(session: &Session, starter: Starter, command: &str, options: &Options, reply: &mut Reply) -> Result<()> {

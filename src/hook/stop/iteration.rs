@@ -1,108 +1,110 @@
 //! One iteration of one loop: observe, decide, record, act.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
 
+use super::background::Awaited;
 use super::watch::Watch;
 use super::{LoopStop, Next, evidence, queued};
 use crate::check::Changes;
-use crate::engine::claim::{Claim, DoneMark};
+use crate::engine::claim::{Claim, DoneMark, without_promise};
 use crate::engine::evidence::Evidence;
-use crate::engine::goal::{Finish, Goal, IterationVerdict};
-use crate::engine::outcome::Ending;
+use crate::engine::goal::{DEFAULT_PROMISE, Finish, Goal, IterationVerdict};
+use crate::engine::outcome::{Ending, Outcome};
 use crate::hook::event::Event as HookEvent;
 use crate::hook::locked_loops::pause;
 use crate::hook::session::Session;
 use crate::journal::format::{Event, Iteration, Kind, Phase};
 use crate::journal::inbox::{Inbox, Message};
+use crate::session::block_cap;
 use crate::session::control::MAX_MESSAGE_UNITS;
 use crate::session::feedback::{Feedback, LAST_CHANCE};
+use crate::session::pointer::Verified;
 use crate::session::session_loop::Loop;
 use crate::session::state_file::Document;
-use crate::session::{block_cap, notices};
 use crate::text::{abridged, printable, units};
 
 const NOTE_UNITS: usize = 1_200;
 const JOURNALLED_NOTE_UNITS: usize = 8_000;
-/// Stops let through for a subagent that count as one iteration, so that such a loop ends too.
-const PARKED_STOPS_IN_AN_ITERATION: u32 = 5;
+const REPLY_UNITS: usize = 100_000;
 
 impl LoopStop<'_, '_, '_> {
     pub(super) fn play(&mut self) -> Result<Next> {
-        let (session, now) = (self.selected.locked.session, self.selected.locked.now);
+        if let Some(next) = self.close_reflection()? {
+            return Ok(next);
+        }
+        let event = self.stop.event;
+        if event.is_in_plan_mode() && self.selected.adopt().record.request.kind != Kind::Standby {
+            return self.wait_for_plan_mode();
+        }
+        if event.awaits_a_subagent() {
+            return self.park("waits for a background subagent");
+        }
+        if let Some(next) = self.await_workers()? {
+            return Ok(next);
+        }
+        let Some(evidence) = self.take_evidence() else { return self.observe() };
+        if let Some(next) = self.recheck(&evidence)? {
+            return Ok(next);
+        }
+        if let Some(next) = self.await_jobs(&evidence)? {
+            return Ok(next);
+        }
+        self.catch_up();
+        self.keep_reply()?;
+        match self.selected.adopt().record.request.kind {
+            Kind::Standby => self.stand_by(),
+            Kind::Plan(..) => self.judge_plan(&evidence),
+            _ => self.judge(&evidence),
+        }
+    }
+
+    /// `None` if the verifier has yet to look at this iteration.
+    fn take_evidence(&mut self) -> Option<Evidence> {
+        let record = &self.selected.adopt().record;
+        let seen = self.stop.evidence.take().filter(|(id, _)| *id == record.id).map(|(_, evidence)| evidence);
+        if record.request.kind.goal().is_some() { seen } else { Some(Evidence::unchecked()) }
+    }
+
+    fn observe(&mut self) -> Result<Next> {
         let active = self.selected.adopt();
-        if let Some(ending) = active.record.state.pending_ending().cloned() {
-            return self.end(ending, Event::Updated);
-        }
-        let evidence =
-            self.stop.evidence.take().filter(|(id, _)| *id == active.record.id).map(|(_, evidence)| evidence);
-        if evidence.is_none()
-            && !self.stop.event.awaits_a_subagent()
-            && let Some(goal) = active.record.request.kind.goal()
-        {
-            let watch = Watch::over(active, self.delta.cursor.offset);
-            let job = evidence::Job {
-                record: active.record.clone(),
-                goal: goal.clone(),
-                watch,
-                said: self.stop.event.last_assistant_message.to_string(),
-            };
-            return Ok(Next::Observe(job.into()));
-        }
-        let asked = active
-            .document()
-            .map(Document::header)
-            .filter(|header| header.loop_id.is_some())
-            .map(|header| header.max_iterations);
-        if asked > active.record.state.limits.iterations {
+        let goal = active.record.request.kind.goal().context("the loop has no goal to check")?.clone();
+        let watch = Watch::over(active, self.delta.cursor.offset);
+        let said = self.stop.event.last_assistant_message.to_string();
+        Ok(Next::Observe(evidence::Job { record: active.record.clone(), goal, watch, said }.into()))
+    }
+
+    /// Brings the loop's numbers up to this stop.
+    pub(super) fn catch_up(&mut self) {
+        let session = self.selected.locked.session;
+        let now = self.selected.locked.now;
+        let active = self.selected.adopt();
+        session.count_spending(&mut active.record, now);
+        let header = active.document().map(Document::header).filter(|header| header.loop_id.is_some());
+        if header.map(|header| header.max_iterations) > active.record.state.limits.iterations {
             self.stop
                 .reply
                 .tell_user("a running loop's cap cannot be raised; pause it first, or use /shipkit:resume --max N");
         }
         active.absorb_edits();
-        active.record.count_time(now);
         let state = &mut active.record.state;
         state.pid = session.pid;
         state.binding.transcript.cursor = Some(self.delta.cursor);
-        if let Some(meter) = &mut state.binding.transcript.meter {
-            state.spent.add_tokens(session.transcript.new_tokens(meter));
-            if session.transcript.length() == 0 {
-                self.stop.reply.tell_user("this session keeps no transcript, so its tokens cannot be counted");
-            }
-        }
-        match active.record.request.kind {
-            _ if self.stop.event.awaits_a_subagent() => self.park(),
-            Kind::Standby => self.stand_by(),
-            Kind::Plan(..) => self.judge_plan(&evidence.unwrap_or_else(Evidence::unchecked)),
-            _ => self.judge(&evidence.unwrap_or_else(Evidence::unchecked)),
+        state.binding.counts.api_failures = 0;
+        if state.limits.tokens.is_some() && session.transcript.length() == 0 {
+            self.stop.reply.tell_user("this session keeps no transcript, so its tokens cannot be counted");
         }
     }
 
-    /// Lets the stop through uncounted. The subagent's end wakes the session, and the loop goes on from there.
-    fn park(&mut self) -> Result<Next> {
+    /// For `shipkit send --wait`.
+    fn keep_reply(&mut self) -> Result<()> {
         let now = self.selected.locked.now;
         let active = self.selected.adopt();
-        let state = &mut active.record.state;
-        state.binding.counts.parked_stops = (state.binding.counts.parked_stops + 1) % PARKED_STOPS_IN_AN_ITERATION;
-        let is_an_iteration = state.binding.counts.parked_stops == 0;
-        let limit = if is_an_iteration {
-            state.limits.reached(&state.spent)
-        } else {
-            state.limits.budget_reached(&state.spent)
-        };
-        if let Some(ending) = limit {
-            return self.end(ending, Event::Updated);
+        if !std::mem::take(&mut active.binding().carried.owes_reply) {
+            return Ok(());
         }
-        state.spent.iterations += u32::from(is_an_iteration);
-        state.phase = Phase::Parked;
-        active.write_file(true)?;
-        active.save(Event::Updated, now)?;
-        self.stop.reply.tell_user(format!(
-            "{} waits for a background subagent in iteration {}.",
-            active.record.request.name,
-            notices::progress(&active.record)
-        ));
-        Ok(Next::Done)
+        let reply = abridged(self.stop.event.last_assistant_message.trim(), REPLY_UNITS, "\n[…]\n");
+        active.save(Event::Reply(reply.into()), now)
     }
 
     fn judge(&mut self, evidence: &Evidence) -> Result<Next> {
@@ -110,25 +112,28 @@ impl LoopStop<'_, '_, '_> {
         let event = Event::Iteration(close(active, self.stop.event, evidence));
         let goal = goal_of(active, self.stop.event);
         let state = &mut active.record.state;
-        let limit = state.limits.reached(&state.spent);
+        let limit = state.limits.reached(&state.spent).map(|limit| as_asked(&active.record.request.kind, limit));
         match goal.judge(&self.stop.event.last_assistant_message, evidence, &mut state.binding.counts.stall, limit) {
             IterationVerdict::End(ending) => self.end(ending, event),
             IterationVerdict::Again { last_chance } => self.go_on(event, |feedback, active| {
                 feedback
-                    .evidence(evidence)
+                    .evidence_and_task(evidence, active)
                     .line(if last_chance { LAST_CHANCE } else { "" })
-                    .task_and_notes(active)
                     .how_to_finish(active)
             }),
         }
     }
 
     pub(super) fn end(&mut self, mut ending: Ending, event: Event) -> Result<Next> {
-        let Session { place, project, .. } = self.selected.locked.session;
+        let Session { place, project, transcript, .. } = self.selected.locked.session;
         if ending.outcome.is_verified() && *place != project.root {
             ending.reason = format!("{} in the worktree {}", ending.reason, place.display());
         }
         self.stop.finished.push(self.selected.adopt().path());
+        if ending.outcome.is_verified() {
+            let id = self.selected.adopt().record.id.clone();
+            self.selected.locked.pointer.verified = Some(Verified { id, transcript_offset: transcript.length() });
+        }
         self.selected.end(ending, event, self.stop.reply)?;
         Ok(Next::Another)
     }
@@ -151,11 +156,16 @@ impl LoopStop<'_, '_, '_> {
         let state = &mut active.record.state;
         state.spent.iterations += 1;
         state.phase = Phase::Running;
+        state.binding.carried.owes_reply |= !messages.is_empty();
         state.binding.transcript.cursor.get_or_insert_default().streak += 1;
         active.write_file(true)?;
         active.save(event, now)?;
         messages.iter().try_for_each(|message| active.save(Event::Message(message.text.clone()), now))?;
-        let feedback = Feedback::on(active).messages(messages.iter().map(|message| message.text.as_str()));
+        // Claude Code would pass these on only after the next tool call, which may be the one that they forbid.
+        self.delta.activity.queued.iter().try_for_each(|typed| active.hear(typed, now))?;
+        let background = if let Awaited::Over(news) = &self.stop.background { news.as_str() } else { "" };
+        let feedback =
+            Feedback::on(active).line(background).messages(messages.iter().map(|message| message.text.as_str()));
         self.stop.reply.tell_model(say(feedback, active).finish());
         self.stop.reply.deliver(messages);
         queued::answer_questions(self.selected.locked, self.delta, self.stop.reply);
@@ -168,6 +178,18 @@ impl LoopStop<'_, '_, '_> {
             self.stop.reply.tell_user("this session keeps no transcript; if the model has used no tool lately, Claude Code ends the loop here");
         }
         cap > 0 && self.delta.cursor.streak >= cap && self.stop.saw_transcript
+    }
+}
+
+/// With no check and no promise of the user's, `--loop N` asks for N iterations, so the last is no failure.
+fn as_asked(kind: &Kind, limit: Ending) -> Ending {
+    match kind {
+        Kind::Skill(Goal { finish: Finish::Promise(promise), .. })
+            if promise == DEFAULT_PROMISE && limit.outcome == Outcome::MaxIterationsReached =>
+        {
+            Outcome::Finished.because("it ran as often as you asked; no check was run")
+        }
+        _ => limit,
     }
 }
 
@@ -206,12 +228,12 @@ pub(super) fn note_unjudged(active: &mut Loop, event: &HookEvent, now: DateTime<
 }
 
 fn final_message(event: &HookEvent) -> String {
-    let said = printable(&abridged(event.last_assistant_message.trim(), NOTE_UNITS, "\n[…]\n"));
+    let said = printable(&abridged(&without_promise(&event.last_assistant_message), NOTE_UNITS, "\n[…]\n"));
     if said.is_empty() { "(no final message)".into() } else { said }
 }
 
 /// Where no check is at stake, the promise in a skill's own file counts too.
-fn goal_of(active: &Loop, event: &HookEvent) -> Goal {
+pub(super) fn goal_of(active: &Loop, event: &HookEvent) -> Goal {
     let written = active.document().and_then(|document| document.header().promise.as_deref());
     let keeps_written = Claim::read(&event.last_assistant_message, written.map(DoneMark::Promise)) == Claim::Done;
     match &active.record.request.kind {

@@ -2,11 +2,15 @@
 //!
 //! Checks and standby take long, so they happen with the lock released, and everything is read again afterwards.
 
+mod background;
 mod evidence;
 mod iteration;
+mod park;
 mod plan;
 mod queued;
+mod recheck;
 mod standby;
+mod wait;
 mod watch;
 
 use std::path::PathBuf;
@@ -16,8 +20,7 @@ use anyhow::Result;
 
 pub use self::standby::LONGEST_STOP;
 use super::event::Event;
-use super::locked_loops::{LockedLoops, Reach, pause};
-use super::prompt::INTERRUPTED;
+use super::locked_loops::{LockedLoops, Reach, interrupt};
 use super::reconcile;
 use super::reply::Reply;
 use super::selected::Selected;
@@ -39,6 +42,7 @@ struct Stop<'a> {
     evidence: Option<(LoopId, Evidence)>,
     /// Files whose loops ended or failed at this stop. One that is still there must not be taken up again.
     finished: Vec<PathBuf>,
+    background: background::Awaited,
 }
 
 /// A stop, as it concerns one loop.
@@ -60,14 +64,29 @@ enum Next {
     /// This loop has ended, so the one behind it decides.
     Another,
     Observe(Box<evidence::Job>),
-    Wait(standby::Wait),
+    Wait(wait::Wait),
 }
 
 pub fn handle(session: &Session, event: &Event, reply: &mut Reply) -> Result<()> {
-    let mut stop =
-        Stop { event, reply, started: Instant::now(), saw_transcript: false, evidence: None, finished: Vec::new() };
+    let mut stop = Stop {
+        event,
+        reply,
+        started: Instant::now(),
+        saw_transcript: false,
+        evidence: None,
+        finished: Vec::new(),
+        background: background::Awaited::Nothing,
+    };
+    let mut is_first_look = true;
     loop {
-        match LockedLoops::with(session, Reach::Nearby, |locked| stop.decide(locked))? {
+        let next = LockedLoops::with(session, Reach::Nearby, |locked| {
+            if std::mem::take(&mut is_first_look) {
+                super::recheck::at_stop(locked, event, stop.reply)?;
+                locked.clear_needs_input()?;
+            }
+            stop.decide(locked)
+        })?;
+        match next {
             Next::Done | Next::Another => return Ok(()),
             Next::Observe(job) => stop.evidence = job.run(session, stop.reply)?,
             Next::Wait(wait) => wait.until_something_happens(session),
@@ -80,6 +99,7 @@ impl Stop<'_> {
         locked.note_turn();
         reconcile::replace_displaced_files(locked)?;
         reconcile::hand_over_to_skill(locked)?;
+        reconcile::follow_early_exit(locked)?;
         reconcile::uphold_orders(locked)?;
         let delta = self.read_transcript(locked);
         self.keep_last_words(locked)?;
@@ -90,7 +110,7 @@ impl Stop<'_> {
             for (_, active) in locked.own_loops().filter(|(status, _)| status.is_active()) {
                 // After Esc nobody reads this reply, so the next prompt says it again.
                 active.binding().owner.stop_requested = signals::interrupted();
-                pause(active, INTERRUPTED, now, self.reply)?;
+                interrupt(active, now, self.reply)?;
             }
             return Ok(Next::Done);
         }
@@ -165,6 +185,7 @@ impl LoopStop<'_, '_, '_> {
             }
             _ if !selected.may_use() => Ok(false),
             LoopStatus::Ready => selected.wake().map(|()| true),
+            LoopStatus::Pending if selected.is_anothers_script() => Ok(false),
             LoopStatus::Pending => Ok(!selected.break_chain(stop.reply)?),
             status => Ok(status.is_active()),
         }

@@ -7,7 +7,7 @@ use super::{LoopStop, Next};
 use crate::engine::evidence::Evidence;
 use crate::hook::locked_loops::pause;
 use crate::journal::format::{Event, Iteration, Phase};
-use crate::plan::machine::{self, Decision, Ledger, Observation};
+use crate::plan::machine::{self, Decision, Ledger, Observation, Progress, StepResult};
 use crate::session::feedback::reminder;
 use crate::session::notices;
 use crate::session::plan::text::{activity, iteration_summary};
@@ -53,8 +53,7 @@ impl LoopStop<'_, '_, '_> {
             self.go_on(event, |feedback, active| {
                 feedback
                     .plan_step(active, &ledger, brief.as_ref())
-                    .evidence(evidence)
-                    .task_and_notes(active)
+                    .evidence_and_task(evidence, active)
                     .how_to_finish(active)
             })?;
         } else if next == machine::Next::AwaitApproval {
@@ -92,7 +91,21 @@ impl LoopStop<'_, '_, '_> {
     }
 }
 
+/// Whether the iteration has a step, a plan or an ending to show. It changes nothing.
+pub(super) fn has_advanced(active: &Loop, reply: &str, evidence: &Evidence) -> Result<bool> {
+    let (Decision { record, .. }, ..) = judge(active, reply, evidence)?;
+    Ok(record.verdict == StepResult::Success || !record.completed.is_empty())
+}
+
 fn decide(active: &mut Loop, reply: &str, evidence: &Evidence) -> Result<(Decision, Ledger)> {
+    let (decision, progress, ledger) = judge(active, reply, evidence)?;
+    active.record.state.activity =
+        Some(if progress.ending.is_some() { "Reflecting".into() } else { activity(&progress.turn) });
+    active.record.state.plan = Some(progress.into());
+    Ok((decision, ledger))
+}
+
+fn judge(active: &Loop, reply: &str, evidence: &Evidence) -> Result<(Decision, Progress, Ledger)> {
     let (plan, state) = (plan_of(active)?, &active.record.state);
     let (mut progress, mut ledger) = (plan.progress.clone(), plan.files().read_ledger()?);
     let seen = Observation {
@@ -103,10 +116,7 @@ fn decide(active: &mut Loop, reply: &str, evidence: &Evidence) -> Result<(Decisi
         limit: state.limits.reached(&state.spent),
     };
     let decision = machine::judge(&mut progress, &mut ledger, plan.options, seen);
-    active.record.state.activity =
-        Some(if progress.ending.is_some() { "Reflecting".into() } else { activity(&progress.turn) });
-    active.record.state.plan = Some(progress.into());
-    Ok((decision, ledger))
+    Ok((decision, progress, ledger))
 }
 
 fn plan_of(active: &Loop) -> Result<PlanLoop<'_>> {

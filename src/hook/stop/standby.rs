@@ -1,31 +1,22 @@
 //! Standby: the hook itself waits for a message, so idle time costs no model call.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 
 use super::iteration::close;
+use super::wait::Wait;
 use super::watch::Watch;
 use super::{LoopStop, Next, queued};
 use crate::check::Changes;
 use crate::engine::evidence::Evidence;
 use crate::hook::locked_loops::pause;
-use crate::hook::session::Session;
 use crate::journal::format::{Event, Phase};
 use crate::journal::inbox::Inbox;
 use crate::session::feedback::Feedback;
-use crate::sys::{platform, signals};
 
-const POLL: Duration = Duration::from_millis(50);
-const POLLS_BETWEEN_LIFE_SIGNS: u32 = 40;
 /// hooks.json gives the hook a day, and Claude Code would end it in silence.
 pub const LONGEST_STOP: Duration = Duration::from_hours(23);
-
-pub struct Wait {
-    inbox: Inbox,
-    watch: Watch,
-    time_left: Duration,
-}
 
 impl LoopStop<'_, '_, '_> {
     pub(super) fn stand_by(&mut self) -> Result<Next> {
@@ -45,7 +36,7 @@ impl LoopStop<'_, '_, '_> {
         let hook_time_left = LONGEST_STOP.saturating_sub(self.stop.started.elapsed());
         let time_left = state.limits.time_left(&state.spent).map_or(hook_time_left, |left| left.min(hook_time_left));
         // Nobody would read the reply, and the message must stay for whoever resumes the loop.
-        if session.pid.is_some_and(|pid| !platform::is_alive(pid)) {
+        if session.is_deserted() {
             return Ok(Next::Done);
         }
         let inbox = Inbox::of(active.record.folder());
@@ -73,23 +64,11 @@ impl LoopStop<'_, '_, '_> {
         if user_waits || hook_time_left.is_zero() {
             return Ok(Next::Done);
         }
-        Ok(Next::Wait(Wait { inbox, watch: Watch::afresh(active, self.delta.cursor.offset), time_left }))
-    }
-}
-
-impl Wait {
-    pub fn until_something_happens(mut self, session: &Session) {
-        signals::catch();
-        let started = Instant::now();
-        for poll in 1.. {
-            let is_deserted =
-                poll % POLLS_BETWEEN_LIFE_SIGNS == 0 && session.pid.is_some_and(|pid| !platform::is_alive(pid));
-            let is_called =
-                !self.inbox.is_empty() || self.watch.file_changed() || !self.watch.typed(session).is_empty();
-            if is_called || is_deserted || signals::interrupted() || started.elapsed() >= self.time_left {
-                return;
-            }
-            std::thread::sleep(POLL);
-        }
+        Ok(Next::Wait(Wait {
+            inbox,
+            watch: Watch::afresh(active, self.delta.cursor.offset),
+            time_left,
+            busy_teammates: 0,
+        }))
     }
 }

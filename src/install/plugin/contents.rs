@@ -29,6 +29,11 @@ pub fn files(program: &Path) -> Result<BTreeMap<String, Vec<u8>>> {
     for (name, folder) in &FOLDERS {
         collect(name, folder, &mut files);
     }
+    // A skill may register a hook of its own. A JSON string is also a YAML one.
+    let command = format!("command: {}", Value::from(program));
+    for (_, bytes) in files.iter_mut().filter(|(path, _)| path.ends_with("/SKILL.md")) {
+        *bytes = String::from_utf8_lossy(bytes).replace("command: shipkit", &command).into();
+    }
     Ok(files)
 }
 

@@ -3,26 +3,14 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
+use crate::engine::background::looks_like_server;
+
 /// Time for claude to save its session.
 const MOMENT: Duration = Duration::from_secs(1);
 /// Time for a job that the model did not think worth waiting for to end in good order.
 const GRACE: Duration = Duration::from_secs(10);
 /// For what is not known to end, while the model may be waiting for it.
 const IN_DOUBT: Duration = Duration::from_mins(5);
-const SERVER_WORDS: [&str; 12] = [
-    "dev",
-    "serve",
-    "server",
-    "start",
-    "preview",
-    "watch",
-    "--watch",
-    "runserver",
-    "http.server",
-    "uvicorn",
-    "gunicorn",
-    "nodemon",
-];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Task {
@@ -70,17 +58,6 @@ impl Background {
             (false, false) => Some(IN_DOUBT),
         }
     }
-}
-
-/// A command that also runs something else, such as `npm run dev & npx playwright test`, is judged by its last part.
-fn looks_like_server(command: &str) -> bool {
-    let command = command.replace(">&", ">").replace("&>", ">");
-    let last = command.rsplit(['&', ';', '\n']).find(|part| !part.trim().is_empty()).unwrap_or_default();
-    let words: Vec<_> = last.split_whitespace().collect();
-    let is_test = words.iter().any(|word| word.ends_with("test") || matches!(*word, "build" | "install"));
-    words.contains(&"--watch")
-        || words.starts_with(&["tail", "-f"])
-        || (!is_test && words.iter().any(|word| SERVER_WORDS.contains(word)))
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ mod tests;
 
 use std::fmt;
 
-pub use self::body::Body;
+pub use self::body::{Body, Entry};
 pub use self::header::Header;
 use self::layout::Layout;
 pub use self::name::{Family, FileName, short_session};

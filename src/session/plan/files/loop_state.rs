@@ -69,7 +69,7 @@ fn status(stage: Stage) -> &'static str {
         Stage::Ended(ending) => match ending.outcome {
             Outcome::Success(_) => "completed",
             Outcome::MaxIterationsReached => "max_iterations_reached",
-            Outcome::Cancelled | Outcome::Removed | Outcome::Blocked => "paused",
+            Outcome::Cancelled | Outcome::Removed | Outcome::Finished | Outcome::Blocked => "paused",
             Outcome::Failed | Outcome::Stalled | Outcome::TimedOut | Outcome::OverBudget => "failed",
         },
     }

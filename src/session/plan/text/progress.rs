@@ -1,12 +1,11 @@
 //! How a plan loop is going, and how it went. Steps are shown as they were judged, not as the plan claims.
 
 use super::Report;
-use crate::engine::limits::{Limits, Spent};
 use crate::engine::outcome::{Ending, Outcome};
 use crate::plan::machine::{Approach, IterationRecord, Ledger, Progress, StepResult, StepState, Turn};
 use crate::sys::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, Styled, WARY};
 use crate::text::one_line;
-use crate::text::units::{counted, format_duration, out_of};
+use crate::text::units::counted;
 
 const MOST_NAMED: usize = 10;
 const MOST_SHOWN: usize = 30;
@@ -78,7 +77,7 @@ impl Report<'_> {
     }
 
     /// For any ending, whether or not the state machine decided it. It names every kind of step that was not done.
-    pub fn final_report(self, ending: &Ending, spent: &Spent, limits: &Limits) -> String {
+    pub fn closing_note(self, ending: &Ending) -> String {
         let Self { progress, ledger, options } = self;
         let is_success = ending.outcome.is_success();
         let headline = match ending.outcome {
@@ -88,10 +87,7 @@ impl Report<'_> {
         };
         let recovered =
             if is_success && progress.errors > 0 && progress.failures_in_a_row == 0 { " (recovered)" } else { "" };
-        let mut facts = vec![
-            format!("Iterations: {}", out_of(spent.iterations, limits.iterations, " / ")),
-            format!("Steps: {}", tally(ledger)),
-        ];
+        let mut facts = vec![format!("Steps: {}", tally(ledger))];
         let undone: [(&str, &[StepState]); 4] = [
             ("Skipped", &[StepState::GivenUp, StepState::Skipped]),
             ("Deleted", &[StepState::Deleted]),
@@ -111,12 +107,7 @@ impl Report<'_> {
             let calls = calls.map(|(count, noun)| counted(count, noun)).join(", ");
             facts.push(format!("Recovery: {} retried, {calls}", counted(progress.retries, "iteration")));
         }
-        facts.push(format!("Duration: {}", format_duration(spent.time)));
-        let mut lines = vec![format!("{headline} ({})", progress.exit_reason(ending, ledger)), "📊 Summary:".into()];
-        lines.extend(facts.iter().map(|fact| format!("  • {fact}")));
-        lines.extend((options.verbose && ledger.total() > 0).then(|| steps_view(ledger, None).plain()));
-        lines.extend((!is_success).then(|| "Resume with: /shipkit:plan-loop --continue".into()));
-        lines.join("\n")
+        format!("{headline} ({}). {}.", progress.exit_reason(ending, ledger), facts.join("; ").trim_end_matches('.'))
     }
 }
 

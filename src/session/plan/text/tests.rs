@@ -1,7 +1,4 @@
-use std::time::Duration;
-
 use super::*;
-use crate::engine::limits::{Limits, Spent};
 use crate::plan::machine::tests::{Game, TWO};
 use crate::plan::machine::{Options, Severity};
 
@@ -14,9 +11,7 @@ fn after(plan: &str, options: Options, iterations: &[&str]) -> Game {
 }
 
 fn report(game: &Game) -> String {
-    let spent = Spent { iterations: 5, time: Duration::from_secs(272), ..Spent::default() };
-    let limits = Limits { iterations: Some(20), ..Limits::default() };
-    report_of(game).final_report(game.progress.ending.as_ref().unwrap(), &spent, &limits)
+    report_of(game).closing_note(game.progress.ending.as_ref().unwrap())
 }
 
 fn report_of(game: &Game) -> Report<'_> {
@@ -60,14 +55,12 @@ fn an_iteration_shows_its_step_and_any_recovery() {
 #[test]
 fn the_report_names_what_was_not_done() {
     let done = after(TWO, Options::default(), &["red", "tick all, green"]);
-    let expected = "✅ Loop Complete (all_steps_complete)\n📊 Summary:\n  \
-        • Iterations: 5 / 20\n  • Steps: 2/2 complete\n  • Check: passed\n  • Errors: 1 (recovered)\n  • Duration: 4m32s";
+    let expected = "✅ Loop Complete (all_steps_complete). Steps: 2/2 complete; Check: passed; Errors: 1 (recovered).";
     assert_eq!(report(&done), expected);
-    assert!(report(&after(TWO, Options::default(), &["tick 1.1, promise"])).contains("1/2 complete\n  • Open: 1.2 b"));
+    assert!(report(&after(TWO, Options::default(), &["tick 1.1, promise"])).contains("1/2 complete; Open: 1.2 b"));
     let verbose = Options { verbose: true, ..Options::default() };
     let skipped = report(&after(TWO, verbose, &["red", "red", "red", "red", "tick all"]));
-    for part in ["Ended (failed)", "1/2 complete\n  • Skipped: 1.1 a", "1 fixer call", "skipped    1.1 a", "--continue"]
-    {
+    for part in ["Ended (failed)", "1/2 complete; Skipped: 1.1 a", "1 fixer call"] {
         assert!(skipped.contains(part), "{skipped}");
     }
 }

@@ -2,16 +2,22 @@
 
 #![cfg(unix)]
 
+mod background;
 mod control;
+mod endings;
 mod faults;
 mod files;
+mod outages;
 mod ownership;
 mod proving;
 mod real_cli;
+mod real_night;
 mod real_terminal;
 mod session;
 mod skill;
+mod soak;
 mod standby;
+mod steering;
 
 use rig::Sandbox;
 

@@ -15,7 +15,7 @@ pub fn installed(model: &Model) -> Sandbox {
     sandbox
 }
 
-fn ask(sandbox: &Sandbox, prompt: &str) -> Ran {
+pub fn ask(sandbox: &Sandbox, prompt: &str) -> Ran {
     sandbox.run("claude", &["-p", prompt, "--permission-mode", "acceptEdits", "--allowedTools", "Bash"])
 }
 
@@ -44,7 +44,7 @@ fn a_users_own_command_runs_three_iterations_with_task_and_progress() {
         "iteration 3/3.\nTask:\nRun /review --fix\nProgress:\n### Iteration 1\nfound four\n### Iteration 2\nfixed two",
     );
     assert_eq!(prompts[2].matches("iteration 3/3").count(), 1);
-    assert_eq!(sandbox.last_ending(), ending("max_iterations_reached", 3));
+    assert_eq!(sandbox.last_ending(), ending("finished", 3));
 }
 
 #[test]
@@ -72,7 +72,7 @@ fn refusals_and_control_commands_make_no_model_call() {
 fn a_skill_with_its_own_state_file_gets_n_iterations_and_ends_by_deleting_it() {
     let write = |text: &str| call("Write", &json!({"file_path": ".shipkit/x-loop.local.md", "content": text}));
     for (last_iteration, expected) in
-        [(say("c"), ending("max_iterations_reached", 3)), (bash("rm .shipkit/x-*"), ending("removed", 3))]
+        [(say("c"), ending("finished", 3)), (bash("rm .shipkit/x-*"), ending("removed", 3))]
     {
         let model = Model::scripted([
             write("---\niteration: one\n---\n"),
@@ -105,17 +105,6 @@ fn a_background_subagent_parks_the_loop_until_the_wake() {
     let prompts = model.prompts();
     let position = |text| prompts.iter().position(|prompt| prompt.contains(text)).unwrap();
     assert!(position("<task-notification>") < position("iteration 2/3"));
-    assert_eq!(sandbox.last_ending(), ending("claimed", 2));
-}
-
-#[test]
-#[ignore = "needs the claude CLI"]
-fn a_background_shell_does_not_park_it() {
-    let server = call("Bash", &json!({"command": "until [ -e quit ]; do sleep 0.2; done", "run_in_background": true}));
-    let model = Model::scripted([server, say("started"), bash("touch quit"), say(DONE)]);
-    let sandbox = installed(&model);
-    ask(&sandbox, "/audit --loop 3").exits(0);
-    assert_has(&model.prompts()[2], "iteration 2/3");
     assert_eq!(sandbox.last_ending(), ending("claimed", 2));
 }
 
@@ -241,7 +230,7 @@ fn a_headless_standby_takes_its_messages_and_ends_at_its_cap() {
     let sandbox = installed(&model);
     let claude = sandbox.command("claude").args(["-p", "/shipkit:standby --max 1"]).spawn().unwrap();
     assert!(rig::eventually(|| sandbox.sh("shipkit status").contains("waiting")));
-    sandbox.sh("shipkit send deploy");
+    assert_eq!(sandbox.sh("shipkit send --wait deploy"), "Done.");
     assert_has(Ran::wait_for(claude).exits(0).stdout, "Done.");
     assert_has(&model.prompts()[1], "deploy");
     assert_eq!((model.requests().len(), sandbox.last_ending()), (2, ending("max_iterations_reached", 1)));
@@ -259,6 +248,6 @@ fn a_skill_that_forks_and_claude_codes_own_review_get_three_iterations_too() {
         ask(&sandbox, command).exits(0);
         assert_has(model.prompts().last().unwrap(), "iteration 3/3");
         assert_has(model.prompts().iter().nth_back(1).unwrap(), "iteration 2/3");
-        assert_eq!(sandbox.last_ending(), ending("max_iterations_reached", 3), "{command}");
+        assert_eq!(sandbox.last_ending(), ending("finished", 3), "{command}");
     }
 }

@@ -56,6 +56,7 @@ fn typing_mid_loop_steers_it_shows_its_status_pauses_it_and_cancels_it() {
     type_mid_iteration(&sandbox, &terminal, "/shipkit:pause");
     terminal.wait_for("blocked by hook: shipkit: audit is paused in iteration 3/10");
     assert_has(&model.prompts()[1], "mind the docs");
+    assert_has(&model.prompts()[4], "overrides the task:\n- mind the docs");
     terminal.enter("/shipkit:resume");
     type_mid_iteration(&sandbox, &terminal, "/shipkit:cancel");
     terminal.wait_for("blocked by hook: shipkit: audit ended cancelled");

@@ -142,6 +142,8 @@ fn a_permission_prompt_needs_input_until_it_is_answered() {
     let model = Model::scripted([bash("sh -c true"), bash("sleep 20")]);
     let mut sandbox = installed(&model);
     sandbox.set("SHIPKIT_NOTIFY", "cat > ../told");
+    // The oldest Claude Code does not tell of Esc.
+    sandbox.link("claude", rig::tool("claude"));
     let terminal = Terminal::claude(&sandbox, &["--allowedTools", "Bash(sleep *)"]);
     terminal.enter("/audit --loop 3");
     terminal.wait_until(|| sandbox.exists("../told") && sandbox.read("../told").contains("needs_input"));

@@ -17,7 +17,8 @@ fn installing_twice_is_installing_once_and_uninstalling_undoes_it() {
     assert_has(sandbox.shipkit(&["install"]).exits(0).stdout, "Already installed");
     assert_eq!(listing(&sandbox), installed);
     for folder in ["skills", "agents"] {
-        sandbox.sh(&format!("diff -r '{}/{folder}' {PLUGIN}/{folder}", env!("CARGO_MANIFEST_DIR")));
+        // A skill's own hook names the installed program.
+        sandbox.sh(&format!("diff -r -I '^ *command: ' '{}/{folder}' {PLUGIN}/{folder}", env!("CARGO_MANIFEST_DIR")));
     }
     assert_has(sandbox.shipkit(&["uninstall"]).exits(0).stdout, "Removed");
     assert_has(sandbox.shipkit(&["uninstall"]).exits(0).stdout, "Nothing to remove");

@@ -4,6 +4,7 @@ pub mod format;
 pub mod home;
 pub mod inbox;
 pub mod projects;
+pub mod purse;
 pub mod record;
 pub mod run_record;
 pub mod timeline;

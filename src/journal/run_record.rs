@@ -1,6 +1,7 @@
 //! The journal as a headless runner uses it, which makes the run show in `status` and obey `cancel` and `send`.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 use chrono::Utc;
@@ -9,6 +10,7 @@ use fs_err as fs;
 use super::format::{Event, Iteration, LoopState, Phase, Request};
 use super::home::{LoopId, Project};
 use super::inbox::Inbox;
+use super::purse::Purse;
 use super::record::Record;
 use crate::engine::evidence::Evidence;
 use crate::engine::limits::{Limits, Spent};
@@ -23,7 +25,11 @@ pub const RUNNER_VARIABLE: &str = "SHIPKIT_RUNNER";
 pub struct RunRecord {
     record: Record,
     started: Stopwatch,
-    _alive: Lock,
+    purse: Arc<Mutex<Purse>>,
+    /// What was spent through this value, rather than by a job.
+    own_dollars: f64,
+    /// `None` in a job's view, which never writes the journal.
+    alive: Option<Lock>,
 }
 
 impl RunRecord {
@@ -34,7 +40,21 @@ impl RunRecord {
         crate::sys::files::create_private_folder(record.folder())?;
         let alive = Lock::wait(&alive_lock(&record))?;
         record.create()?;
-        Ok(Self { record, started: Stopwatch::start(), _alive: alive })
+        Ok(Self { record, started: Stopwatch::start(), purse: Arc::default(), own_dollars: 0.0, alive: Some(alive) })
+    }
+
+    /// A view for another thread, with the same limits and money.
+    pub fn for_job(&self) -> Self {
+        let (record, purse) = (self.record.clone(), Arc::clone(&self.purse));
+        Self { record, started: self.started, purse, own_dollars: 0.0, alive: None }
+    }
+
+    pub fn purse(&self) -> MutexGuard<'_, Purse> {
+        self.purse.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn own_dollars(&self) -> f64 {
+        self.own_dollars
     }
 
     pub fn id(&self) -> &LoopId {
@@ -51,12 +71,19 @@ impl RunRecord {
     }
 
     pub fn spent(&self) -> Spent {
-        Spent { time: self.started.elapsed(), ..self.record.state.spent }
+        let time = self.started.elapsed();
+        let purse = self.purse();
+        let iterations = self.record.state.spent.iterations;
+        let mut spent = Spent { iterations, time, dollars: purse.spent, ..Spent::default() };
+        spent.add_tokens(purse.tokens);
+        spent
     }
 
     pub fn add_cost(&mut self, dollars: f64, tokens: Tokens) {
-        self.record.state.spent.add_tokens(tokens);
-        self.record.state.spent.dollars += dollars;
+        self.own_dollars += dollars;
+        let mut purse = self.purse();
+        purse.spent += dollars;
+        purse.tokens += tokens;
     }
 
     /// Counts toward `Limits::iterations`. An iteration that does not count can still be recorded.
@@ -108,6 +135,9 @@ impl RunRecord {
     }
 
     fn save(&mut self, event: Event) -> Result<()> {
+        if self.alive.is_none() {
+            return Ok(());
+        }
         self.record.state.spent = self.spent();
         self.record.append(event, Utc::now())
     }

@@ -65,6 +65,11 @@ pub fn iteration_notes(said: &str) -> String {
     abridged(said, NOTES_UNITS, "\n[…]\n").into()
 }
 
+/// As it is added to a prompt.
+pub fn worded(message: &Message) -> String {
+    ["\n\nA message from the user:\n", &message.text].concat()
+}
+
 /// What there is to show while a supervised step runs.
 #[derive(Clone, Copy, Debug)]
 pub enum Live<'a> {
@@ -90,8 +95,7 @@ impl Runner {
     /// Has the agent do `job`. Outages, usage limits and a permission mode that does not work are dealt with here.
     pub fn work(&mut self, job: Job<'_>, show: Show<'_>) -> Result<Worked, Halt> {
         let waiting = if job.takes_messages { self.record.inbox().waiting()? } else { Vec::new() };
-        let worded = waiting.iter().map(|message| ["\n\nA message from the user:\n", &message.text].concat());
-        let messages: String = worded.collect();
+        let messages: String = waiting.iter().map(worded).collect();
         let whole = format!("{}{messages}", job.prompt);
         let (mut prompt, mut from) = (whole.as_str(), job.from.cloned());
         let mut outage = Outage::default();
@@ -103,6 +107,8 @@ impl Runner {
             let said = match &reply.end {
                 End::Stopped => return Err(self.check_halt().err().unwrap_or(Halt::Interrupted)),
                 End::StoppedByHook(cause) => return Err(Outcome::Blocked.because(cause).into()),
+                // It was only this call's share that ran out.
+                End::OverBudget if self.calls_at_once > 1 && reply.dollars > 0.0 => None,
                 End::OverBudget => return Err(self.over_budget()),
                 End::Unavailable { cause, until } => {
                     let pause = outage.pause(cause, *until, reply.session.is_some(), Utc::now())?;
@@ -145,17 +151,18 @@ impl Runner {
         show: Show<'_>,
     ) -> Result<Option<T>, Halt> {
         let limit = QUESTION_TIMEOUT.min(self.agent.timeouts.total);
+        let dollars = self.take_share()?;
         let call = Call {
             model: Some(model),
             timeouts: Timeouts { total: limit, idle: limit },
-            ..self.call(prompt, Purpose::Question { schema }, log)
+            ..self.call(prompt, Purpose::Question { schema }, log, dollars)
         };
         let reply = self.watch(&call, &mut |live| {
             if !matches!(live, Live::Text(_) | Live::Tool { .. }) {
                 show(live);
             }
-        })?;
-        self.record.add_cost(reply.dollars, reply.tokens);
+        });
+        let reply = self.pay(dollars, reply)?;
         self.check_halt()?;
         Ok(reply.structured.and_then(|answer| serde_json::from_value(answer).ok()))
     }
@@ -188,19 +195,45 @@ impl Runner {
     }
 
     fn call_agent(&mut self, prompt: &str, from: Option<&Session>, log: &Path, show: Show<'_>) -> Result<Reply, Halt> {
+        let dollars = self.take_share()?;
         let purpose = Purpose::Work {
             from,
             permissions: self.permissions,
             forwarded: &self.agent.forwarded,
             marks: &self.agent.marks,
         };
-        let reply = self.watch(&self.call(prompt, purpose, log), show)?;
-        self.record.add_cost(reply.dollars, reply.tokens);
+        let reply = self.watch(&self.call(prompt, purpose, log, dollars), show);
+        let reply = self.pay(dollars, reply)?;
         self.verifier.changes.note_call(&reply.work_times, reply.written.clone());
         Ok(reply)
     }
 
-    fn call<'a>(&'a self, prompt: &'a str, purpose: Purpose<'a>, log: &'a Path) -> Call<'a> {
+    /// The most that the next call may spend, if there is a limit.
+    fn take_share(&self) -> Result<Option<f64>, Halt> {
+        loop {
+            self.may_spend()?;
+            let mut purse = self.record.purse();
+            let spent = Spent { dollars: purse.spent, ..Spent::default() };
+            let Some(left) = self.record.limits().dollars_left(&spent) else { return Ok(None) };
+            if let Some(share) = purse.take_share(left, self.calls_at_once) {
+                return Ok(Some(share));
+            }
+            drop(purse);
+            std::thread::sleep(super::TICK);
+        }
+    }
+
+    fn pay(&mut self, share: Option<f64>, reply: Result<Reply, Halt>) -> Result<Reply, Halt> {
+        if let Ok(reply) = &reply {
+            self.record.add_cost(reply.dollars, reply.tokens);
+        }
+        if let Some(share) = share {
+            self.record.purse().give_back(share);
+        }
+        reply
+    }
+
+    fn call<'a>(&'a self, prompt: &'a str, purpose: Purpose<'a>, log: &'a Path, dollars: Option<f64>) -> Call<'a> {
         Call {
             prompt,
             purpose,
@@ -208,7 +241,7 @@ impl Runner {
             folder: self.folder(),
             log,
             timeouts: self.agent.timeouts,
-            dollars: self.record.limits().dollars_left(&self.record.spent()),
+            dollars,
             marker: RUNNER_VARIABLE,
             long_cache: self.long_cache && matches!(purpose, Purpose::Work { .. }),
         }

@@ -4,12 +4,14 @@ mod backoff;
 mod calls;
 pub mod cancel;
 pub mod claude;
+pub mod commit_message;
 mod denials;
 pub mod flags;
 pub mod git;
 mod halt;
 mod resume_command;
 pub mod screening;
+pub mod setup;
 mod tree_lock;
 
 use std::path::{Path, PathBuf};
@@ -19,12 +21,12 @@ use std::time::Duration;
 use anyhow::Result;
 use chrono::Utc;
 
-pub use self::calls::{Agent, Job, Live, Show, Worked, iteration_notes};
+pub use self::calls::{Agent, Job, Live, Show, Worked, iteration_notes, worded};
 use self::claude::Permissions;
 pub use self::denials::denial_advice;
 pub use self::halt::Halt;
 pub use self::tree_lock::{TreeLock, top_of};
-use crate::check::{Changes, Scope, Verifier};
+use crate::check::{Changes, Scope, Spec, Verifier};
 use crate::engine::evidence::Evidence;
 use crate::engine::limits::Limits;
 use crate::engine::outcome::{Ending, Outcome};
@@ -43,6 +45,8 @@ pub struct Runner {
     pub verifier: Verifier,
     /// The number that the iteration under way has in the journal.
     pub iteration: u32,
+    /// How many calls may be under way at once, which share the money that is left.
+    pub calls_at_once: u8,
     agent: Agent,
     permissions: Permissions,
     long_cache: bool,
@@ -69,7 +73,24 @@ impl Runner {
         signals::catch();
         let permissions =
             if agent.forwarded.chooses_permissions() { Permissions::UsersChoice } else { Permissions::Auto };
-        Ok(Self { record, verifier, iteration: 0, agent, permissions, long_cache: false })
+        Ok(Self { record, verifier, iteration: 0, calls_at_once: 1, agent, permissions, long_cache: false })
+    }
+
+    /// One that calls claude in `folder` from another thread, within the same limits. It takes no checkpoints.
+    pub fn for_job(&self, folder: &Path) -> Result<Self> {
+        Ok(Self {
+            record: self.record.for_job(),
+            verifier: Verifier::start(Spec::default(), folder)?,
+            agent: self.agent.clone(),
+            ..*self
+        })
+    }
+
+    /// Takes over what a job has found out about the permission mode.
+    pub fn learn_from(&mut self, job: &Self) {
+        if job.permissions == Permissions::AcceptEdits {
+            self.permissions = job.permissions;
+        }
     }
 
     /// Records the ending. Unless that is a success, the command that was typed goes on with it, given `resume_flag`.

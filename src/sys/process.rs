@@ -1,6 +1,6 @@
 //! The door for child processes. It owns the timeouts and the process tree, and drains both pipes.
 //!
-//! shipkit runs one child at a time: ending a tree takes every orphan that appeared while it ran.
+//! Ending a tree takes every orphan that appeared while it ran, but no child that another thread is watching.
 
 mod family;
 pub mod unattended;
@@ -12,7 +12,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
@@ -89,6 +89,13 @@ enum Message {
 
 /// How many children have yet to give their exit status to the [`Process`] that started them.
 static AWAITED: Mutex<usize> = Mutex::new(0);
+
+/// The children that some thread is watching. Held while one starts, so that it is never taken for an orphan.
+static LEADERS: Mutex<Vec<u32>> = Mutex::new(Vec::new());
+
+fn leaders() -> MutexGuard<'static, Vec<u32>> {
+    LEADERS.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// Held from before a child starts until its exit status is taken.
 struct Awaited;
@@ -243,7 +250,8 @@ impl Process {
                         family.end(Force::Kill);
                     }
                     if cut_short.is_some() {
-                        platform::kill_orphans(&earlier_orphans);
+                        let watched = leaders();
+                        platform::kill_orphans(&[earlier_orphans.as_slice(), &watched].concat());
                     }
                 }
                 Err(RecvTimeoutError::Disconnected) => break,
@@ -302,7 +310,10 @@ impl Process {
         let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
         platform::detach(self.command.stdin(stdin).stdout(stdout_end).stderr(stderr_end));
         let awaited = Awaited::new();
+        let mut watched = leaders();
         let mut child = clock::between_suspensions(|| self.command.spawn())?;
+        watched.push(child.id());
+        drop(watched);
         if let Some((mut stdin, input)) = child.stdin.take().zip(self.input) {
             // A child that exits without reading its input says so through its exit status.
             thread::spawn(move || stdin.write_all(&input));
@@ -310,6 +321,7 @@ impl Process {
         let leader = child.id();
         thread::spawn(move || {
             let status = child.wait();
+            leaders().retain(|&id| id != leader);
             drop(awaited);
             sender.send(Message::Exited(status))
         });

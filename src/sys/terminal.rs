@@ -39,6 +39,11 @@ impl Styled {
         self
     }
 
+    pub fn join(mut self, rest: &Self) -> Self {
+        self.0.push_str(&rest.0);
+        self
+    }
+
     /// Adds `line` below what is there.
     pub fn push_line(&mut self, line: impl Into<Self>) {
         if !self.0.is_empty() {
@@ -79,37 +84,46 @@ pub fn say_data(bytes: &[u8]) -> std::io::Result<()> {
     write_raw(bytes).or_else(|error| if error.kind() == std::io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }
 
-/// A line below all others that is redrawn in place. Off a terminal it is never shown.
+/// Lines below all others that are redrawn in place. Off a terminal they are never shown.
 pub struct LiveLine {
     shown: bool,
-    drawn: String,
+    drawn: Vec<String>,
 }
 
 impl LiveLine {
-    const ERASE: &str = "\r\x1b[2K";
-
     pub fn open() -> Self {
         let shown = std::io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
-        Self { shown, drawn: String::new() }
+        Self { shown, drawn: Vec::new() }
     }
 
-    pub fn draw(&mut self, text: &str) {
-        if !self.shown || text == self.drawn {
+    pub fn draw(&mut self, texts: &[String]) {
+        if !self.shown {
             return;
         }
-        // A line that wraps could not be erased.
-        let mut room = terminal_size::terminal_size().map_or(80, |(width, _)| usize::from(width.0)).saturating_sub(1);
-        let fits = |c: &char| room.checked_sub(c.width().unwrap_or(0)).inspect(|&left| room = left).is_some();
-        let line: String = one_line(text, 500).chars().take_while(fits).collect();
-        let _ = write_raw([Self::ERASE, &line].concat().as_bytes());
-        self.drawn = text.into();
+        // A line that wraps, or scrolls off the top, could not be erased.
+        let (width, height) = terminal_size::terminal_size().map_or((80, 24), |(width, height)| (width.0, height.0));
+        let fitted = |text: &String| {
+            let mut room = usize::from(width).saturating_sub(1);
+            let fits = |c: &char| room.checked_sub(c.width().unwrap_or(0)).inspect(|&left| room = left).is_some();
+            one_line(text, 500).chars().take_while(fits).collect()
+        };
+        let lines: Vec<String> = texts.iter().take(height.into()).map(fitted).collect();
+        if lines != self.drawn {
+            let _ = write_raw([self.eraser(), lines.join("\n")].concat().as_bytes());
+            self.drawn = lines;
+        }
     }
 
     /// Must come before anything else is printed.
     pub fn clear(&mut self) {
-        if !std::mem::take(&mut self.drawn).is_empty() {
-            let _ = write_raw(Self::ERASE.as_bytes());
+        if !self.drawn.is_empty() {
+            let _ = write_raw(self.eraser().as_bytes());
+            self.drawn.clear();
         }
+    }
+
+    fn eraser(&self) -> String {
+        ["\r\x1b[2K", &"\x1b[A\x1b[2K".repeat(self.drawn.len().saturating_sub(1))].concat()
     }
 }
 

@@ -8,10 +8,11 @@ use super::checkout::Checkout;
 use super::github::merge_gate::{Pull, PullState};
 use super::needs_person;
 use super::own_files::{fingerprint, uncommitted};
-use super::preflight::{Hosting, in_turn};
+use super::preflight::Hosting;
 use super::prompts::INTERRUPTED;
 use super::unfinished::{self, Unfinished};
 use crate::runner::Halt;
+use crate::runner::git::in_turn;
 use crate::sys::terminal::{WARY, say, warn};
 
 #[derive(PartialEq, Eq)]

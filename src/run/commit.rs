@@ -4,12 +4,12 @@ use std::collections::HashSet;
 
 use super::calls::Caller;
 use super::checkout::Checkout;
-use super::commit_message::Message;
 use super::own_files::{fingerprint, was_ignored};
 use super::{Setback, Stop};
 use crate::check::excerpt::Excerpt;
 use crate::engine::evidence::{Evidence, Fault};
 use crate::runner::Halt;
+use crate::runner::commit_message::Message;
 use crate::runner::git::Refusal;
 use crate::runner::screening::objection;
 use crate::sys::terminal::WARY;

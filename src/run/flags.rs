@@ -12,6 +12,7 @@ use crate::engine::claim::{Claim, DoneMark};
 use crate::engine::limits::Limits;
 use crate::engine::stall::DEFAULT_STALL_LIMIT;
 use crate::runner::flags::{Supervision, pattern, words};
+use crate::runner::git::{DEFAULT_BRANCH_PREFIX, DEFAULT_WORKTREE_FOLDER};
 use crate::text::units::{parse_dollars, parse_duration};
 
 const LIMITS: &str = "Limits (give at least one)";
@@ -91,7 +92,7 @@ pub struct Flags {
     #[arg(long, value_name = "GLOB", value_parser = pattern, help_heading = DELIVERY)]
     allow_file: Vec<String>,
     /// How branch names start
-    #[arg(long, value_name = "TEXT", default_value = "claude-loop/", help_heading = DELIVERY)]
+    #[arg(long, value_name = "TEXT", default_value = DEFAULT_BRANCH_PREFIX, help_heading = DELIVERY)]
     git_branch_prefix: String,
     /// How pull requests are merged
     #[arg(long, value_name = "HOW", default_value = "squash", value_enum, help_heading = DELIVERY)]
@@ -129,8 +130,11 @@ pub struct Flags {
     /// Work in a git worktree of this name, made if need be
     #[arg(long, value_name = "NAME", value_parser = plain_name, help_heading = WORKTREES)]
     worktree: Option<String>,
+    /// A command to run once in the worktree, such as "npm ci"
+    #[arg(long, value_name = "COMMAND", value_parser = words, requires = "worktree", help_heading = WORKTREES)]
+    setup: Option<String>,
     /// Where worktrees go, from the top of the repository
-    #[arg(long, value_name = "FOLDER", default_value = "../claude-loop-worktrees", help_heading = WORKTREES)]
+    #[arg(long, value_name = "FOLDER", default_value = DEFAULT_WORKTREE_FOLDER, help_heading = WORKTREES)]
     worktree_base_dir: PathBuf,
     /// Remove the worktree at the end, unless it holds unsaved work
     #[arg(long, help_heading = WORKTREES)]
@@ -175,7 +179,7 @@ impl Flags {
             notify: self.supervision.notify.clone(),
             review: self.review_prompt,
             notes_file: self.notes_file,
-            worktree: self.worktree.map(|name| Worktree { name, base_folder, cleanup }),
+            worktree: self.worktree.map(|name| Worktree { name, base_folder, cleanup, setup: self.setup }),
             principles_file: self.principles_file,
             reset_principles: self.reset_principles,
             log_decisions: self.log_decisions,

@@ -5,7 +5,6 @@ mod branch;
 mod calls;
 mod checkout;
 mod commit;
-mod commit_message;
 mod deliver;
 mod dry_run;
 pub mod flags;

@@ -9,9 +9,8 @@ use super::github::merge_gate::Pull;
 use super::github::remote::Remote;
 use super::settings::{PullRules, Settings};
 use super::unfinished::unfinished_in;
-use crate::journal::trees;
-use crate::runner::git::Tree;
-use crate::runner::{cancel, claude};
+use crate::runner::claude;
+use crate::runner::git::{Tree, in_turn};
 use crate::sys::git;
 use crate::sys::process::is_installed;
 
@@ -101,18 +100,6 @@ impl Hosting {
     pub fn fetch_base(&self, tree: &Tree) -> Result<String> {
         let (remote, base) = (&self.remote.name, &self.base);
         self.fetch(tree, base)?.with_context(|| format!("{remote} has no branch {base}; push it first"))
-    }
-}
-
-/// Does `work` while no other run changes what the repository's work trees share,
-/// since git fails rather than waits for a lock.
-pub fn in_turn<T>(tree: &Tree, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    let shared = git::common_folder(&tree.root).context("cannot find the git folder")?;
-    loop {
-        match trees::try_lock(&shared)? {
-            Some(_turn) => return work(),
-            None => cancel::pause()?,
-        }
     }
 }
 

@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::commit_message::SUBJECT_LABEL;
 use super::principles::Principles;
 use super::principles::decision::CONFLICT_MARK;
 use super::review_replies::FORMAT;
 use super::settings::{Delivery, Settings};
 use crate::check::Verifier;
+use crate::runner::commit_message::SUBJECT_LABEL;
 use crate::text::{abridged, head, tail};
 
 const NOTES_UNITS: usize = 24_000;

@@ -81,6 +81,7 @@ pub struct Worktree {
     pub name: String,
     pub base_folder: PathBuf,
     pub cleanup: bool,
+    pub setup: Option<String>,
 }
 
 impl Worktree {

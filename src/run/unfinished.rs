@@ -7,12 +7,12 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::commit_message::Message;
 use crate::check::Originals;
 use crate::check::guard::Guard;
 use crate::check::protected::ProtectedFiles;
 use crate::journal::trees::{self, records_of};
 use crate::runner::TreeLock;
+use crate::runner::commit_message::Message;
 use crate::sys::files::{self, Survive};
 use crate::text::digest::Digest;
 

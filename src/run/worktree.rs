@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use fs_err as fs;
 
-use super::preflight::{Preflight, in_turn};
+use super::preflight::Preflight;
 use super::settings::{Delivery, Settings};
 use crate::check::CheckOutput;
-use crate::runner::git::Tree;
-use crate::sys::files::if_present;
-use crate::sys::git::common_folder;
+use crate::runner::git::{Tree, in_turn};
+use crate::runner::setup;
 use crate::sys::terminal::say;
 
 pub struct Worktree {
@@ -28,25 +27,20 @@ impl Worktree {
     pub fn enter(settings: &Settings, preflight: &Preflight) -> Result<Option<Self>> {
         let (Some(wanted), Some(main)) = (&settings.worktree, &preflight.tree) else { return Ok(None) };
         let path = wanted.path_from(&main.root);
-        if if_present(fs::read_dir(&path))?.is_none_or(|mut entries| entries.next().is_none()) {
-            let start = preflight.hosting.as_ref().map_or_else(|| main.head(), |hosting| hosting.fetch_base(main))?;
-            in_turn(main, || main.add_worktree(&path, &start))?;
-        }
-        let tree = Tree { root: fs::canonicalize(&path)? };
-        if tree.root == fs::canonicalize(&main.root)? || common_folder(&tree.root) != common_folder(&main.root) {
-            bail!("{} is not a worktree of this repository; choose another --worktree name", tree.root.display());
-        }
-        if matches!(settings.delivery, Delivery::Commits) && tree.branch()?.is_none() {
-            let branch = format!("{}{}", settings.branch_prefix, wanted.name);
-            match tree.tip(&branch)? {
-                Some(_) => tree.switch(&branch)?,
-                None => tree.switch_to_new(&branch, "HEAD")?,
-            }
+        let start = || preflight.hosting.as_ref().map_or_else(|| main.head(), |hosting| hosting.fetch_base(main));
+        let tree = main.open_worktree(&path, start)?;
+        if matches!(settings.delivery, Delivery::Commits) {
+            tree.attach(&format!("{}{}", settings.branch_prefix, wanted.name))?;
         }
         let folder = tree.root.join(preflight.folder.strip_prefix(&main.root)?).components().collect::<PathBuf>();
         fs::create_dir_all(&folder)?;
         say(format!("Working in {}", folder.display()));
-        Ok(Some(Self { found_ignored: tree.ignored()?, tree, folder, main: main.clone(), path }))
+        let found_ignored = tree.ignored()?;
+        setup::copy_included(main, &tree)?;
+        if let Some(command) = &wanted.setup {
+            setup::run_once(command, &tree, &folder)?;
+        }
+        Ok(Some(Self { found_ignored, tree, folder, main: main.clone(), path }))
     }
 
     /// The notes are copied into `records`, since the last ones are in no commit.

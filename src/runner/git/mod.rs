@@ -1,6 +1,7 @@
 //! Branches and commits in one work tree. Nothing here forces anything or skips a hook.
 
 mod conflict;
+pub mod partial;
 pub mod remote_error;
 mod worktree;
 
@@ -11,6 +12,7 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result, anyhow, bail};
 
 use self::remote_error::RemoteError;
+pub use self::worktree::{DEFAULT_BRANCH_PREFIX, DEFAULT_WORKTREE_FOLDER, in_turn};
 use super::cancel;
 use crate::sys::files::without_dots;
 use crate::sys::git::git;
@@ -86,6 +88,31 @@ impl Tree {
         Ok(status.entries.iter().filter(|(state, _)| wanted(*state)).map(|(_, name)| path_from_bytes(name)).collect())
     }
 
+    /// Those of `files` that an ignore rule matches.
+    pub fn ignored_among(&self, files: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        if files.is_empty() {
+            return Ok(Vec::new());
+        }
+        // With `./` before it, a name that starts with a colon is no pathspec magic.
+        let list = files.iter().flat_map(|path| [b"./", path.as_os_str().as_encoded_bytes(), b"\0"].concat());
+        let output =
+            self.git(["check-ignore", "--no-index", "-z", "--stdin"]).input(list.collect::<Vec<_>>()).output()?;
+        if !matches!(output.exit.code(), Some(0 | 1)) {
+            bail!("git failed: {}", String::from_utf8_lossy(&output.stderr).trim());
+        }
+        Ok(output
+            .stdout
+            .split(|&byte| byte == 0)
+            .filter_map(|name| name.strip_prefix(b"./"))
+            .map(path_from_bytes)
+            .collect())
+    }
+
+    /// The untracked files that match the file `patterns`, which is written like a `.gitignore`.
+    pub fn untracked_matching(&self, patterns: &Path) -> Result<Vec<PathBuf>> {
+        paths(self.git(["ls-files", "-z", "--others", "--ignored", "--exclude-from"]).arg(patterns))
+    }
+
     /// The paths that differ between `commit` and HEAD.
     pub fn changed_since(&self, commit: &str) -> Result<Vec<PathBuf>> {
         paths(self.git(["diff", "--name-only", "-z", "--no-renames", commit, "HEAD", "--"]))
@@ -131,12 +158,18 @@ impl Tree {
             wanted.extend([b":(top,exclude,literal)", path.as_os_str().as_encoded_bytes(), b"\0"].concat());
         }
         self.git(["add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul"]).input(wanted).bytes()?;
-        if !left_out.is_empty() {
-            let list: Vec<_> = left_out.iter().map(|path| path.as_os_str().as_encoded_bytes()).collect();
+        self.unstage(left_out)?;
+        Ok(answer(self.git(["diff", "--cached", "--quiet"]))?.is_none())
+    }
+
+    /// Makes the index hold `files` as HEAD does.
+    fn unstage(&self, files: &[PathBuf]) -> Result<()> {
+        if !files.is_empty() {
+            let list: Vec<_> = files.iter().map(|path| path.as_os_str().as_encoded_bytes()).collect();
             let reset = ["--literal-pathspecs", "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"];
             self.git(reset).input(list.join(&0)).bytes()?;
         }
-        Ok(answer(self.git(["diff", "--cached", "--quiet"]))?.is_none())
+        Ok(())
     }
 
     pub fn commit(&self, message: &str) -> Result<Result<(), Refusal>> {

@@ -1,7 +1,9 @@
 //! What `shipkit tasks` adds to the calls that it makes: `cargo bench --bench tasks [-- FILTER]`.
 
+use std::time::Duration;
+
 use rig::bench::{compare, figure, is_selected, peak_mib, time, under_gnu_time};
-use rig::model::{call, say};
+use rig::model::{bash, call, say};
 use rig::{Model, Ran, Sandbox};
 use serde_json::json;
 
@@ -18,6 +20,7 @@ const BARE_LOOP: &str = r#"
 fn main() {
     against_a_bare_loop("20 tasks, no rollback / bare loop", 1.15, "none", 0);
     against_a_bare_loop("20 tasks, rollback over 5,000 files / bare loop", 1.15, "git", 5_000);
+    four_jobs("8 tasks of 6 s, --jobs 4 / one job");
     memory("peak memory, 200 MB stream of 2 kB events", 2_000);
     memory("peak memory, 200 MB stream of 50 MB events", 50_000_000);
 }
@@ -49,6 +52,31 @@ fn against_a_bare_loop(name: &str, target: f64, vcs: &str, files: usize) {
     };
     let runner = format!("shipkit tasks --reset --vcs {vcs} tasks.md");
     compare(name, Some(target), RUNS, || timed(BARE_LOOP), || timed(&runner));
+}
+
+fn four_jobs(name: &str) {
+    if !is_selected(name) {
+        return;
+    }
+    let model = Model::answering(|request| {
+        if !request.is_turn() || !request.newest_input().contains("JOB") {
+            return say("<promise>DONE</promise>");
+        }
+        std::thread::sleep(Duration::from_secs(6));
+        bash(&format!("mkdir -p made && echo work > made/{}", fastrand::u64(..)))
+    });
+    let sandbox = rig::sandbox!().with_claude(&model);
+    sandbox.write("tasks.md", "- JOB\n".repeat(8));
+    sandbox.commit_all();
+    let timed = |jobs: u8| {
+        sandbox.sh("rm -rf made ~/.claude/projects");
+        let flags =
+            "--reset --independent tasks --check true tasks.md -- --permission-mode acceptEdits --allowedTools Bash";
+        let taken = time(|| sandbox.sh(&format!("shipkit tasks --jobs {jobs} {flags}")));
+        assert_eq!(std::fs::read_dir(sandbox.project.join("made")).unwrap().count(), 8);
+        taken
+    };
+    compare(name, Some(1.0 / 3.0), 1, || timed(1), || timed(4));
 }
 
 fn memory(name: &str, event_bytes: usize) {

@@ -27,6 +27,7 @@ mod compare;
 mod diff;
 mod entry;
 mod generated;
+mod import;
 mod name;
 mod objects;
 mod repository;

@@ -9,7 +9,6 @@ use super::rollback::stored::{self, Resumed};
 use super::{Run, summary};
 use crate::checkpoint;
 use crate::journal::timeline::Author;
-use crate::plan::task_list::same_work;
 use crate::sys::terminal::{DIM, Styled};
 use crate::text::units::listed_some;
 
@@ -24,7 +23,7 @@ impl Run {
     }
 
     /// Says whether this goes on with an interrupted attempt, in a tree that is just as that one left it.
-    pub(super) fn open_attempt(&mut self, index: usize, label: &str) -> Result<bool> {
+    pub(super) fn open_attempt(&mut self, index: usize) -> Result<bool> {
         self.runner.iteration = self.runner.record.spent().iterations + 1;
         let (span, folder) = (self.span(), self.runner.folder().to_owned());
         let (task, verifier) = (&mut self.state.tasks[index], &mut self.runner.verifier);
@@ -32,7 +31,7 @@ impl Run {
             verifier.changes.continue_turn();
         }
         verifier.changes.begin_turn();
-        if task.attempts == 0 {
+        if self.last_task.replace(index) != Some(index) {
             verifier.start_task()?;
         }
         let changes = &mut verifier.changes;
@@ -52,7 +51,8 @@ impl Run {
             task.leftovers_of.extend(earlier);
             self.screen.notice(&summary::leftovers(task));
         }
-        task.open = self.rollback.begin(label, task.open.as_ref(), changes)?;
+        let label = format!("agent-loop: {}", summary::title(&task.group, &task.task, 100));
+        task.open = self.rollback.begin(&label, task.open.as_ref(), changes)?;
         if task.unfinished {
             verifier.reach_back(self.runner.iteration)?;
         }
@@ -62,7 +62,7 @@ impl Run {
     /// Gives what was taken out, if anything was.
     pub(super) fn roll_back(&mut self) -> Result<Option<Change>> {
         // People add to the list while it runs, and that is no part of the attempt.
-        let edited_list = self.file.newer().filter(|newer| !same_work(&newer.tasks, &self.file.tasks));
+        let edited_list = self.file.newer().filter(|newer| !self.file.has_same_work(newer));
         let spared = edited_list.as_ref().and_then(|list| list.path.canonicalize().ok());
         self.verified_at = None;
         self.runner.end_turn();

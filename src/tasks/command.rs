@@ -1,27 +1,31 @@
 //! `shipkit tasks`.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
-use clap::{ArgGroup, CommandFactory, Parser, ValueEnum};
+use anyhow::{Context, Result, ensure};
+use clap::{ArgGroup, CommandFactory, Parser, ValueEnum, value_parser};
 
+use super::only::Only;
 use super::rollback::Choice;
 use super::rollback::change::Vcs;
-use super::task_file::TaskFile;
+use super::store::Store;
 use super::verdict::MARKS;
-use super::{Earlier, Settings, listing, manage};
+use super::worktree::Worktree;
+use super::{Earlier, Settings, listing, manage, start};
 use crate::engine::limits::Limits;
+use crate::plan::task_list::Independent;
 use crate::runner::Agent;
 use crate::runner::claude::environment::is_set_by_user;
-use crate::runner::claude::{Forwarded, Timeouts};
-use crate::runner::flags::{Supervision, with_default};
-use crate::sys::terminal::usage;
-use crate::sys::terminal::{note, say};
+use crate::runner::claude::{self, Forwarded, Timeouts};
+use crate::runner::flags::{Supervision, pattern, with_default, words};
+use crate::sys::terminal::{say, say_json, usage};
 use crate::tasks;
 use crate::text::units::{parse_dollars, parse_duration};
+
+const MOST_JOBS: i64 = 32;
 
 /// Run a Markdown task list unattended
 #[derive(Parser)]
@@ -42,6 +46,9 @@ struct Flags {
     /// Show each task's progress
     #[arg(long)]
     status: bool,
+    /// With --dry-run or --status, print JSON
+    #[arg(long)]
+    json: bool,
     /// Show what task N changed
     #[arg(long, value_name = "N")]
     diff: Option<usize>,
@@ -57,6 +64,27 @@ struct Flags {
     /// Try failed and reverted tasks again
     #[arg(long)]
     retry_failed: bool,
+    /// Run only these tasks, as in 3,5-7
+    #[arg(long, value_name = "NUMBERS", value_parser = Only::parse)]
+    only: Option<Only>,
+    /// Run up to N independent tasks at once, each in a git worktree
+    #[arg(long, short, value_name = "N", default_value = "1", value_parser = value_parser!(u8).range(1..=MOST_JOBS))]
+    jobs: u8,
+    /// What need not wait its turn, in a plan that does not say
+    #[arg(long, value_enum)]
+    independent: Option<IndependentFlag>,
+    /// Make one git commit for each task
+    #[arg(long)]
+    commit: bool,
+    /// Work and commit in a git worktree of this name, on a branch of its own
+    #[arg(long, value_name = "NAME", value_parser = words)]
+    worktree: Option<String>,
+    /// A command to run once in each worktree, such as "npm ci"
+    #[arg(long, value_name = "COMMAND", value_parser = words)]
+    setup: Option<String>,
+    /// Files to commit even if they look like secrets or are very large (repeatable)
+    #[arg(long, value_name = "GLOB", value_parser = pattern)]
+    allow_file: Vec<String>,
     #[command(flatten)]
     supervision: Supervision,
     /// What keeps each task's work as one change
@@ -84,6 +112,12 @@ enum VcsFlag {
     None,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum IndependentFlag {
+    Tasks,
+    Groups,
+}
+
 pub fn command() -> clap::Command {
     Flags::command()
 }
@@ -97,19 +131,35 @@ pub fn main(arguments: Vec<OsString>) -> Result<ExitCode> {
     };
     let folder = flags.dir.canonicalize().ok().filter(|folder| folder.is_dir());
     let folder = folder.with_context(|| format!("there is no folder {} for --dir", flags.dir.display()))?;
+    ensure!(!flags.json || flags.dry_run || flags.status, "--json goes with --dry-run or --status");
+    let worktree = flags.worktree.as_ref().map(|name| Worktree::named(name, &folder)).transpose()?;
+    let place_of = |path: &Path| worktree.as_ref().map_or_else(|| path.into(), |worktree| worktree.place_of(path));
+    let store = || match &flags.file {
+        Some(path) => Store::of_list(&place_of(&folder), &place_of(path)),
+        None => Store::of(&place_of(&folder)),
+    };
     match &flags {
-        Flags { status: true, .. } => manage::status(&folder)?,
-        Flags { diff: Some(number), .. } => manage::diff(&folder, *number)?,
-        Flags { revert: Some(number), .. } => manage::revert(&folder, *number)?,
-        Flags { file: None, .. } => manage::reset(&folder)?,
-        Flags { file: Some(path), dry_run, .. } => {
-            let (file, dry_run) = (TaskFile::read(path)?, *dry_run);
-            let settings = flags.into_settings(folder)?;
+        Flags { status: true, .. } => manage::status(&store(), flags.json)?,
+        Flags { diff: Some(number), .. } => manage::diff(&store(), *number)?,
+        Flags { revert: Some(number), .. } => manage::revert(&store(), *number)?,
+        Flags { file: None, .. } => manage::reset(&store())?,
+        Flags { file: Some(path), .. } => {
+            let (path, dry_run, as_json) = (path.clone(), flags.dry_run, flags.json);
+            let settings = flags.into_settings(place_of(&folder))?;
+            let file = start::preview(&path, &settings)?;
+            settings.only.require_within(file.tasks.len())?;
             if !dry_run {
-                file.warnings.iter().for_each(|warning| note(warning));
-                return tasks::run(file, settings);
+                claude::require_installed()?;
+                if let Some(worktree) = &worktree {
+                    worktree.enter(&folder, &file, settings.setup.as_deref())?;
+                }
+                return tasks::run(&place_of(&path), &folder, settings);
             }
-            say(listing::text(&file));
+            if as_json {
+                say_json(&listing::json(&file, settings.independent))?;
+            } else {
+                say(listing::text(&file));
+            }
         }
     }
     Ok(ExitCode::SUCCESS)
@@ -117,6 +167,16 @@ pub fn main(arguments: Vec<OsString>) -> Result<ExitCode> {
 
 impl Flags {
     fn into_settings(self, folder: PathBuf) -> Result<Settings> {
+        let has_worktrees = self.jobs > 1 || self.worktree.is_some();
+        ensure!(self.setup.is_none() || has_worktrees, "--setup is for worktrees, so it needs --jobs or --worktree");
+        ensure!(
+            !matches!(self.vcs, VcsFlag::None) || !(has_worktrees || self.commit),
+            "--vcs none cannot be used with --jobs, --commit or --worktree"
+        );
+        ensure!(
+            !matches!(self.vcs, VcsFlag::Jj) || !(self.commit || self.worktree.is_some()),
+            "--vcs jj cannot be used with --commit or --worktree"
+        );
         let idle = self.idle_timeout.unwrap_or(Timeouts::default().idle);
         let timeouts = Timeouts { total: self.supervision.call_timeout(), idle };
         let model = self.model.or_else(|| (!is_set_by_user("ANTHROPIC_MODEL", &folder)).then(|| "opus".into()));
@@ -138,6 +198,15 @@ impl Flags {
                 _ => Earlier::Resume,
             },
             retry_failed: self.retry_failed,
+            only: self.only.unwrap_or_default(),
+            jobs: self.jobs,
+            independent: self.independent.map(|flag| match flag {
+                IndependentFlag::Tasks => Independent::Tasks,
+                IndependentFlag::Groups => Independent::Groups,
+            }),
+            commits: self.commit || self.worktree.is_some(),
+            allowed_files: self.allow_file,
+            setup: self.setup,
         })
     }
 }

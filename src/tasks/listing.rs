@@ -34,7 +34,6 @@ pub fn text(list: &TaskList) -> Styled {
 }
 
 /// Tasks are counted from 1, as everywhere on the command line.
-#[cfg_attr(not(test), expect(dead_code, reason = "the command has no --json yet"))]
 pub fn json(list: &TaskList, independent: Option<Independent>) -> Value {
     let numbers = |indices: &[usize]| indices.iter().map(|index| index + 1).collect::<Vec<_>>();
     let tasks = list.tasks.iter().zip(prerequisites(&list.tasks, independent)).zip(1..);

@@ -7,24 +7,28 @@ use anyhow::{Context, Result, bail, ensure};
 use super::rollback::stored;
 use super::state::{Progress, Status, TaskListState};
 use super::store::Store;
-use super::{own_paths, summary};
+use super::{own_paths, summary, ticks};
 use crate::runner::TreeLock;
-use crate::sys::terminal::{say, say_data, warn};
+use crate::sys::terminal::{say, say_data, say_json, warn};
 
-pub fn status(folder: &Path) -> Result<()> {
-    match Store::of(folder).load()? {
-        Some(state) => {
-            let alive = state.count(Status::Running) > 0 && TreeLock::attempt(folder)?.is_none();
-            say(summary::status(&state, alive));
-        }
-        None => say(never_run(folder)),
+pub fn status(store: &Store, as_json: bool) -> Result<()> {
+    let state = store.load()?;
+    let is_running = state.as_ref().is_some_and(|state| state.count(Status::Running) > 0);
+    let alive = is_running && TreeLock::attempt(store.project())?.is_none();
+    match state {
+        _ if as_json => say_json(&summary::json(state.as_ref(), alive))?,
+        Some(state) => say(summary::status(&state, alive)),
+        None => say(never_run(store)),
     }
     Ok(())
 }
 
-pub fn reset(folder: &Path) -> Result<()> {
-    let _lock = TreeLock::take(folder)?;
-    let cleared = Store::of(folder).set_aside()?;
+pub fn reset(store: &Store) -> Result<()> {
+    let _lock = TreeLock::take(store.project())?;
+    if let Ok(Some(mut state)) = store.load() {
+        ticks::clear(store.project(), &mut state)?;
+    }
+    let cleared = store.set_aside()?;
     say(if cleared { "The state is cleared. The work and the logs stay." } else { "There is no state to clear." });
     Ok(())
 }
@@ -33,29 +37,34 @@ pub fn reset(folder: &Path) -> Result<()> {
 pub fn note_undo(folder: &Path) -> Result<()> {
     let store = Store::of(folder);
     let (true, Some(_lock)) = (store.has_state(), TreeLock::attempt(folder)?) else { return Ok(()) };
-    store.load()?.map_or(Ok(()), |state| store.save(&state))
+    store.load()?.map_or(Ok(()), |mut state| save_with_ticks(&store, &mut state))
+}
+
+fn save_with_ticks(store: &Store, state: &mut TaskListState) -> Result<()> {
+    let followed = ticks::follow(store.project(), state);
+    store.save(state).and(followed)
 }
 
 /// Shows a task's change, or its last failed attempt if it has none.
-pub fn diff(folder: &Path, number: usize) -> Result<()> {
-    let state = Store::of(folder).load()?.with_context(|| never_run(folder))?;
+pub fn diff(store: &Store, number: usize) -> Result<()> {
+    let state = store.load()?.with_context(|| never_run(store))?;
     let task = numbered(&state, number)?;
     let change = task.change.as_ref().or(task.rolled_back.last()).with_context(|| no_change(number))?;
     if task.change.is_none() {
         warn(format!("task {number} has not completed; this attempt was rolled back"));
     }
     warn_of_leftovers(task);
-    match stored::diff(folder, change).with_context(|| format!("task {number} cannot be shown"))?.as_slice() {
+    match stored::diff(store.project(), change).with_context(|| format!("task {number} cannot be shown"))?.as_slice() {
         [] => warn(format!("task {number} changed no file")),
         patch => say_data(patch).context("cannot write the patch")?,
     }
     Ok(())
 }
 
-pub fn revert(folder: &Path, number: usize) -> Result<()> {
+pub fn revert(store: &Store, number: usize) -> Result<()> {
+    let folder = store.project();
     let _lock = TreeLock::take(folder)?;
-    let store = Store::of(folder);
-    let state = store.load()?.with_context(|| never_run(folder))?;
+    let state = store.load()?.with_context(|| never_run(store))?;
     let task = numbered(&state, number)?;
     match task.status {
         Status::Completed => {}
@@ -67,10 +76,11 @@ pub fn revert(folder: &Path, number: usize) -> Result<()> {
     let (mut after, refusal) = (state.clone(), || format!("task {number} was not reverted"));
     after.revert(number - 1);
     store.save(&after).with_context(refusal)?;
-    if let Err(error) = stored::revert(folder, &own_paths(&store), change) {
+    if let Err(error) = stored::revert(folder, &own_paths(store), change) {
         store.save(&state).with_context(|| format!("task {number} is marked as reverted, but {error:#}"))?;
         return Err(error.context(refusal()));
     }
+    save_with_ticks(store, &mut after)?;
     warn_of_leftovers(task);
     say(format!("Task {number} is reverted. `--retry-failed` runs it again."));
     Ok(())
@@ -88,8 +98,13 @@ fn warn_of_leftovers(task: &Progress) {
     }
 }
 
-fn never_run(folder: &Path) -> String {
-    format!("no task list has been run in {}", folder.display())
+fn never_run(store: &Store) -> String {
+    let folder = store.project().display();
+    if Store::of(store.project()).has_state() {
+        format!("that task list has not been run in {folder}")
+    } else {
+        format!("no task list has been run in {folder}")
+    }
 }
 
 fn no_change(number: usize) -> String {

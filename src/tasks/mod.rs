@@ -1,29 +1,44 @@
-//! Works through a task list: one task after another, each until it completes or is given up.
+//! Works through a task list: each task in its turn, until it completes or is given up.
 
 mod attempt;
 mod boundary;
+mod brief;
 pub mod command;
+mod commit;
+mod conclusion;
+mod drive;
+mod jobs;
 mod listing;
 mod log_name;
 mod manage;
+mod only;
 mod prompt;
 mod recovery;
 mod rollback;
+mod schedule;
 mod screen;
+mod start;
 mod state;
 mod store;
 mod summary;
 mod task_file;
+mod ticks;
 mod verdict;
+mod worktree;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 
+use self::commit::Committer;
+use self::jobs::Jobs;
 pub use self::manage::note_undo;
+use self::only::Only;
 use self::rollback::{Choice, Rollback};
+use self::schedule::Schedule;
 use self::screen::Screen;
 use self::state::{Progress, Status, TaskListState};
 use self::store::Store;
@@ -33,11 +48,10 @@ use crate::check::{Spec, Verifier};
 use crate::engine::limits::Limits;
 use crate::engine::outcome::Ending;
 use crate::journal::format::{Kind, Request};
-use crate::plan::task_list;
-use crate::runner::claude;
+use crate::plan::task_list::Independent;
 use crate::runner::{self, Agent, Halt, Runner, TreeLock};
 use crate::status::announce::{self, Closing};
-use crate::sys::terminal::say;
+use crate::sys::terminal::{note, say};
 
 pub struct Settings {
     /// Canonical.
@@ -48,6 +62,12 @@ pub struct Settings {
     pub vcs: Choice,
     pub earlier: Earlier,
     pub retry_failed: bool,
+    pub only: Only,
+    pub jobs: u8,
+    pub independent: Option<Independent>,
+    pub commits: bool,
+    pub allowed_files: Vec<String>,
+    pub setup: Option<String>,
 }
 
 /// What to do with the state of an earlier run.
@@ -62,48 +82,77 @@ struct Run {
     file: TaskFile,
     state: TaskListState,
     store: Store,
-
+    only: Only,
+    schedule: Schedule,
+    jobs: Jobs,
+    committer: Option<Committer>,
     rollback: Rollback,
     runner: Runner,
     screen: Screen,
     /// When the last task's work was verified.
     verified_at: Option<Instant>,
-    /// What the first prompt says of the check. `None` until that has run.
-    starting_point: Option<String>,
+    /// What prompts say of the check before any work. Empty once a task has completed.
+    starting_point: String,
+    /// The task of the last attempt in the main tree.
+    last_task: Option<usize>,
+    /// The tasks whose last attempt was denied a tool.
+    denied_last_time: HashSet<usize>,
 }
 
-pub fn run(file: TaskFile, settings: Settings) -> Result<ExitCode> {
+/// `started_in` is the user's own folder, which under `--worktree` is not the one to work in.
+pub fn run(path: &Path, started_in: &Path, settings: Settings) -> Result<ExitCode> {
     let folder = &settings.folder;
-    claude::require_installed()?;
     let lock = TreeLock::take(folder)?;
     let store = Store::of(folder);
-    let state = starting_state(&file, &store, &settings)?;
+    let committer = settings.commits.then(|| Committer::open(folder, &settings.allowed_files)).transpose()?;
+    let (file, mut state) = start::open(path, &store, &settings)?;
+    file.warnings.iter().for_each(|warning| note(warning));
+    let jobs = Jobs::new(&settings, &state, started_in)?;
+    jobs::withdraw_arrivals(folder, &mut state);
     recovery::require_protected_files(&store, &settings)?;
     let not_work = file.path.canonicalize().into_iter().collect();
     let verifier = Verifier::start(settings.spec, folder)?;
     let resets = settings.earlier == Earlier::Reset;
     let save_first = |state| if resets { store.save_over_previous(state) } else { store.save(state) };
-    if !state.tasks.iter().any(Progress::is_due) {
+    if !state.selected(&settings.only).any(Progress::is_due) {
+        let is_complete = state.selected(&settings.only).all(|task| task.status == Status::Completed);
         save_first(&state)?;
         say(summary::status(&state, false));
-        say(if state.is_complete() { "Nothing is left to do." } else { "`--retry-failed` tries the others again." });
-        return Ok(if state.is_complete() { ExitCode::SUCCESS } else { ExitCode::FAILURE });
+        say(if is_complete { "Nothing is left to do." } else { "`--retry-failed` tries the others again." });
+        return Ok(if is_complete { ExitCode::SUCCESS } else { ExitCode::FAILURE });
     }
     let (mut rollback, notice) = Rollback::set_up(settings.vcs, folder, &own_paths(&store))?;
     save_first(&state)?;
     store.save_protected(&verifier.protected)?;
     let request =
         Request { name: "tasks".into(), kind: Kind::Tasks, task: state.task_file.clone(), limits: settings.limits };
-    let runner = Runner::start(&lock, folder, request, settings.agent, verifier, not_work)?;
-    let mut screen = Screen::open();
+    let mut runner = Runner::start(&lock, folder, request, settings.agent, verifier, not_work)?;
+    runner.calls_at_once = settings.jobs;
+    let screen = Screen::open(state.tasks.len());
     if let Some(notice) = notice {
         screen.notice(&notice);
     }
     if runner.verifier.changes.timeline().is_none() && rollback.turn_off() {
         screen.notice("without checkpoints, failed attempts will not be rolled back");
     }
-    let mut run = Run { file, state, store, rollback, runner, screen, verified_at: None, starting_point: None };
-    let halt = (0..run.state.tasks.len()).try_for_each(|index| run.run_task(index)).err();
+    let standings: Vec<_> = state.tasks.iter().map(|task| drive::standing(task, true)).collect();
+    let mut run = Run {
+        schedule: Schedule::new(&file.tasks, &standings, settings.independent, settings.jobs.into()),
+        file,
+        state,
+        store,
+        only: settings.only,
+        jobs,
+        committer,
+        rollback,
+        runner,
+        screen,
+        verified_at: None,
+        starting_point: String::new(),
+        last_task: None,
+        denied_last_time: HashSet::new(),
+    };
+    let halt = run.require_checkpoints().map_err(Halt::from).and_then(|()| run.work_through()).err();
     run.close(halt.as_ref(), lock)
 }
 
@@ -112,38 +161,20 @@ fn own_paths(store: &Store) -> Vec<PathBuf> {
     runner::own_files().into_iter().chain([store.folder().into()]).collect()
 }
 
-fn starting_state(file: &TaskFile, store: &Store, settings: &Settings) -> Result<TaskListState> {
-    let fresh = TaskListState::fresh(file.path.display().to_string(), file.hash.clone(), &file.tasks);
-    let earlier = if settings.earlier == Earlier::Reset { None } else { store.load()? };
-    let mut state = match earlier {
-        None => fresh,
-        Some(old) if old.fits(&file.hash, &file.tasks) => TaskListState { tasks: old.tasks, ..fresh },
-        Some(old) if settings.earlier == Earlier::KeepCompleted => fresh.keeping_completed(old),
-        Some(old) if Path::new(&old.task_file).canonicalize().ok() != file.path.canonicalize().ok() => bail!(
-            "the last run here was of {} ({}). Add `--reset` to start {} afresh, or `--keep-completed` to leave out \
-             the tasks that the last run completed",
-            old.task_file,
-            summary::counts(&old),
-            fresh.task_file,
-        ),
-        Some(old) => bail!(
-            "{} has changed since the last run ({}: {}). Add `--keep-completed` to go on without repeating \
-             completed tasks, or `--reset` to start again",
-            fresh.task_file,
-            old.task_file,
-            summary::counts(&old),
-        ),
-    };
-    if settings.retry_failed {
-        state.retry_failed();
-    }
-    Ok(state)
-}
-
 impl Run {
+    /// A task's changes are told from others by the checkpoints of the whole repository.
+    fn require_checkpoints(&self) -> Result<()> {
+        let root = self.runner.verifier.changes.timeline().map(|timeline| timeline.store.root());
+        ensure!(
+            root.is_some_and(|root| root.join(".git").exists()) || !(self.jobs.has_pool() || self.committer.is_some()),
+            "--jobs and --commit need checkpoints of the repository, and a folder that git does not ignore"
+        );
+        Ok(())
+    }
+
     fn save(&mut self) -> Result<()> {
         // An agent that ticks boxes has not changed the list.
-        if let Some(newer) = self.file.newer().filter(|newer| task_list::same_work(&newer.tasks, &self.file.tasks)) {
+        if let Some(newer) = self.file.newer().filter(|newer| self.file.has_same_work(newer)) {
             self.file = newer;
         }
         self.state.file_hash.clone_from(&self.file.hash);
@@ -151,7 +182,7 @@ impl Run {
     }
 
     fn ending(&self) -> Ending {
-        let outcome = self.state.outcome();
+        let outcome = self.state.outcome(&self.only);
         let mut parts = vec![summary::counts(&self.state)];
         if outcome.is_success() && self.runner.verifier.passed_before_work() {
             parts.push("The check also passed before the work".into());
@@ -166,13 +197,24 @@ impl Run {
 
     fn close(mut self, halt: Option<&Halt>, lock: TreeLock) -> Result<ExitCode> {
         let ending = halt.map_or_else(|| self.ending(), Halt::ending);
-        self.screen.line("");
-        say(summary::status(&self.state, false));
-        let mut closing = Closing::default();
-        if halt.is_none() && self.state.count(Status::Failed) > 0 {
-            closing.notes.push(format!("Logs are in {}.", self.store.logs().display()));
+        let held = self.schedule.held(&self.standings());
+        for (task, need) in self.state.tasks.iter_mut().zip(held) {
+            task.held_by = need.map(|index| index + 1);
         }
-        closing.resume_flag = halt.is_none().then_some("--retry-failed");
+        let mut notes =
+            self.close_worktrees().and_then(|lines| self.save().map(|()| lines)).unwrap_or_else(|error| {
+                self.screen.notice(&format!("{error:#}"));
+                Vec::new()
+            });
+        self.screen.close();
+        say("");
+        say(summary::closing(&self.state));
+        if halt.is_some() {
+            notes.insert(0, format!("{}.", summary::counts(&self.state)));
+        } else if self.state.count(Status::Failed) > 0 {
+            notes.push(format!("Logs are in {}.", self.store.logs().display()));
+        }
+        let closing = Closing { notes, resume_flag: halt.is_none().then_some("--retry-failed") };
         if self.file.newer().is_some() {
             self.screen.notice("the task file was edited during the run; `--keep-completed` takes up the new list");
         }

@@ -5,36 +5,64 @@ use serde_json::{Value, json};
 
 use super::state::Progress;
 use super::verdict::{MOST_ATTEMPTS, PROMISE};
-use crate::plan::task_list::Task;
+use crate::runner::commit_message::SUBJECT_LABEL;
 use crate::text::{head, tail};
 
 const EXCERPT_UNITS: usize = 4_000;
 
-/// What became of earlier attempts.
-#[derive(Clone, Copy)]
-pub struct Before {
-    pub rolls_back: bool,
-    /// The model had finished the interrupted one, in the conversation that this prompt goes to.
-    pub finished: bool,
+/// What became of the last attempt, if it has no verdict.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Before {
+    Nothing,
+    Interrupted,
+    /// The model had finished it, in the conversation that this prompt goes to.
+    Finished,
+    /// A job finished it, and its work is now in the main tree.
+    Arrived,
 }
 
-pub fn for_attempt(task: &Task, progress: &Progress, rules: &str, before: Before) -> String {
-    let headings: Vec<_> = [&task.group.name, &task.section].into_iter().filter(|it| !it.is_empty()).cloned().collect();
-    let place = if headings.is_empty() { String::new() } else { format!(" (under \"{}\")", headings.join(" / ")) };
-    let mut parts = vec![format!("Your task{place}:"), task.text.clone()];
+impl Before {
+    pub fn interrupted_if(was_interrupted: bool) -> Self {
+        if was_interrupted { Self::Interrupted } else { Self::Nothing }
+    }
+}
+
+/// What the run is like.
+pub struct Setting {
+    pub rolls_back: bool,
+    pub commits: bool,
+    pub is_in_job: bool,
+    pub rules: String,
+}
+
+pub fn for_attempt(brief: String, progress: &Progress, setting: &Setting, before: Before) -> String {
+    let mut parts = vec![brief];
     if let Some(hint) = &progress.hint {
-        let edits = if before.rolls_back { "its edits were rolled back" } else { "its edits are still in place" };
+        let edits = if setting.rolls_back { "its edits were rolled back" } else { "its edits are still in place" };
         parts.push(format!("An earlier attempt failed, and {edits}. A hint for this one:\n{hint}"));
     }
-    if before.finished {
-        let advice = "You finished this task, and the run was then cut off. Do not do it again: \
-            see whether your work is still in place, and add only what is missing.";
+    let history = match before {
+        Before::Nothing => "",
+        Before::Interrupted => "An earlier attempt was interrupted. Part of the work may be in place, so look first.",
+        Before::Finished => {
+            "You finished this task, and the run was then cut off. Do not do it again: \
+             see whether your work is still in place, and add only what is missing."
+        }
+        Before::Arrived => {
+            "The task has been done, and its work is in place. Do not do it again, but see to what follows."
+        }
+    };
+    parts.extend([history, &setting.rules].into_iter().filter(|text| !text.is_empty()).map(String::from));
+    if setting.is_in_job {
+        let advice = "Other tasks run at the same time, each in its own copy of the project. Change only files in \
+            your working directory. The check runs once they have been merged into the main copy.";
         parts.push(advice.into());
-    } else if progress.unfinished {
-        parts.push("An earlier attempt was interrupted. Part of the work may be in place, so look first.".into());
     }
-    if !rules.is_empty() {
-        parts.push(rules.into());
+    if setting.commits {
+        parts.push(format!(
+            "Make no commit: shipkit does that, with your last reply as the message. Start that reply with a line \
+             `{SUBJECT_LABEL} ` and a commit subject, and then say briefly what changed and why."
+        ));
     }
     parts.push(format!("Do only this task. {}", how_to_end()));
     parts.join("\n\n") + &progress.messages

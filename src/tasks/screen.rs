@@ -1,51 +1,149 @@
-//! A run as it goes: plain lines, and below them on a terminal one line that is redrawn.
+//! A run as it goes: plain lines, and below them on a terminal one live line for each running task.
 
-use std::time::Duration;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use crate::sys::clock::Stopwatch;
 use crate::engine::limits::Spent;
-use crate::sys::terminal::{LiveLine, Styled, note, say};
+use crate::runner::Live;
+use crate::sys::terminal::{BOLD, DIM, LiveLine, PLAIN, Styled, note, say};
 use crate::text::one_line;
 use crate::text::units::{format_dollars, format_duration};
 
+/// Speaks for one task, or for none. Each job has a clone.
+#[derive(Clone)]
 pub struct Screen {
+    shared: Arc<Mutex<Shared>>,
+    task: Option<usize>,
+}
+
+struct Shared {
     live: LiveLine,
-    /// The task's number and attempt.
-    place: String,
+    count: usize,
+    spent: Spent,
+    rows: BTreeMap<usize, Row>,
+    /// The task that the last line was about.
+    last_task: Option<usize>,
+    /// Jobs meet the same usage limit together, and it is told once.
+    last_notice: Option<(Option<usize>, String)>,
+}
+
+struct Row {
     title: String,
+    started: Stopwatch,
+    dollars: f64,
     doing: String,
 }
 
 impl Screen {
-    pub fn open() -> Self {
-        Self { live: LiveLine::open(), place: String::new(), title: String::new(), doing: String::new() }
+    /// For a list of `count` tasks.
+    pub fn open(count: usize) -> Self {
+        let shared = Shared {
+            live: LiveLine::open(),
+            count,
+            spent: Spent::default(),
+            rows: BTreeMap::new(),
+            last_task: None,
+            last_notice: None,
+        };
+        Self { shared: Arc::new(Mutex::new(shared)), task: None }
     }
 
-    pub fn line(&mut self, text: impl Into<Styled>) {
-        self.live.clear();
-        say(text);
+    pub fn turn_to(&mut self, index: usize) {
+        self.task = Some(index);
     }
 
-    pub fn notice(&mut self, text: &str) {
-        self.live.clear();
+    /// For example `[2/8]`.
+    pub fn number(&self, index: usize) -> String {
+        self.shared().number(index)
+    }
+
+    /// Announces an attempt, and gives it a live line.
+    pub fn begin(&mut self, index: usize, title: &str, aside: &str, dollars: f64) {
+        self.turn_to(index);
+        let mut shared = self.shared();
+        shared.live.clear();
+        say(Styled::new(BOLD, shared.number(index)).and(PLAIN, format!(" {title}")).and(DIM, aside));
+        shared.last_task = self.task;
+        let row = Row { title: one_line(title, 30), started: Stopwatch::start(), dollars, doing: "starting".into() };
+        shared.rows.insert(index, row);
+    }
+
+    /// Takes the task's live line away.
+    pub fn end(&self, index: usize) {
+        self.shared().rows.remove(&index);
+    }
+
+    pub fn close(&self) {
+        self.shared().live.clear();
+    }
+
+    /// A line under the task's heading. If another task has spoken since, it starts with this one's number.
+    pub fn line(&self, text: Styled) {
+        let mut shared = self.shared();
+        shared.live.clear();
+        match self.task {
+            Some(index) if shared.last_task != self.task => say(Styled::new(BOLD, shared.number(index)).join(&text)),
+            _ => say(text),
+        }
+        shared.last_task = self.task;
+    }
+
+    pub fn notice(&self, text: &str) {
+        let mut shared = self.shared();
+        if shared.last_notice.as_ref().is_some_and(|(task, last)| *task != self.task && last == text) {
+            return;
+        }
+        shared.last_notice = Some((self.task, text.into()));
+        shared.live.clear();
         note(text);
     }
 
-    pub fn working_on(&mut self, place: String, title: String) {
-        self.place = place;
-        self.title = title;
-        self.doing = "starting".into();
+    pub fn doing(&self, what: &str) {
+        self.update(|row| row.doing = one_line(what, 120));
     }
 
-    pub fn doing(&mut self, what: &str, subject: &str) {
-        self.doing = one_line(&format!("{what} {}", one_line(subject, 40)), 60);
+    pub fn add_cost(&self, dollars: f64) {
+        self.update(|row| row.dollars += dollars);
     }
 
-    pub fn tick(&mut self, spent: &Spent) {
-        let (time, dollars) = (format_duration(spent.time), format_dollars(spent.dollars));
-        self.live.draw(&format!("{} · {time} · {dollars} · {} · {}", self.place, self.doing, self.title));
+    pub fn show(&self, live: Live<'_>) {
+        match live {
+            Live::Text(text) => self.doing(text.lines().rfind(|line| !line.trim().is_empty()).unwrap_or("writing")),
+            Live::Tool { name, subject } => self.doing(&format!("{name} {}", one_line(subject, 80))),
+            Live::Notice(text) => self.notice(text),
+            Live::Waiting { cause, left } => {
+                self.doing(&format!("going on in {} · {cause}", format_duration(left)));
+                self.shared().draw(None);
+            }
+            Live::Tick(spent) => self.shared().draw(Some(spent)),
+        }
     }
 
-    pub fn count_down(&mut self, cause: &str, left: Duration) {
-        self.live.draw(&format!("{} · going on in {} · {cause}", self.place, format_duration(left)));
+    fn update(&self, change: impl FnOnce(&mut Row)) {
+        if let Some(index) = self.task {
+            self.shared().rows.entry(index).and_modify(change);
+        }
+    }
+
+    fn shared(&self) -> MutexGuard<'_, Shared> {
+        self.shared.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Shared {
+    fn number(&self, index: usize) -> String {
+        format!("[{}/{}]", index + 1, self.count)
+    }
+
+    fn draw(&mut self, spent: Option<Spent>) {
+        self.spent = spent.unwrap_or(self.spent);
+        let line = |(&index, row): (&usize, &Row)| {
+            let (time, dollars) = (format_duration(row.started.elapsed()), format_dollars(row.dollars));
+            format!("{} {} · {time} · {dollars} · {}", self.number(index), row.title, row.doing)
+        };
+        let mut lines: Vec<_> = self.rows.iter().map(line).collect();
+        lines.push(format!("In all: {} · {}", format_duration(self.spent.time), format_dollars(self.spent.dollars)));
+        self.live.draw(&lines);
     }
 }

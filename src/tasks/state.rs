@@ -5,9 +5,11 @@ use std::collections::{HashMap, VecDeque};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::rollback::change::{Change, Open, Span};
+use super::only::Only;
+use super::rollback::change::{Change, Id, Open, Span};
+use crate::checkpoint::Checkpoint;
 use crate::engine::outcome::Outcome;
-use crate::plan::file::unticked;
+use crate::plan::file::{Shape, unticked};
 use crate::plan::task_list::Task;
 
 pub const VERSION: u32 = 1;
@@ -18,6 +20,12 @@ pub struct TaskListState {
     pub task_file: String,
     /// SHA-256 of the file's bytes.
     pub file_hash: String,
+    /// The same file, from the project's folder if it lies there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// How the file was read. `None` if that was done by version 0.1.0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shape: Option<Shape>,
     pub tasks: Vec<Progress>,
 }
 
@@ -82,6 +90,25 @@ pub struct Progress {
     pub held_in: Option<Span>,
     pub open: Option<Open>,
     pub mark: Option<Mark>,
+    /// Where a job works on it, or was cut off.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<InWorktree>,
+    /// shipkit has ticked its box.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub box_ticked: bool,
+    /// From `--commit`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commit: Option<Id>,
+    /// The number of a task that it depends on, and that kept it from running in the last run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub held_by: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct InWorktree {
+    pub number: usize,
+    /// The worktree as the job found it, in that worktree's own checkpoints.
+    pub base: Checkpoint,
 }
 
 /// Where the task's log and cost stood when its unfinished attempt began.
@@ -104,14 +131,25 @@ impl Progress {
 
 impl TaskListState {
     pub fn fresh(task_file: String, file_hash: String, tasks: &[Task]) -> Self {
-        Self { version: VERSION, task_file, file_hash, tasks: tasks.iter().map(Progress::fresh).collect() }
+        Self {
+            version: VERSION,
+            task_file,
+            file_hash,
+            path: None,
+            shape: None,
+            tasks: tasks.iter().map(Progress::fresh).collect(),
+        }
     }
 
     /// Whether this state may go on with the list. An agent may tick boxes just before a crash, which is no edit.
     pub fn fits(&self, file_hash: &str, tasks: &[Task]) -> bool {
+        self.has_tasks(tasks) && (self.file_hash == file_hash || self.count(Status::Running) > 0)
+    }
+
+    /// Whether these are the tasks that it records, whatever is ticked.
+    pub fn has_tasks(&self, tasks: &[Task]) -> bool {
         let own = self.tasks.iter().map(|task| (&task.group, unticked(&task.task)));
         own.eq(tasks.iter().map(|task| (&task.group.name, unticked(&task.text))))
-            && (self.file_hash == file_hash || self.count(Status::Running) > 0)
     }
 
     /// Carries over each completed or interrupted task whose text is still in the list, from its own group first.
@@ -128,7 +166,7 @@ impl TaskListState {
                 let found = candidates.iter().position(|(_, old)| !same_group || old.group == task.group);
                 let Some((was_at, old)) = found.and_then(|place| candidates.remove(place)) else { continue };
                 *matched = true;
-                if old.status == Status::Completed || (old.unfinished && task.is_due()) {
+                if old.status == Status::Completed || ((old.unfinished || old.worktree.is_some()) && task.is_due()) {
                     let session_id = if same_group { old.session_id } else { None };
                     // A task that has moved has another log.
                     let mark = if same_group && was_at == index { old.mark } else { None };
@@ -139,8 +177,10 @@ impl TaskListState {
         self
     }
 
-    pub fn retry_failed(&mut self) {
-        for task in self.tasks.iter_mut().filter(|task| matches!(task.status, Status::Failed | Status::Reverted)) {
+    pub fn retry_failed(&mut self, only: &Only) {
+        let selected =
+            self.tasks.iter_mut().enumerate().filter(|(index, _)| only.selects(*index)).map(|(_, task)| task);
+        for task in selected.filter(|task| matches!(task.status, Status::Failed | Status::Reverted)) {
             task.status = Status::Pending;
             task.attempts = 0;
         }
@@ -178,17 +218,29 @@ impl TaskListState {
         self.tasks.iter().filter(|task| task.status == status).count()
     }
 
-    /// A whole list is only as good as its weakest task. It is blocked if that is all that kept any task back.
-    pub fn outcome(&self) -> Outcome {
+    /// The tasks that `only` selects are only as good as the weakest. They are blocked if nothing else kept any back.
+    pub fn outcome(&self, only: &Only) -> Outcome {
         // The last task cannot complete until the check passes, which answers for those that left it failing.
-        let counted = self.tasks.iter().filter(|task| !task.check_failed || !task.needs_review.is_empty());
-        let successes = counted.filter_map(|task| task.outcome?.success());
-        let mut undone = self.tasks.iter().filter(|task| task.status != Status::Completed);
+        let is_answered = |task: &Progress| self.is_complete() && task.check_failed && task.needs_review.is_empty();
+        let successes =
+            self.selected(only).filter(|task| !is_answered(task)).filter_map(|task| task.outcome?.success());
         match successes.min() {
-            Some(weakest) if self.is_complete() => Outcome::Success(weakest),
-            _ if undone.all(|task| task.outcome == Some(Outcome::Blocked)) => Outcome::Blocked,
+            Some(weakest) if self.selected(only).all(|task| task.status == Status::Completed) => {
+                Outcome::Success(weakest)
+            }
+            _ if self.are_failures_blocks() => Outcome::Blocked,
             _ => Outcome::Failed,
         }
+    }
+
+    /// Whether each task that was given up ended with the model saying that it is blocked.
+    pub fn are_failures_blocks(&self) -> bool {
+        let mut given_up = self.tasks.iter().filter(|task| matches!(task.status, Status::Failed | Status::Reverted));
+        given_up.all(|task| task.outcome == Some(Outcome::Blocked))
+    }
+
+    pub fn selected<'a>(&'a self, only: &'a Only) -> impl Iterator<Item = &'a Progress> {
+        self.tasks.iter().enumerate().filter(|(index, _)| only.selects(*index)).map(|(_, task)| task)
     }
 
     pub fn is_complete(&self) -> bool {

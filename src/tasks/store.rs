@@ -13,12 +13,16 @@ use super::state::{Progress, TaskListState, VERSION};
 use crate::check::protected::ProtectedFiles;
 use crate::sys::files::{self, Survive};
 use crate::text::decode;
+use crate::text::digest::Digest;
 
 const FOLDER: &str = ".agent-loop";
+const LISTS: &str = "lists";
 const LARGEST_STATE_MEGABYTES: u64 = 256;
 
 pub struct Store {
     folder: PathBuf,
+    /// That of the list that ran last, unless this store is for another.
+    state_file: PathBuf,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -30,7 +34,52 @@ struct Protected<B> {
 impl Store {
     /// Creates nothing.
     pub fn of(target: &Path) -> Self {
-        Self { folder: target.join(FOLDER) }
+        let folder = target.join(FOLDER);
+        Self { state_file: folder.join("state.json"), folder }
+    }
+
+    /// For the task list at `list`, whether or not it ran last. Creates nothing.
+    pub fn of_list(target: &Path, list: &Path) -> Self {
+        let store = Self::of(target);
+        match read::<TaskListState>(&store.state_file) {
+            Ok(Some(last)) if store.name_in(&last) == store.name_of(list) => store,
+            Err(_) => store,
+            Ok(_) => Self { state_file: store.parked_file(store.name_of(list).as_deref()), ..store },
+        }
+    }
+
+    /// Makes `list` the one that ran last, and keeps the state of the one that did. Gives that, if it is another.
+    pub fn switch_to(&self, list: &Path) -> Result<Option<TaskListState>> {
+        let name = self.name_of(list);
+        let other = self.load().ok().flatten().filter(|last| self.name_in(last) != name);
+        if let Some(other) = &other {
+            files::create_private_folder(&self.folder.join(LISTS))?;
+            fs::rename(&self.state_file, self.parked_file(self.name_in(other).as_deref()))?;
+        }
+        if !self.has_state() {
+            files::if_present(fs::rename(self.parked_file(name.as_deref()), &self.state_file))?;
+        }
+        Ok(other)
+    }
+
+    /// What a list is known by: its real path, from the project's folder if it lies there.
+    pub fn name_of(&self, list: &Path) -> Option<String> {
+        let path = list.canonicalize().ok()?;
+        Some(path.strip_prefix(self.project()).unwrap_or(&path).to_string_lossy().into())
+    }
+
+    /// Version 0.1.0 kept only the path as it was typed.
+    fn name_in(&self, state: &TaskListState) -> Option<String> {
+        let typed = Path::new(&state.task_file);
+        state.path.clone().or_else(|| self.name_of(typed)).or_else(|| self.name_of(&self.project().join(typed)))
+    }
+
+    fn parked_file(&self, name: Option<&str>) -> PathBuf {
+        self.folder.join(LISTS).join(format!("{}.json", Digest::of(name.unwrap_or_default())))
+    }
+
+    pub fn project(&self) -> &Path {
+        self.folder.parent().unwrap_or(&self.folder)
     }
 
     pub fn folder(&self) -> &Path {
@@ -38,17 +87,17 @@ impl Store {
     }
 
     pub fn load(&self) -> Result<Option<TaskListState>> {
-        let Some(mut state) = read::<TaskListState>(&self.state_file())? else { return Ok(None) };
+        let Some(mut state) = read::<TaskListState>(&self.state_file)? else { return Ok(None) };
         let mut loops = BTreeMap::new();
         state.follow_undos(|span| {
-            let read = || Some(span.timeline(self.folder.parent()?).ok()?.undone().now);
+            let read = || Some(span.timeline(self.project()).ok()?.undone().now);
             Some(loops.entry(span.loop_id.clone()).or_insert_with(read).as_ref()?.contains(&span.iteration))
         });
         Ok(Some(state))
     }
 
     pub fn has_state(&self) -> bool {
-        self.state_file().exists()
+        self.state_file.exists()
     }
 
     /// The protected files as the last run found them, unless it also left them so.
@@ -77,7 +126,7 @@ impl Store {
             files::replace(&ignore, b"*\n", Survive::Crash)?;
         }
         files::replace(
-            &self.state_file(),
+            &self.state_file,
             format!("{}\n", serde_json::to_string_pretty(state)?).as_bytes(),
             Survive::PowerLoss,
         )
@@ -85,10 +134,10 @@ impl Store {
 
     /// Sets the old state aside, unless the new one cannot be saved.
     pub fn save_over_previous(&self, state: &TaskListState) -> Result<()> {
-        let was_there = files::if_present(fs::rename(self.state_file(), self.previous_file()))?.is_some();
+        let was_there = files::if_present(fs::rename(&self.state_file, self.previous_file()))?.is_some();
         let saved = self.save(state);
         if saved.is_err() && was_there {
-            fs::rename(self.previous_file(), self.state_file())?;
+            fs::rename(self.previous_file(), &self.state_file)?;
         }
         saved.and_then(|()| self.forget_protected())
     }
@@ -96,7 +145,7 @@ impl Store {
     /// Moves the state out of the way, and says whether there was one.
     pub fn set_aside(&self) -> Result<bool> {
         self.forget_protected()?;
-        Ok(files::if_present(fs::rename(self.state_file(), self.previous_file()))?.is_some())
+        Ok(files::if_present(fs::rename(&self.state_file, self.previous_file()))?.is_some())
     }
 
     pub fn log(&self, index: usize, task: &Progress) -> PathBuf {
@@ -113,10 +162,6 @@ impl Store {
 
     fn previous_file(&self) -> PathBuf {
         self.folder.join("state.previous.json")
-    }
-
-    fn state_file(&self) -> PathBuf {
-        self.folder.join("state.json")
     }
 }
 
@@ -146,6 +191,14 @@ mod tests {
         );
         assert_eq!(crate::tasks::summary::name_of(state.tasks[0].change.as_ref().unwrap()), "jj kxqpzmnlrstu");
         assert!(state.tasks[1].open.is_some() && state.tasks[1].rolled_back.len() == 1);
+    }
+
+    #[test]
+    fn a_state_with_jobs_ticks_and_commits_opens() {
+        let state: TaskListState = parse(include_str!("state-jobs-v1.json")).unwrap();
+        assert_eq!(state.shape, Some(crate::plan::file::Shape::Checklist));
+        assert!(state.tasks[0].box_ticked && state.tasks[0].commit.is_some());
+        assert_eq!([state.tasks[1].worktree.map(|place| place.number), state.tasks[2].held_by], [Some(2), Some(1)]);
     }
 
     #[test]

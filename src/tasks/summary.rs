@@ -1,5 +1,7 @@
 //! The table of `--status` and of a run's end.
 
+use serde_json::{Value, json};
+
 use super::rollback::change::{Change, Id, Vcs};
 use super::state::{Progress, Status, TaskListState};
 use crate::engine::outcome::Outcome;
@@ -28,8 +30,12 @@ pub fn leftovers(task: &Progress) -> String {
     format!("edits from before the interruption stay, but are no part of the change, since some may be yours{kept}")
 }
 
-/// `alive` says whether a run is under way, without which a `running` task was cut off by a crash.
-pub fn status(state: &TaskListState, alive: bool) -> Styled {
+/// For a run's end. The totals follow in its report, and each rollback was told when it was made.
+pub fn closing(state: &TaskListState) -> Styled {
+    table(state, false, remarks)
+}
+
+fn table(state: &TaskListState, alive: bool, remarks: fn(&Progress) -> Vec<String>) -> Styled {
     let rows: Vec<_> = state.tasks.iter().zip(1..).map(|(task, number)| row(number, task, alive)).collect();
     let mut text = table::table(&HEADINGS, rows, &DISPENSABLE, table::screen_width());
     for (task, number) in state.tasks.iter().zip(1..) {
@@ -37,11 +43,37 @@ pub fn status(state: &TaskListState, alive: bool) -> Styled {
             text.push_line(Styled::new(DIM, format!("task {number}: ")).and(PLAIN, remark));
         }
     }
+    text
+}
+
+/// `alive` says whether a run is under way, without which a `running` task was cut off by a crash.
+pub fn status(state: &TaskListState, alive: bool) -> Styled {
+    let mut text = table(state, alive, |task| [remarks(task), rollbacks(task)].concat());
     let dollars = state.tasks.iter().fold(0.0, |sum, task| sum + task.cost_usd);
     text.push_line(
         Styled::new(BOLD, &state.task_file).and(PLAIN, format!(": {}, {}", counts(state), format_dollars(dollars))),
     );
     text
+}
+
+pub fn json(state: Option<&TaskListState>, alive: bool) -> Value {
+    let tasks = state.iter().flat_map(|state| &state.tasks).zip(1..).map(|(task, number): (_, usize)| {
+        json!({
+            "number": number,
+            "group": task.group,
+            "text": task.task,
+            "status": task.status,
+            "outcome": task.outcome,
+            "attempts": task.attempts,
+            "cost_usd": task.cost_usd,
+            "error": task.error,
+            "held_by": task.held_by,
+            "commit": task.commit,
+            "change": task.change,
+            "needs_review": task.needs_review,
+        })
+    });
+    json!({"task_file": state.map(|state| &state.task_file), "running": alive, "tasks": tasks.collect::<Vec<_>>()})
 }
 
 /// For example `2 of 4 completed, 1 failed, 1 pending`.
@@ -57,6 +89,11 @@ pub fn grade(task: &Progress) -> String {
     let word = task.outcome.map_or("ticked", Outcome::word);
     let failing = if task.check_failed { ", check failing" } else { "" };
     if task.no_change { format!("{word}, no change{failing}") } else { format!("{word}{failing}") }
+}
+
+pub fn change_of(task: &Progress) -> Option<String> {
+    let commit = task.commit.as_ref().map(|commit| named(Vcs::Git, commit));
+    commit.or_else(|| task.change.as_ref().map(name_of))
 }
 
 pub fn name_of(change: &Change) -> String {
@@ -76,7 +113,7 @@ fn row(number: usize, task: &Progress, alive: bool) -> Vec<Styled> {
         Status::Failed => (BAD, String::new()),
         Status::Running if !alive => (WARY, " (interrupted)".into()),
         Status::Running | Status::Reverted => (WARY, String::new()),
-        Status::Pending => (PLAIN, String::new()),
+        Status::Pending => (PLAIN, task.held_by.map(|need| format!(" (needs task {need})")).unwrap_or_default()),
     };
     let shown = |wanted: bool, text: String| if wanted { text } else { String::new() };
     vec![
@@ -84,20 +121,24 @@ fn row(number: usize, task: &Progress, alive: bool) -> Vec<Styled> {
         Styled::new(style, task.status.to_string()).and(DIM, detail),
         shown(task.attempts > 0, task.attempts.to_string()).into(),
         shown(task.cost_usd > 0.0, format_dollars(task.cost_usd)).into(),
-        task.change.as_ref().map(name_of).unwrap_or_default().into(),
+        change_of(task).unwrap_or_default().into(),
         one_line(&task.group, 20).into(),
         one_line(&task.task, 44).into(),
     ]
 }
 
-fn remarks(task: &Progress) -> impl Iterator<Item = String> {
+fn remarks(task: &Progress) -> Vec<String> {
     let is_completed = task.status == Status::Completed;
     let error = if is_completed { None } else { task.error.as_ref().map(|error| one_line(error, 400)) };
+    let doubt = if is_completed { task.doubt.as_ref() } else { None };
+    let doubt = doubt.map(|words| format!("the model did not say that it was done; it ended with: {words}"));
+    error.into_iter().chain(doubt).chain(task.leftovers.then(|| leftovers(task))).collect()
+}
+
+fn rollbacks(task: &Progress) -> Vec<String> {
     let rolled_back = task.rolled_back.iter().map(|change| match change.span() {
         Some(span) => format!("rolled back; `{}` brings it back", span.bring_back()),
         None => format!("rolled back, and kept as {}", name_of(change)),
     });
-    let doubt = if is_completed { task.doubt.as_ref() } else { None };
-    let doubt = doubt.map(|words| format!("the model did not say that it was done; it ended with: {words}"));
-    error.into_iter().chain(doubt).chain(rolled_back).chain(task.leftovers.then(|| leftovers(task)))
+    rolled_back.collect()
 }

@@ -42,6 +42,33 @@ pub fn set_agent(sandbox: &Sandbox, body: &str) {
     sandbox.script("claude", &format!("{script}\n{body}\npromise"));
 }
 
+/// A committed project whose agent runs what its task says after `RUN`. Unlike [`stand_in`], it suits parallel calls.
+/// `meet N` waits until N calls have got that far, and `once NAME` holds the first time that it is asked.
+pub fn obedient(list: &str) -> Sandbox {
+    let sandbox = rig::sandbox!();
+    sandbox.write("tasks.md", list);
+    sandbox.commit_all();
+    let script = r#"
+        case "$*" in *--json-schema*) exit 1;; esac
+        echo "$*" >> ~/arguments
+        prompt=$(cat)
+        printf '%s\n' "$prompt" >> ~/prompts
+        finish() {
+            printf '{"type":"result","subtype":"success","result":"%s","total_cost_usd":%s}\n' "$1" "${2:-0}"
+            exit
+        }
+        block() { finish '<blocked>no</blocked>'; }
+        once() { mkdir ~/once-$1 2>/dev/null; }
+        meet() { echo >> ~/met; until [ $(wc -l < ~/met) -ge $1 ]; do sleep 0.02; done; }
+        hang() { touch ~/hanging; while kill -0 $PPID; do sleep 0.1; done; exit 1; }
+        echo '{"type":"system","subtype":"init","session_id":"session-'$$'"}'
+        eval "$(printf '%s\n' "$prompt" | sed -n 's/.*RUN //p' | head -n 1)"
+        finish '<promise>DONE</promise>'
+    "#;
+    sandbox.script("claude", script);
+    sandbox
+}
+
 pub fn triage(retry: bool, hint: &str) -> Reply {
     call("StructuredOutput", &json!({"retry": retry, "hint": hint}))
 }

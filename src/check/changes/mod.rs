@@ -3,6 +3,7 @@
 //! A checkpoint that cannot be taken never stops a loop. The user is told, and the tree is compared by a fingerprint.
 
 mod authorship;
+mod bring_in;
 mod edit;
 mod judge;
 mod memory;

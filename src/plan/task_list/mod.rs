@@ -28,7 +28,7 @@ pub struct TaskList {
     pub warnings: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Task {
     pub id: Option<String>,
     /// Its first line, without the id.
@@ -78,7 +78,6 @@ pub struct Tick {
 
 impl Tick {
     /// The file with the task ticked or unticked, and every other byte kept. An item that holds it follows its parts.
-    #[cfg_attr(not(test), expect(dead_code, reason = "the runner does not tick yet"))]
     pub fn set(&self, bytes: &[u8], done: bool) -> Result<Vec<u8>, PlanError> {
         let status = if done { Status::Complete } else { Status::Pending };
         let mut plan = Plan::parse(bytes, Some(self.shape))?;
@@ -129,6 +128,11 @@ impl TaskList {
 }
 
 impl Task {
+    /// One that is known only by its words, and runs in its turn.
+    pub fn plain(group: Group, text: &str) -> Self {
+        Self { title: text.lines().next().unwrap_or_default().into(), text: text.into(), group, ..Self::default() }
+    }
+
     fn of(plan: &Plan, unit: &[usize], held: &[Vec<usize>]) -> Self {
         let (place, parts) = (unit[0], plan.parts());
         let part = &parts[place];

@@ -58,6 +58,16 @@ impl Rollback {
         self.is_on
     }
 
+    pub fn is_jj(&self) -> bool {
+        matches!(self.repository, Repository::Jj(_))
+    }
+
+    /// Takes back what the agent did to git's HEAD, refs and index, and leaves the files. Gives remarks for the user.
+    pub fn restore_git(&self, changes: &Changes) -> Result<Vec<String>> {
+        let Repository::Git { checkouts, .. } = &self.repository else { return Ok(Vec::new()) };
+        checkouts.first().map_or(Ok(Vec::new()), |top| finish(|| top.restore(changes.work_times())))
+    }
+
     /// Starts an attempt from the last checkpoint. Under jj it goes on in the change of an `earlier` one if it can.
     pub fn begin(&mut self, label: &str, earlier: Option<&Open>, changes: &Changes) -> Result<Option<Open>> {
         self.start = changes.last_checkpoint();

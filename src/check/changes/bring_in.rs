@@ -1,0 +1,34 @@
+//! Makes work that was done in another tree a part of an iteration.
+
+use anyhow::{Context, Result};
+
+use super::Changes;
+use crate::checkpoint::{Change, Checkpoint};
+use crate::journal::timeline::{Author, Stretch, Timeline};
+
+impl Changes {
+    /// Changes the tree by `plan`, as if the model had done so in the turn that is under way.
+    pub fn bring_in(&mut self, iteration: u32, plan: &[Change]) -> Result<()> {
+        let (timeline, from) = self.latest()?;
+        let to = timeline.store.with_changes(from, plan)?;
+        // Noted first, since taking out what never arrived does no harm.
+        timeline.append(Stretch { iteration, by: Author::Model, from, to })?;
+        timeline.store.restore(plan)?;
+        self.memory.last = Some(to);
+        self.save();
+        Ok(())
+    }
+
+    /// Keeps `work` as an attempt that was rolled back, without touching the tree.
+    pub fn shelve(&self, iteration: u32, work: &[Change]) -> Result<()> {
+        let (timeline, last) = self.latest()?;
+        let from = timeline.store.with_changes(last, &work.iter().map(Change::reversed).collect::<Vec<_>>())?;
+        let to = timeline.store.with_changes(last, work)?;
+        timeline.append(Stretch { iteration, by: Author::Model, from, to })?;
+        timeline.append(Stretch { iteration, by: Author::Rollback, from: to, to: from })
+    }
+
+    fn latest(&self) -> Result<(&Timeline, Checkpoint)> {
+        self.timeline.as_ref().zip(self.memory.last).context("there are no checkpoints")
+    }
+}

@@ -1,0 +1,175 @@
+//! `--jobs`.
+
+use std::fmt::Write;
+
+use rig::{Ran, Sandbox, assert_has, assert_lacks, eventually};
+
+use crate::support::{Tasks, obedient};
+
+const JOBS: [&str; 4] = ["--jobs", "3", "--independent", "tasks"];
+
+fn with<'a>(flags: &[&'a str]) -> Vec<&'a str> {
+    [&JOBS, flags].concat()
+}
+
+fn worktrees(sandbox: &Sandbox) -> usize {
+    sandbox.sh("git worktree list").lines().count() - 1
+}
+
+#[test]
+fn marked_tasks_run_at_once_from_the_current_tree_and_the_next_sees_their_work() {
+    let sandbox = obedient(
+        "- [ ] T1 [P] RUN meet 2; cp draft a; echo last >> shared\n\
+         - [ ] T2 [P] RUN meet 2; cp .env b; rm old; (echo first; cat shared) > new; mv new shared\n\
+         - [ ] T3 RUN cat a b > c\n",
+    );
+    sandbox.sh(
+        "seq 5 > shared; touch old; echo .env | tee .gitignore > .worktreeinclude; git add -A; git commit -qm more",
+    );
+    sandbox.sh("echo uncommitted > draft; echo ignored > .env");
+    sandbox.tasks(&["--jobs", "4", "--check", "true", "--setup", "echo >> ~/setups"]).exits(0);
+    assert_eq!(sandbox.read("c"), "uncommitted\nignored\n");
+    assert_eq!(sandbox.read("shared"), "first\n1\n2\n3\n4\n5\nlast\n");
+    assert_eq!((sandbox.in_home("setups").len(), worktrees(&sandbox), sandbox.exists("old")), (2, 0, false));
+    assert_lacks(sandbox.read("tasks.md"), "[ ]");
+    sandbox.tasks(&["--revert", "2"]).exits(0);
+    assert_eq!(sandbox.read("shared"), "1\n2\n3\n4\n5\nlast\n");
+}
+
+#[test]
+fn a_task_that_conflicts_starts_again_on_the_new_base_and_spends_no_attempt() {
+    let sandbox = obedient("- RUN meet 3; echo a >> all\n- RUN meet 3; echo b >> all\n- RUN meet 3; echo c >> all\n");
+    assert_has(sandbox.tasks(&with(&["--commit"])).exits(0).stdout, "conflicts with newer work in all");
+    assert_eq!(sandbox.sh("git show HEAD:all | sort").trim(), "a\nb\nc");
+    assert_eq!(sandbox.sh("git rev-list --count HEAD; git status --short").trim(), "4");
+    assert_eq!(sandbox.standing(), "completed 1, completed 1, completed 1");
+}
+
+#[test]
+fn tasks_that_pass_alone_and_fail_together_are_found_out_in_the_main_tree() {
+    // The first task's check holds the other two back, so that they arrive as one batch.
+    let wait = "meet 3; until test -e ~/checking; do sleep 0.02; done";
+    let sandbox = obedient(&format!(
+        "- RUN meet 3; touch z\n- RUN {wait}; touch a ~/a\n- RUN {wait}; test -e a && touch c || touch b ~/b\n"
+    ));
+    let check = "if [ -e z ] && mkdir ~/checking; then until [ -e ~/a -a -e ~/b ]; do sleep 0.02; done; sleep 1; fi; \
+                 ! [ -e a -a -e b ]";
+    sandbox.tasks(&with(&["--check", check])).exits(0);
+    assert_eq!(sandbox.sh("ls").trim(), "a\nc\ntasks.md\nz");
+    assert_eq!(sandbox.standing(), "completed 1, completed 1, completed 2");
+    sandbox.shipkit(&["undo"]).exits(0);
+    assert_eq!(sandbox.sh("ls").trim(), "tasks.md");
+}
+
+#[test]
+fn a_worktree_in_which_the_check_breaks_is_found_before_any_call() {
+    let sandbox = obedient("- a\n- b\n");
+    sandbox.sh("echo .env > .gitignore; touch .env");
+    assert_has(sandbox.tasks(&with(&["--check", "cat .env"])).exits(1).stdout, ".worktreeinclude");
+    assert_has(sandbox.tasks(&with(&["--setup", "echo no registry; false"])).exits(1).stdout, "no registry");
+    assert_eq!((sandbox.home.join("arguments").exists(), worktrees(&sandbox)), (false, 0));
+}
+
+#[test]
+fn the_jobs_share_the_cost_limit() {
+    let sandbox = obedient(&"- RUN meet 3; finish '<promise>DONE</promise>' 1\n".repeat(5));
+    assert_has(sandbox.tasks(&with(&["--max-cost", "3"])).exits(1).stdout, "over_budget");
+    assert_eq!(sandbox.in_home("arguments").matches("--max-budget-usd 1.000000").count(), 3);
+    assert_eq!(sandbox.standing(), "completed 1, completed 1, completed 1, pending 0, pending 0");
+}
+
+#[test]
+fn one_jobs_timeout_ends_no_other() {
+    let talk = r#"for i in 1 2 3 4 5 6 7 8; do echo '{}'; sleep 0.4; done; touch b"#;
+    let sandbox = obedient(&format!("- RUN once a && hang; touch a\n- RUN sleep 0.5; once b && block; {talk}\n"));
+    sandbox.tasks(&with(&["--idle-timeout", "2s"])).exits(0);
+    assert_eq!(sandbox.standing(), "completed 2, completed 2");
+}
+
+#[test]
+fn after_any_interruption_each_job_goes_on_in_its_worktree() {
+    for signal in ["INT", "KILL", "cancel"] {
+        let task =
+            |name| format!("- RUN if once {name}; then echo half > {name}; meet 2; hang; fi; echo done >> {name}\n");
+        let sandbox = obedient(&[task("a"), task("b")].concat());
+        let run = sandbox.start_hanging(&JOBS);
+        if signal == "cancel" {
+            sandbox.shipkit(&["cancel"]).exits(0);
+            assert_has(Ran::wait_for(run).exits(1).stdout, "Task 2 goes on from its work in");
+        } else {
+            sandbox.signal(run, signal);
+        }
+        assert_eq!((worktrees(&sandbox), sandbox.exists("a")), (2, false));
+        sandbox.tasks(&[]).exits(0);
+        assert_eq!([sandbox.read("a"), sandbox.read("b")], ["half\ndone\n"; 2]);
+        assert_eq!(worktrees(&sandbox), 0);
+    }
+}
+
+#[test]
+fn a_reset_spares_a_worktree_with_unsaved_work() {
+    let sandbox = obedient("- RUN if once a; then touch half; hang; fi\n- b\n");
+    let run = sandbox.start_hanging(&JOBS);
+    sandbox.signal(run, "INT");
+    assert_has(sandbox.tasks(&with(&["--reset"])).exits(0).stdout, "holds an earlier run's work");
+    assert_has(sandbox.sh("find .. -name half"), "half");
+}
+
+#[test]
+fn work_that_was_arriving_at_a_crash_lands_once_with_no_new_call() {
+    let sandbox = obedient("- RUN echo a >> a\n- RUN echo b >> b\n");
+    let check = "if [ -e a ] && mkdir ~/once; then touch ~/hanging; sleep 5; fi";
+    let run = sandbox.start_hanging(&with(&["--check", check]));
+    sandbox.signal(run, "KILL");
+    sandbox.tasks(&with(&["--check", check])).exits(0);
+    assert_eq!(sandbox.read("a"), "a\n");
+    assert_eq!(sandbox.in_home("prompts").matches("RUN echo a").count(), 1);
+    assert_has(sandbox.tasks(&["--diff", "1"]).stdout, "+a");
+}
+
+#[test]
+fn a_job_that_weakens_the_check_is_sent_back_in_the_main_tree() {
+    let sandbox = obedient("- RUN echo true > check.sh; touch a\n- RUN touch b\n");
+    sandbox.sh("echo 'test ! -e a' > check.sh; git add -A; git commit -qm check");
+    let ran = sandbox.tasks(&with(&["--check", "sh check.sh"]));
+    assert_has(&ran.stdout, "sent back");
+    assert_has(sandbox.in_home("prompts"), "its work is in place");
+    assert_lacks(ran.stdout.lines().last().unwrap(), "verified");
+}
+
+/// Each task adds its line to a file of its own, or to one that others also write, and fails if a dependency's line
+/// is missing. A task that goes on after a kill does not add its line twice, so only a second landing would.
+#[test]
+fn random_graphs_with_failures_conflicts_and_kills_land_each_task_once_and_in_its_turn() {
+    for seed in 0..3 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let files: Vec<_> =
+            (0..6).map(|number| if random.bool() { "out-all".into() } else { format!("out-{number}") }).collect();
+        let mut list = String::new();
+        for (number, file) in files.iter().enumerate() {
+            let needs: Vec<_> =
+                (0..number).filter(|_| random.u8(..4) == 0).map(|need| format!("T{}", need + 1)).collect();
+            let (id, fails) = (format!("T{}", number + 1), if random.u8(..3) == 0 { "block" } else { ":" });
+            let declared = if needs.is_empty() { String::new() } else { format!("(depends on {})", needs.join(", ")) };
+            let look = format!("for need in {}; do cat out-* | grep -q $need || touch ~/early; done", needs.join(" "));
+            let work = format!("grep -qs {id} {file} || echo {id} >> {file}; once {id} && {fails}");
+            writeln!(list, "- [ ] {id} job {declared}\n  RUN {look}; {work}").unwrap();
+        }
+        let sandbox = obedient(&list);
+        let flags = with(if seed == 0 { &["--commit"] } else { &["--check", "true"] });
+        for _ in 0..2 {
+            let (mut run, calls) = (sandbox.start(&flags), random.usize(1..6));
+            let count = || std::fs::read_to_string(sandbox.home.join("arguments")).unwrap_or_default().lines().count();
+            let enough = count() + calls;
+            assert!(eventually(|| count() >= enough || run.try_wait().unwrap().is_some()));
+            std::thread::sleep(std::time::Duration::from_millis(random.u64(..150)));
+            run.kill().unwrap();
+            run.wait().unwrap();
+        }
+        sandbox.tasks(&flags).exits(0);
+        assert_eq!(sandbox.sh("cat out-* | sort").trim(), "T1\nT2\nT3\nT4\nT5\nT6", "seed {seed}");
+        assert!(!sandbox.home.join("early").exists(), "seed {seed}");
+        assert_lacks(sandbox.read("tasks.md"), "[ ]");
+        assert_eq!(worktrees(&sandbox), 0, "seed {seed}");
+    }
+}

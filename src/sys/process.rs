@@ -250,8 +250,8 @@ impl Process {
                         family.end(Force::Kill);
                     }
                     if cut_short.is_some() {
-                        let watched = leaders();
-                        platform::kill_orphans(&[earlier_orphans.as_slice(), &watched].concat());
+                        let living = leaders();
+                        platform::kill_orphans(&[earlier_orphans.as_slice(), &living].concat());
                     }
                 }
                 Err(RecvTimeoutError::Disconnected) => break,
@@ -310,10 +310,10 @@ impl Process {
         let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
         platform::detach(self.command.stdin(stdin).stdout(stdout_end).stderr(stderr_end));
         let awaited = Awaited::new();
-        let mut watched = leaders();
+        let mut living = leaders();
         let mut child = clock::between_suspensions(|| self.command.spawn())?;
-        watched.push(child.id());
-        drop(watched);
+        living.push(child.id());
+        drop(living);
         if let Some((mut stdin, input)) = child.stdin.take().zip(self.input) {
             // A child that exits without reading its input says so through its exit status.
             thread::spawn(move || stdin.write_all(&input));

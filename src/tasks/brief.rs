@@ -9,7 +9,7 @@ const INTRODUCTION_UNITS: usize = 8_000;
 const NOTES_UNITS: usize = 8_000;
 const TASK_UNITS: usize = 60_000;
 const GAP: &str = "\n[… the rest of this is in the plan's file …]\n";
-/// What spec-kit, Kiro and OpenSpec keep beside a plan.
+/// What planning tools keep beside a plan.
 const SIBLINGS: [&str; 10] = [
     "spec.md",
     "requirements.md",

@@ -87,21 +87,21 @@ impl Run {
         let message = committer.message(reply, &self.file.tasks[index].title);
         self.screen.doing("committing");
         let runner = &self.runner;
-        let committed = cancel::when(|| runner.check_halt().is_err(), || tree.commit_only(&edits, &message));
-        let mut committed = match committed {
-            Ok(Ok(committed)) => committed,
+        let made = cancel::when(|| runner.check_halt().is_err(), || tree.commit_only(&edits, &message));
+        let mut made = match made {
+            Ok(Ok(made)) => made,
             Ok(Err(refusal)) => return Ok(Some(rejected(&refusal))),
             Err(error) => return Err(runner.check_halt().err().unwrap_or_else(|| error.into())),
         };
-        committed.left_out.retain(|path| paths.contains(path));
-        if !committed.left_out.is_empty() {
-            let names: Vec<_> = committed.left_out.iter().map(|path| path.display()).collect();
+        made.left_out.retain(|path| paths.contains(path));
+        if !made.left_out.is_empty() {
+            let names: Vec<_> = made.left_out.iter().map(|path| path.display()).collect();
             self.screen.notice(&format!(
                 "left uncommitted, since the task's edits there build on uncommitted work or lie in a submodule: {}",
                 listed_some(&names, MOST_NAMED)
             ));
         }
-        self.state.tasks[index].commit = committed.commit.and_then(|commit| Id::try_from(commit).ok());
+        self.state.tasks[index].commit = made.commit.and_then(|commit| Id::try_from(commit).ok());
         Ok(None)
     }
 }

@@ -42,7 +42,7 @@ impl Store {
     pub fn of_list(target: &Path, list: &Path) -> Self {
         let store = Self::of(target);
         match read::<TaskListState>(&store.state_file) {
-            Ok(Some(last)) if store.name_in(&last) == store.name_of(list) => store,
+            Ok(Some(latest)) if store.name_in(&latest) == store.name_of(list) => store,
             Err(_) => store,
             Ok(_) => Self { state_file: store.parked_file(store.name_of(list).as_deref()), ..store },
         }
@@ -51,7 +51,7 @@ impl Store {
     /// Makes `list` the one that ran last, and keeps the state of the one that did. Gives that, if it is another.
     pub fn switch_to(&self, list: &Path) -> Result<Option<TaskListState>> {
         let name = self.name_of(list);
-        let other = self.load().ok().flatten().filter(|last| self.name_in(last) != name);
+        let other = self.load().ok().flatten().filter(|latest| self.name_in(latest) != name);
         if let Some(other) = &other {
             files::create_private_folder(&self.folder.join(LISTS))?;
             fs::rename(&self.state_file, self.parked_file(self.name_in(other).as_deref()))?;

@@ -97,3 +97,22 @@ fn a_hook_that_halts_claude_or_blocks_the_prompt_stops_the_run() {
         }
     }
 }
+
+#[test]
+fn a_worktree_gets_its_included_files_and_is_set_up_once_before_any_call() {
+    for command in [TASKS, RUN] {
+        let sandbox = rig::sandbox!();
+        sandbox.write(".gitignore", ".env\n");
+        sandbox.write(".worktreeinclude", ".env\n");
+        let sandbox = project(sandbox);
+        sandbox.write(".env", "A=1\n");
+        sandbox.script("claude", "touch ~/called; echo 'Invalid API key' >&2; exit 1");
+        let with_setup = |setup| sandbox.shipkit(&[command, &["--worktree", "w", "--setup", setup]].concat());
+        assert_has(with_setup("echo no registry; false").exits(1).stderr, "no registry");
+        assert!(!sandbox.home.join("called").exists());
+        for _ in 0..2 {
+            with_setup("cat .env >> ~/setups");
+        }
+        assert_eq!(sandbox.read(sandbox.home.join("setups")), "A=1\n");
+    }
+}

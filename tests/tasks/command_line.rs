@@ -87,16 +87,6 @@ fn a_changed_file_is_refused_until_the_user_chooses() {
 }
 
 #[test]
-fn another_list_is_not_said_to_have_changed() {
-    let sandbox = stand_in("- a\n", "");
-    sandbox.tasks(&[]).exits(0);
-    sandbox.sh("echo '- b' | tee t2.md > tasks.md");
-    let refusal = |file| sandbox.shipkit(&["tasks", file]).exits(1).stderr;
-    assert_has(refusal("t2.md"), "the last run here was of tasks.md (1 of 1 completed). Add `--reset` to start t2.md");
-    assert_has(refusal("./tasks.md"), "./tasks.md has changed");
-}
-
-#[test]
 fn an_agent_that_ticks_boxes_has_not_changed_the_list() {
     let sandbox = stand_in("- [ ] a\n- [ ] b\n", r"printf -- '- [x] a\n- [x] b\n' > tasks.md");
     sandbox.tasks(&[]).exits(0);

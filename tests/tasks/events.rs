@@ -7,7 +7,8 @@ use crate::support::{Tasks, stand_in};
 #[test]
 fn a_sessions_running_total_is_counted_once() {
     let sandbox = stand_in("- a\n- b\n", "[ $n = 1 ] && promise 0.30; promise 0.32");
-    assert_has(sandbox.tasks(&["--max-cost", "1"]).exits(0).stdout, "2 of 2 completed, $0.32");
+    sandbox.tasks(&["--max-cost", "1"]).exits(0);
+    assert_has(sandbox.tasks(&["--status"]).stdout, "2 of 2 completed, $0.32");
     assert_has(sandbox.in_home("arguments"), "--max-budget-usd 0.700000 --resume session-1 --fork-session");
 }
 

@@ -2,9 +2,11 @@
 
 use std::fmt::Write;
 
-use rig::{Ran, Sandbox, assert_has, assert_lacks, eventually};
+use rig::model::{bash, say};
+use rig::terminal::Terminal;
+use rig::{Model, Ran, Sandbox, assert_has, assert_lacks, eventually};
 
-use crate::support::{Tasks, obedient};
+use crate::support::{DONE, Tasks, obedient, real};
 
 const JOBS: [&str; 4] = ["--jobs", "3", "--independent", "tasks"];
 
@@ -80,7 +82,7 @@ fn the_jobs_share_the_cost_limit() {
 
 #[test]
 fn one_jobs_timeout_ends_no_other() {
-    let talk = r#"for i in 1 2 3 4 5 6 7 8; do echo '{}'; sleep 0.4; done; touch b"#;
+    let talk = "for i in 1 2 3 4 5 6 7 8; do echo '{}'; sleep 0.4; done; touch b";
     let sandbox = obedient(&format!("- RUN once a && hang; touch a\n- RUN sleep 0.5; once b && block; {talk}\n"));
     sandbox.tasks(&with(&["--idle-timeout", "2s"])).exits(0);
     assert_eq!(sandbox.standing(), "completed 2, completed 2");
@@ -135,6 +137,61 @@ fn a_job_that_weakens_the_check_is_sent_back_in_the_main_tree() {
     assert_has(&ran.stdout, "sent back");
     assert_has(sandbox.in_home("prompts"), "its work is in place");
     assert_lacks(ran.stdout.lines().last().unwrap(), "verified");
+}
+
+#[test]
+fn a_task_that_needs_what_it_installed_ends_up_in_the_main_tree() {
+    let install = "mkdir -p node_modules; touch node_modules/x uses-x";
+    let sandbox = obedient(&format!("- RUN {install}\n- RUN until test -e ~/twice; do sleep 0.02; done\n"));
+    let check = "[ ! -e uses-x ] || [ -e node_modules/x ] || { mkdir ~/once || touch ~/twice; false; }";
+    sandbox.tasks(&with(&["--check", check])).exits(0);
+    assert_eq!(sandbox.standing(), "completed 3, completed 1");
+}
+
+#[test]
+#[ignore = "needs claude"]
+fn a_call_that_uses_up_its_share_of_the_money_goes_on_with_another() {
+    let model = Model::answering(|request| match request.newest_input() {
+        input if input.contains("COSTLY") => bash("touch costly").using_tokens(200_000),
+        input if input.contains("CHEAP") => bash("touch cheap"),
+        _ => say(DONE),
+    });
+    let sandbox = real(&model, "- COSTLY\n- CHEAP\n");
+    sandbox.commit_all();
+    sandbox.tasks_allowed(&["--jobs", "32", "--independent", "tasks", "--max-cost", "20"]).exits(0);
+    assert!(model.prompts().iter().any(|prompt| prompt.contains("cut short")));
+    assert_eq!(sandbox.standing(), "completed 1, completed 1");
+    assert!(sandbox.exists("cheap"));
+}
+
+#[test]
+#[ignore = "needs jj"]
+fn under_jj_each_jobs_work_is_one_change() {
+    let sandbox = obedient("- [ ] RUN meet 2; touch a\n- [ ] RUN meet 2; touch b\n");
+    sandbox.link("jj", rig::tool("jj"));
+    sandbox.tasks(&with(&["--vcs", "jj"])).exits(0);
+    for name in ["a", "b"] {
+        let files = sandbox.sh(&format!("jj diff --name-only -r 'description(substring:\"touch {name}\")'"));
+        assert_eq!(files, format!("{name}\ntasks.md"));
+    }
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn each_running_task_has_a_live_line_with_its_latest_words() {
+    let task = |name| {
+        let event =
+            format!(r#"{{"type":"assistant","message":{{"content":[{{"type":"text","text":"On '{name}'"}}]}}}}"#);
+        format!("- {name}\n  RUN echo '{event}'; until test -e ~/go; do sleep 0.05; done\n")
+    };
+    let sandbox = obedient(&[task("cart"), task("till")].concat());
+    let terminal =
+        Terminal::running(&sandbox, &["sh", "-c", "shipkit tasks tasks.md -j 2 --independent tasks; read x"]);
+    terminal.wait_for("$0.00 · On cart");
+    terminal.wait_for("$0.00 · On till");
+    sandbox.sh("touch ~/go");
+    terminal.wait_for("2 of 2 completed");
+    assert_lacks(terminal.screen(), "·");
 }
 
 /// Each task adds its line to a file of its own, or to one that others also write, and fails if a dependency's line

@@ -72,6 +72,8 @@ fn each_list_keeps_its_own_progress() {
     sandbox.shipkit(&["tasks", "./other.md"]).exits(0);
     assert_eq!(sandbox.calls(), 3);
     assert_eq!(sandbox.tasks(&["--dry-run", "--json"]).exits(0).json()["format"], "bullets");
+    sandbox.write("tasks.md", "- new\n");
+    assert_has(sandbox.tasks(&[]).exits(1).stderr, "tasks.md has changed");
 }
 
 #[test]

@@ -12,7 +12,8 @@ fn ctrl_c_during_the_check_repeats_only_the_check() {
     let sandbox = stand_in("- a\n- b\n", "echo $n >> work; promise 0.25");
     sandbox.commit_all();
     sandbox.signal(sandbox.start_hanging(&["--no-baseline", "--check", HANGS_ONCE]), "INT").exits(130);
-    assert_has(sandbox.tasks(&["--no-baseline", "--check", HANGS_ONCE]).exits(0).stdout, "2 of 2 completed, $0.25");
+    sandbox.tasks(&["--no-baseline", "--check", HANGS_ONCE]).exits(0);
+    assert_has(sandbox.tasks(&["--status"]).stdout, "2 of 2 completed, $0.25");
     assert_eq!(sandbox.calls(), 2);
     assert_has(sandbox.in_home("arguments"), "--resume session-1");
     assert_has(sandbox.tasks(&["--diff", "1"]).stdout, "+1");

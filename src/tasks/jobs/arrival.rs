@@ -18,7 +18,7 @@ use crate::tasks::state::Status;
 use crate::tasks::{Run, verdict};
 use crate::text::units::listed_some;
 
-/// After so many, a task runs alone in the main tree, where nothing can conflict with it.
+/// After so many, a task runs alone in the main tree, where nothing conflicts with it and all its work counts.
 const MOST_SETBACKS: u32 = 2;
 const MOST_NAMED: usize = 5;
 
@@ -132,6 +132,10 @@ impl Run {
                 let opened = self.open_attempt(index).and_then(|_| self.bring_in(index, &plan, &dropped));
                 let judged = opened.map_err(Halt::from).and_then(|()| self.judge(index, Step::Arrived(arrival.worked)));
                 let (worked, judged) = judged.inspect_err(|_| self.withdraw())?;
+                // It may need what does not come over, such as a dependency that it installed.
+                if matches!(judged, Judged::CheckFailed(_)) {
+                    *self.jobs.setbacks.entry(index).or_default() += 1;
+                }
                 self.conclude_attempt(index, &worked, judged)
             }
         }

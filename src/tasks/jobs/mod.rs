@@ -33,7 +33,7 @@ pub struct Jobs {
     source: Option<Tree>,
     setup: Option<String>,
     running: HashMap<usize, JoinHandle<Ended>>,
-    /// How often each task's work could not be brought over in this run.
+    /// How often each task's work conflicted or failed the check on arrival in this run.
     setbacks: HashMap<usize, u32>,
 }
 

@@ -7,7 +7,6 @@ use crate::text::abridged;
 
 const INTRODUCTION_UNITS: usize = 8_000;
 const NOTES_UNITS: usize = 8_000;
-const TASK_UNITS: usize = 60_000;
 const GAP: &str = "\n[… the rest of this is in the plan's file …]\n";
 /// What planning tools keep beside a plan.
 const SIBLINGS: [&str; 10] = [
@@ -43,7 +42,7 @@ impl Files {
     }
 }
 
-/// Ends with the task itself.
+/// Ends with the task itself, which is never cut.
 pub fn of(list: &TaskList, task: &Task, files: &Files) -> String {
     let mut source = format!("This is one task of the plan in `{}`.", files.plan);
     if !files.siblings.is_empty() {
@@ -62,6 +61,6 @@ pub fn of(list: &TaskList, task: &Task, files: &Files) -> String {
     }
     let headings: Vec<_> = [&task.group.name, &task.section].into_iter().filter(|it| !it.is_empty()).cloned().collect();
     let place = if headings.is_empty() { String::new() } else { format!(" (under \"{}\")", headings.join(" / ")) };
-    parts.push(format!("Your task{place}:\n\n{}", abridged(&task.text, TASK_UNITS, GAP)));
+    parts.push(format!("Your task{place}:\n\n{}", task.text));
     parts.join("\n\n")
 }

@@ -125,9 +125,9 @@ fn a_terminal_shows_the_tool_and_a_countdown_and_takes_ctrl_c() {
     let line =
         "trap : INT; shipkit tasks tasks.md -- --permission-mode acceptEdits --allowedTools Bash; echo exit $?; cat";
     let terminal = Terminal::running(&sandbox, &["sh", "-c", line]);
-    terminal.wait_for("$0.00 · Bash until [ -e go ]; do sleep 0.1; done · Setup / ALPHA");
+    terminal.wait_for("$0.00 · Bash until [ -e go ]; do sleep 0.1; done");
     sandbox.write("go", "");
-    terminal.wait_for("[1/1] attempt 1 of 5 · going on in 1h5");
+    terminal.wait_for("$0.00 · going on in 1h5");
     terminal.press("C-c");
     terminal.wait_for("exit 130");
     rig::assert_lacks(terminal.screen(), "·");

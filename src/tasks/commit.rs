@@ -53,7 +53,7 @@ impl Committer {
     }
 
     fn message(&self, reply: &str, title: &str) -> String {
-        let (reply, title) = (self.screening.mask(reply), self.screening.mask(title));
+        let (reply, title) = (self.screening.mask(reply), self.screening.mask(title.trim_start_matches("[P] ")));
         let promise = format!("<promise>{}</promise>", verdict::PROMISE);
         let mut text = reply.replace(&promise, "");
         if !text.contains(SUBJECT_LABEL) {
@@ -100,6 +100,12 @@ impl Run {
                 "left uncommitted, since the task's edits there build on uncommitted work or lie in a submodule: {}",
                 listed_some(&names, MOST_NAMED)
             ));
+        }
+        let too_large = self.rollback.beyond_reach(changes)?;
+        if !too_large.is_empty() {
+            let names: Vec<_> = too_large.iter().map(|path| path.display()).collect();
+            self.screen
+                .notice(&format!("left uncommitted, since it is too large: {}", listed_some(&names, MOST_NAMED)));
         }
         self.state.tasks[index].commit = made.commit.and_then(|commit| Id::try_from(commit).ok());
         Ok(None)

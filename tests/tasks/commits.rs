@@ -72,3 +72,13 @@ fn cancel_in_the_users_tree_reaches_a_run_in_a_named_worktree() {
     sandbox.shipkit(&["cancel"]).exits(0);
     assert_has(rig::Ran::wait_for(run).exits(1).stdout, "cancelled");
 }
+
+#[test]
+fn a_file_too_large_for_checkpoints_is_made_in_the_main_tree_and_named_as_uncommitted() {
+    let sandbox = obedient("- [ ] [P] RUN dd if=/dev/zero of=big bs=1 count=1 seek=200000000\n- [ ] [P] Add b\n");
+    let ran = sandbox.tasks(&["--commit", "--jobs", "2"]).exits(0);
+    assert_has(&ran.stdout, "too large to bring over: big");
+    assert_has(&ran.stderr, "left uncommitted, since it is too large: big");
+    assert_eq!(sandbox.sh("git status --short"), "?? big");
+    assert_lacks(sandbox.sh("git log --format=%s"), "[P]");
+}

@@ -132,3 +132,22 @@ fn a_terminal_shows_the_tool_and_a_countdown_and_takes_ctrl_c() {
     terminal.wait_for("exit 130");
     rig::assert_lacks(terminal.screen(), "·");
 }
+
+#[test]
+#[ignore = "needs claude"]
+fn every_job_waits_out_a_usage_limit_and_cancel_ends_the_waits() {
+    let model = Model::answering(|_| usage_limit(now() + 7000));
+    let sandbox = subscribed(&model, "- ALPHA\n- BETA\n");
+    sandbox.commit_all();
+    let run = sandbox.start(&["--jobs", "2", "--independent", "tasks"]);
+    assert!(rig::eventually(|| sandbox
+        .run("sh", &["-c", "grep -l '\"type\":\"result\"' .agent-loop/logs/*"])
+        .stdout
+        .lines()
+        .count()
+        == 2));
+    sandbox.shipkit(&["cancel"]).exits(0);
+    assert_has(rig::Ran::wait_for(run).exits(1).stderr, "; waiting 1h5");
+    assert_eq!(sandbox.standing(), "pending 0, pending 0");
+    assert_eq!(sandbox.sh("git worktree list").lines().count(), 1);
+}

@@ -12,10 +12,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use fs_err as fs;
 
-use crate::checkpoint::{Change, Checkpoint, Entry, Reason, Standing, Store};
+use crate::checkpoint::{Change, Checkpoint, Entry, Standing, Store};
 use crate::journal::home::home;
 use crate::runner::git::{Tree, in_turn};
 use crate::sys::files::{self, Survive};
+use crate::tasks::rollback::oversized;
 use crate::text::digest::Digest;
 
 const UNSAVED: &str = "unsaved";
@@ -171,9 +172,7 @@ impl Slot {
 
     pub fn work(&self, base: Checkpoint) -> Result<Work> {
         let now = self.store.take()?;
-        let is_work = |reason| matches!(reason, Reason::TooLarge | Reason::Crowded | Reason::HugeFolder);
-        let beyond_reach = self.store.left_out_changes(base, now)?.into_iter().filter(|change| is_work(change.reason));
-        Ok(Work { changes: self.store.changes(base, now)?, beyond_reach: beyond_reach.map(|it| it.path).collect() })
+        Ok(Work { changes: self.store.changes(base, now)?, beyond_reach: oversized(&self.store, base, now)? })
     }
 }
 

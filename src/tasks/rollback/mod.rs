@@ -21,7 +21,7 @@ use self::jj::Jj;
 use self::moved::Place;
 pub use self::report::Report;
 use crate::check::Changes;
-use crate::checkpoint::{Checkpoint, Reason, Standing};
+use crate::checkpoint::{Checkpoint, Reason, Standing, Store};
 use crate::journal::timeline::Author;
 use crate::sys::signals;
 
@@ -66,6 +66,14 @@ impl Rollback {
     pub fn restore_git(&self, changes: &Changes) -> Result<Vec<String>> {
         let Repository::Git { checkouts, .. } = &self.repository else { return Ok(Vec::new()) };
         checkouts.first().map_or(Ok(Vec::new()), |top| finish(|| top.restore(changes.work_times())))
+    }
+
+    /// What has changed during the attempt, but is too large for checkpoints.
+    pub fn beyond_reach(&self, changes: &Changes) -> Result<Vec<PathBuf>> {
+        match (changes.timeline(), self.start.zip(changes.last_checkpoint())) {
+            (Some(timeline), Some((start, last))) => oversized(&timeline.store, start, last),
+            _ => Ok(Vec::new()),
+        }
     }
 
     /// Starts an attempt from the last checkpoint. Under jj it goes on in the change of an `earlier` one if it can.
@@ -139,6 +147,13 @@ impl Rollback {
         });
         Ok(work)
     }
+}
+
+/// The changed files and folders that checkpoints leave out for their size or number.
+pub fn oversized(store: &Store, from: Checkpoint, to: Checkpoint) -> Result<Vec<PathBuf>> {
+    let mut changes = store.left_out_changes(from, to)?;
+    changes.retain(|change| matches!(change.reason, Reason::TooLarge | Reason::Crowded | Reason::HugeFolder));
+    Ok(changes.into_iter().map(|change| change.path).collect())
 }
 
 /// Ctrl-C ends whichever command is running, but an ending must not be left half done.

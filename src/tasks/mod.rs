@@ -201,11 +201,10 @@ impl Run {
         for (task, need) in self.state.tasks.iter_mut().zip(held) {
             task.held_by = need.map(|index| index + 1);
         }
-        let mut notes =
-            self.close_worktrees().and_then(|lines| self.save().map(|()| lines)).unwrap_or_else(|error| {
-                self.screen.notice(&format!("{error:#}"));
-                Vec::new()
-            });
+        let mut notes = self.close_worktrees().and_then(|lines| self.save().map(|()| lines)).unwrap_or_else(|error| {
+            self.screen.notice(&format!("{error:#}"));
+            Vec::new()
+        });
         self.screen.close();
         say("");
         say(summary::closing(&self.state));

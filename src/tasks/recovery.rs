@@ -30,7 +30,8 @@ impl Run {
     /// Also charges the task with what a crash kept from being saved.
     pub(super) fn recall(&mut self, index: usize) -> Option<Worked> {
         let mark = self.state.tasks[index].mark?;
-        let reply = claude::replay(&self.log(index), mark.log_bytes, self.conversation_for(index).as_ref(), &MARKS).ok()?;
+        let reply =
+            claude::replay(&self.log(index), mark.log_bytes, self.conversation_for(index).as_ref(), &MARKS).ok()?;
         let task = &mut self.state.tasks[index];
         task.cost_usd = task.cost_usd.max(mark.cost_usd + reply.dollars);
         (reply.end == End::Finished && verdict::claim_in(&reply.text) == Claim::Done).then(|| Worked {

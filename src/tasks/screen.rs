@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::sys::clock::Stopwatch;
 use crate::engine::limits::Spent;
 use crate::runner::Live;
+use crate::sys::clock::Stopwatch;
 use crate::sys::terminal::{BOLD, DIM, LiveLine, PLAIN, Styled, note, say};
 use crate::text::one_line;
 use crate::text::units::{format_dollars, format_duration};

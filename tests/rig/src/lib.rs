@@ -10,9 +10,11 @@
 pub mod bench;
 pub mod github;
 pub mod hook;
+pub mod meter;
 pub mod model;
 pub mod sandbox;
 pub mod terminal;
+pub mod worker;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};

@@ -11,8 +11,8 @@ use tiny_http::{Header, Response, Server};
 pub enum Reply {
     /// Content blocks. Every reply uses 1,000 input and 100 output tokens.
     Content(Vec<Value>),
-    /// A reply with that many input tokens.
-    Sized(u64, Box<Self>),
+    /// A reply that reports another usage.
+    Using(Usage, Box<Self>),
     Error {
         status: u16,
         kind: String,
@@ -23,8 +23,21 @@ pub enum Reply {
 impl Reply {
     /// The same reply, as if the conversation had grown to `tokens`.
     pub fn using_tokens(self, tokens: u64) -> Self {
-        Self::Sized(tokens, self.into())
+        Self::Using(Usage { input: tokens, ..Usage::USUAL }, self.into())
     }
+}
+
+/// The tokens of one request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Usage {
+    pub input: u64,
+    pub cache_read: u64,
+    pub cache_written: u64,
+    pub output: u64,
+}
+
+impl Usage {
+    const USUAL: Self = Self { input: 1000, cache_read: 0, cache_written: 0, output: 100 };
 }
 
 fn unique(prefix: &str) -> String {
@@ -68,6 +81,19 @@ impl Request {
     /// The whole conversation, without the system prompt.
     pub fn conversation(&self) -> String {
         self.messages().iter().map(text_of).collect::<Vec<_>>().join("\n")
+    }
+
+    /// The tools that the model has called since it last ended a reply, oldest first.
+    pub fn calls_in_this_turn(&self) -> Vec<String> {
+        let mut calls = Vec::new();
+        for reply in self.messages().iter().filter(|message| message["role"] == "assistant") {
+            let mut blocks = reply["content"].as_array().into_iter().flatten();
+            match blocks.find(|block| block["type"] == "tool_use") {
+                Some(block) => calls.push(block["name"].as_str().unwrap().to_owned()),
+                None => calls.clear(),
+            }
+        }
+        calls
     }
 
     fn messages(&self) -> &[Value] {
@@ -141,7 +167,7 @@ fn serve(mut http: tiny_http::Request, requests: &Mutex<Vec<Request>>, answer: &
     let response = match parsed.map(Request).filter(|_| is_message) {
         Some(request) => {
             requests.lock().unwrap().push(request.clone());
-            render(&request, answer(&request), 1000)
+            render(&request, answer(&request), Usage::USUAL)
         }
         None => typed("application/json", json!({"input_tokens": 1}).to_string()),
     };
@@ -155,10 +181,10 @@ fn typed(content_type: &str, body: String) -> TextResponse {
     Response::from_string(body).with_header(Header::from_bytes("content-type", content_type).unwrap())
 }
 
-fn render(request: &Request, reply: Reply, input_tokens: u64) -> TextResponse {
+fn render(request: &Request, reply: Reply, usage: Usage) -> TextResponse {
     let blocks = match reply {
         Reply::Content(blocks) => blocks,
-        Reply::Sized(tokens, reply) => return render(request, *reply, tokens),
+        Reply::Using(usage, reply) => return render(request, *reply, usage),
         Reply::Error { status, kind, headers } => {
             let body = json!({"type": "error", "error": {"type": kind, "message": "scripted failure"}});
             let response = typed("application/json", body.to_string()).with_status_code(status);
@@ -167,7 +193,8 @@ fn render(request: &Request, reply: Reply, input_tokens: u64) -> TextResponse {
         }
     };
     let stop_reason = if blocks.iter().any(|block| block["type"] == "tool_use") { "tool_use" } else { "end_turn" };
-    let usage = json!({"input_tokens": input_tokens, "output_tokens": 100});
+    let usage = json!({"input_tokens": usage.input, "cache_read_input_tokens": usage.cache_read,
+                       "cache_creation_input_tokens": usage.cache_written, "output_tokens": usage.output});
     let message = |content: &[Value], stop_reason: Option<&str>| {
         json!({"id": unique("msg"), "type": "message", "role": "assistant", "model": request.0["model"],
                "content": content, "stop_reason": stop_reason, "usage": usage})

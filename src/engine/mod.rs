@@ -5,6 +5,7 @@ pub mod background;
 pub mod checks;
 pub mod claim;
 pub mod evidence;
+pub mod fresh_context;
 pub mod goal;
 pub mod limits;
 pub mod outcome;

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail};
 use serde::de::{Deserializer, Visitor};
 use serde::{Deserialize, Serialize};
 
+use crate::session::worker;
 use crate::text::digest::Digest;
 
 const MAX_EVENT_MEGABYTES: usize = 64;
@@ -23,6 +24,8 @@ pub enum Name {
     Interrupt,
     SessionStart,
     SessionEnd,
+    SubagentStart,
+    SubagentStop,
     #[serde(other)]
     Other,
 }
@@ -38,6 +41,7 @@ pub struct Event {
     pub transcript_path: Option<PathBuf>,
     /// Set when a subagent caused the event.
     pub agent_id: Option<String>,
+    agent_type: Text,
     pub stop_hook_active: Option<bool>,
     pub last_assistant_message: Text,
     background_tasks: Option<Vec<BackgroundTask>>,
@@ -82,6 +86,10 @@ impl Event {
 
     pub fn name(&self) -> Name {
         self.name.unwrap_or(Name::Other)
+    }
+
+    pub fn is_from_the_worker(&self) -> bool {
+        &*self.agent_type == worker::AGENT
     }
 
     /// Without an id, the two events of one slash command still share its text.

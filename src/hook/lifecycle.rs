@@ -19,7 +19,7 @@ pub fn started(session: &Session, event: &Event, reply: &mut Reply) -> Result<()
     }
     LockedLoops::with(session, Reach::Nearby, |locked| {
         if let Some((_, session_loop)) = locked.own_loops().find(|(status, _)| status.is_active()) {
-            reply.tell_model(feedback::reminder(session_loop));
+            reply.tell_model(feedback::reminder(session_loop).finish());
         }
         Ok(())
     })

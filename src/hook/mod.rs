@@ -16,6 +16,7 @@ mod selected;
 mod session;
 mod slash;
 mod stop;
+mod subagent;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -65,8 +66,10 @@ fn handle(event: &Event, can_wake: bool, reply: &mut Reply) -> Result<()> {
         Name::PostToolUse => return post_tool_use::handle(event, reply),
         Name::PostToolBatch => budget::handle,
         Name::Notification => notification::handle,
+        Name::SubagentStart if event.is_from_the_worker() => subagent::started,
+        Name::SubagentStop if event.is_from_the_worker() => subagent::stopped,
         _ if event.agent_id.is_some() => return Ok(()),
-        Name::Other => return Ok(()),
+        Name::SubagentStart | Name::SubagentStop | Name::Other => return Ok(()),
         Name::Stop => stop::handle,
         Name::UserPromptSubmit => prompt::handle,
         Name::StopFailure if can_wake => api_failure::pause_and_wake,

@@ -74,7 +74,7 @@ fn begin_turn(
             session_loop.save(format::Event::Resumed, now)?;
             session_loop.refresh_views();
             reply.tell_user(describe(&session_loop.record));
-            reply.tell_model(reminder(session_loop));
+            reply.tell_model(reminder(session_loop).finish());
         }
         LoopStatus::Paused(_) if accident.is_some() && prompt != Prompt::Wake => {
             // The user has turned to something else, so a later "continue" is not meant for the loop.
@@ -93,7 +93,7 @@ fn begin_turn(
             if session_loop.record.state.plan.is_some() {
                 session.set_going(session_loop);
                 pick_up(session_loop, format::Event::Resumed, now)?;
-                reply.tell_model(reminder(session_loop));
+                reply.tell_model(reminder(session_loop).finish());
             }
         }
         LoopStatus::Parked => {

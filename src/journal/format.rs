@@ -10,6 +10,7 @@ use super::transcript_cursor::{Cursor, Meter};
 use crate::engine::checks::CheckMark;
 use crate::engine::checks::Checks;
 use crate::engine::evidence::Evidence;
+use crate::engine::fresh_context::FreshContext;
 use crate::engine::goal::Goal;
 use crate::engine::limits::{Limits, Spent};
 use crate::engine::outcome::Ending;
@@ -25,6 +26,14 @@ pub struct Request {
     pub kind: Kind,
     pub task: String,
     pub limits: Limits,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fresh_context: FreshContext,
+}
+
+impl Request {
+    pub fn new(name: &str, kind: Kind, task: String, limits: Limits) -> Self {
+        Self { name: name.into(), kind, task, limits, fresh_context: FreshContext::default() }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, VecDeque};
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
+use crate::engine::fresh_context::ContextSize;
 use crate::engine::tokens::Tokens;
 
 /// How far the transcript has been read.
@@ -70,6 +71,7 @@ fn is_of_type(line: &[u8], wanted: &str) -> bool {
 
 /// How far the tokens of the transcript and of each subagent's have been counted, by file name.
 pub type Meter = BTreeMap<String, Tally>;
+pub const MAIN_TRANSCRIPT: &str = "main";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tally {
@@ -77,6 +79,8 @@ pub struct Tally {
     /// The last message and its tokens. Each of a message's blocks has a line, and each line repeats the usage.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     last: Option<(String, u64)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub context: Option<ContextSize>,
 }
 
 #[derive(Deserialize)]
@@ -105,7 +109,7 @@ struct Usage {
 
 impl Tally {
     pub fn starting_at(offset: u64) -> Self {
-        Self { offset, last: None }
+        Self { offset, ..Self::default() }
     }
 
     /// The tokens in this line that have not been counted yet.
@@ -120,6 +124,10 @@ impl Tally {
             cached_input: cache_read.unwrap_or(0),
             output: output.unwrap_or(0),
         };
+        // Claude Code writes an API error as a message that used nothing.
+        if let input @ 1.. = tokens.fresh_input.saturating_add(tokens.cached_input) {
+            self.context = Some(ContextSize::after(self.context, input));
+        }
         let counted = self.last.take().filter(|(id, _)| *id == message.id).map_or(0, |(_, tokens)| tokens);
         self.last = Some((message.id, tokens.total().max(counted)));
         if counted == 0 {

@@ -115,7 +115,7 @@ fn run_loop(settings: &Settings, forwarded: Forwarded, folder: &Path) -> Result<
     let verifier = Verifier::start(settings.spec.clone(), folder)?;
 
     let name = settings.worktree.as_ref().map_or_else(|| "run".into(), |worktree| format!("run-{}", worktree.name));
-    let request = Request { name, kind: Kind::Run, task: settings.goal.clone(), limits: settings.limits };
+    let request = Request::new(&name, Kind::Run, settings.goal.clone(), settings.limits);
     let timeouts = Timeouts { total: settings.call_timeout, ..Timeouts::default() };
     let marks = Marks::Summary { is_in: commit_message::has_summary, signal: settings.completion.signal.clone() };
     let agent = Agent { model: None, forwarded, timeouts, marks, notify: settings.notify.clone() };

@@ -6,6 +6,7 @@ use super::plan::text::instruction::{Passage, passages};
 use super::plan::text::reflection;
 use super::session_loop::Loop;
 use super::state_file::{Body, Entry};
+use super::worker::hands_over;
 use crate::check::{Changes, Verifier};
 use crate::engine::claim::without_promise;
 use crate::engine::evidence::Evidence;
@@ -18,18 +19,25 @@ use crate::text::{abridged, head, one_line, units};
 /// Claude Code moves context of over 10,000 UTF-16 units into a file, and shows the model only its start.
 const MAX_UNITS: usize = 8_000;
 const ENTRY_UNITS: usize = 1_600;
+const WHOLE_ENTRIES: usize = 2;
 const SHORT_ENTRY_UNITS: usize = 110;
+/// How many entries before the whole ones a worker is told of, and at what length.
+const EARLIER_ENTRIES: usize = 8;
+const EARLIER_ENTRY_UNITS: usize = 300;
 
 const STANDING_BY: &str =
     "shipkit standby is on. Say in one line that you are standing by, and end your reply. Messages will follow.";
 pub const LAST_CHANCE: &str = "Nothing has changed lately; one more such iteration ends the loop. Try another way.";
 
 /// Text in parts. Some are cut, evenly and as little as possible, to make the whole fit.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Feedback {
     parts: Vec<Part>,
+    /// What Claude must know even if a worker does the iteration.
+    gist: Vec<String>,
 }
 
+#[derive(Clone)]
 struct Part {
     text: String,
     /// Where all of it can be read. A part without one is never cut.
@@ -39,7 +47,7 @@ struct Part {
 impl Feedback {
     /// Starts with the loop's name and iteration.
     pub fn on(active: &Loop) -> Self {
-        Self::default().line(format!(
+        Self::default().key_line(format!(
             "shipkit loop \"{}\", iteration {}.",
             active.record.request.name,
             progress(&active.record)
@@ -51,13 +59,39 @@ impl Feedback {
         self
     }
 
+    pub fn key_line(mut self, text: impl Into<String>) -> Self {
+        let text = text.into();
+        self.gist.push(text.clone());
+        self.line(text)
+    }
+
+    pub fn only_the_gist(self) -> Self {
+        self.gist.into_iter().fold(Self::default(), Self::line)
+    }
+
+    /// Adds what a model would know that had been there from the start.
+    pub fn for_a_newcomer(mut self, active: &Loop) -> Self {
+        let body = active.document().map(|document| document.body(&active.record.request.task));
+        let entries = body.iter().flat_map(Body::entries).skip(WHOLE_ENTRIES).take(EARLIER_ENTRIES);
+        let earlier: Vec<_> = entries.map(|entry| one_line(&without_promise(&entry.text()), EARLIER_ENTRY_UNITS)).collect();
+        if !earlier.is_empty() {
+            let source = shown(&active.path(), active.record.root());
+            self = self.line("Tried earlier, newest first:").quote(&earlier.join("\n"), MAX_UNITS, &source);
+        }
+        let trend = active.record.state.trend.line().map(|counts| format!("Tests {counts}"));
+        self.line(trend.unwrap_or_default()).rules(active)
+    }
+
     fn quote(mut self, text: &str, limit: usize, source: &str) -> Self {
         self.parts.push(Part { text: abridged(text, limit, &gap(source)).into(), source: Some(source.into()) });
         self
     }
 
     /// What is still wrong.
-    fn evidence(self, evidence: &Evidence) -> Self {
+    fn evidence(mut self, evidence: &Evidence) -> Self {
+        if evidence.mark().is_some() {
+            self.gist.push(format!("At present {}.", evidence.summary()));
+        }
         match evidence.fault() {
             Some(fault) => self.quote(&fault.into_problem().explanation, MAX_UNITS, "the full log"),
             None if evidence.mark().is_some() => self.line("The check passes."),
@@ -77,7 +111,8 @@ impl Feedback {
         let record = &active.record;
         let open = |goal| Verifier::open(goal, record.root(), Changes::default(), record.folder()).ok();
         let instructions = record.request.kind.goal().and_then(open).map(|verifier| verifier.instructions());
-        self.line(one_line(&instructions.unwrap_or_default(), 2_000))
+        let rules = one_line(&instructions.unwrap_or_default(), 2_000);
+        if self.parts.iter().any(|part| part.text == rules) { self } else { self.line(rules) }
     }
 
     /// For a plan loop, how the last iteration went and what to do in this one.
@@ -98,7 +133,7 @@ impl Feedback {
     }
 
     pub fn messages<'a>(self, texts: impl IntoIterator<Item = &'a str>) -> Self {
-        texts.into_iter().fold(self, |feedback, text| feedback.line(format!("Message from the user:\n{text}")))
+        texts.into_iter().fold(self, |feedback, text| feedback.key_line(format!("Message from the user:\n{text}")))
     }
 
     /// The task, what the user has said since, and the newest two progress entries, from the state file.
@@ -109,9 +144,9 @@ impl Feedback {
     }
 
     /// What is still wrong, and then the task. Beside a failure each note gets one line, since all of this is also shown
-    /// on the screen, and the model still has what it wrote.
+    /// on the screen, and the model still has what it wrote. A worker has not, so it gets them whole.
     pub fn evidence_and_task(self, evidence: &Evidence, active: &Loop) -> Self {
-        if evidence.fault().is_none() {
+        if evidence.fault().is_none() || hands_over(&active.record) {
             return self.evidence(evidence).task_and_notes(active);
         }
         self.evidence(evidence).task(active).notes(active, |feedback, entry, _| {
@@ -138,13 +173,13 @@ impl Feedback {
     fn notes(mut self, active: &Loop, add: impl Fn(Self, &Entry, &str) -> Self) -> Self {
         let source = shown(&active.path(), active.record.root());
         let body = active.document().map(|document| document.body(&active.record.request.task));
-        let entries: Vec<_> = body.iter().flat_map(|body| body.entries().take(3)).collect();
+        let entries: Vec<_> = body.iter().flat_map(|body| body.entries().take(WHOLE_ENTRIES + 1)).collect();
         self = match entries.len() {
             0 => self,
             1 | 2 => self.line("Progress:"),
             _ => self.line(format!("Progress (more in {source}):")),
         };
-        entries.iter().take(2).rev().fold(self, |feedback, entry| add(feedback, entry, &source))
+        entries.iter().take(WHOLE_ENTRIES).rev().fold(self, |feedback, entry| add(feedback, entry, &source))
     }
 
     pub fn how_to_finish(mut self, active: &Loop) -> Self {
@@ -217,9 +252,9 @@ fn gap(source: &str) -> String {
 }
 
 /// What the model is told when a loop starts.
-pub fn opening(active: &Loop, baseline: &Evidence) -> String {
+pub fn opening(active: &Loop, baseline: &Evidence) -> Feedback {
     let feedback = match &active.record.request.kind {
-        Kind::Standby => return STANDING_BY.into(),
+        Kind::Standby => return Feedback::default().line(STANDING_BY),
         Kind::Skill(_) => Feedback::on(active)
             .line("The --loop flags are shipkit's, not the skill's: do one pass as if they were absent."),
         _ => Feedback::briefing(active),
@@ -231,20 +266,21 @@ pub fn opening(active: &Loop, baseline: &Evidence) -> String {
             "End each reply with a short note of what you did and what remains; it is fed back in the next iteration.",
         )
         .how_to_finish(active)
-        .finish()
 }
 
 /// Brings the task back after compaction or a pause.
-pub fn reminder(active: &Loop) -> String {
+pub fn reminder(active: &Loop) -> Feedback {
     let messages = active.record.unanswered_messages().unwrap_or_default();
     let unanswered = messages.iter().map(String::as_str);
     match active.record.state.pending_ending().zip(PlanLoop::of(&active.record)) {
-        Some((ending, plan)) => reflection(ending, plan.files().tree, active.record.updated_at.date_naive()),
-        None if active.record.request.kind != Kind::Standby => {
-            Feedback::briefing(active).messages(unanswered).rules(active).how_to_finish(active).finish()
+        Some((ending, plan)) => {
+            Feedback::default().line(reflection(ending, plan.files().tree, active.record.updated_at.date_naive()))
         }
-        None if messages.is_empty() => STANDING_BY.into(),
-        None => Feedback::on(active).messages(unanswered).how_to_finish(active).finish(),
+        None if active.record.request.kind != Kind::Standby => {
+            Feedback::briefing(active).messages(unanswered).rules(active).how_to_finish(active)
+        }
+        None if messages.is_empty() => Feedback::default().line(STANDING_BY),
+        None => Feedback::on(active).messages(unanswered).how_to_finish(active),
     }
 }
 

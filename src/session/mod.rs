@@ -15,3 +15,4 @@ pub mod state_file;
 pub mod state_files;
 pub mod tool_calls;
 pub mod transcript;
+pub mod worker;

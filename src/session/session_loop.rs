@@ -52,8 +52,7 @@ impl Loop {
         let limits = Limits { iterations: Some(header.max_iterations), ..Limits::default() };
         let task =
             file.content.as_ref().map(|document| abridged(&document.body("").task(), ADOPTED_TASK_UNITS, " … ").into());
-        let request =
-            Request { name: file.name.loop_name().into(), kind: Kind::File, task: task.unwrap_or_default(), limits };
+        let request = Request::new(file.name.loop_name(), Kind::File, task.unwrap_or_default(), limits);
         let mut state = LoopState { binding, ..LoopState::running(limits, pid) };
         state.spent.iterations = header.iteration;
         let mut adopted = Self::new(Record::new(project, LoopId::fresh_for_adoption(now), request, state, now), None);

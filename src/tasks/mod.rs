@@ -124,8 +124,7 @@ pub fn run(path: &Path, started_in: &Path, settings: Settings) -> Result<ExitCod
     let (mut rollback, notice) = Rollback::set_up(settings.vcs, folder, &own_paths(&store))?;
     save_first(&state)?;
     store.save_protected(&verifier.protected)?;
-    let request =
-        Request { name: "tasks".into(), kind: Kind::Tasks, task: state.task_file.clone(), limits: settings.limits };
+    let request = Request::new("tasks", Kind::Tasks, state.task_file.clone(), settings.limits);
     let mut runner = Runner::start(&lock, folder, request, settings.agent, verifier, not_work)?;
     runner.calls_at_once = settings.jobs;
     let screen = Screen::open(state.tasks.len());

@@ -7,6 +7,7 @@ mod control;
 mod endings;
 mod faults;
 mod files;
+mod fresh_context;
 mod outages;
 mod ownership;
 mod proving;

@@ -37,7 +37,7 @@ pub struct NewLoop {
 impl NewLoop {
     fn new(name: &str, kind: Kind, task: String, limits: Limits, family: Family) -> Self {
         Self {
-            request: Request { name: name.into(), kind, task, limits },
+            request: Request::new(name, kind, task, limits),
             family,
             spec: Spec::default(),
             remarks: Vec::new(),
@@ -55,6 +55,7 @@ pub fn for_skill(command: &str, name: &str, asked: SkillLoop) -> NewLoop {
     let task = format!("Run /{command} {}", asked.rest).trim_end().into();
     let limits = Limits { iterations: Some(asked.iterations), ..Limits::default() };
     let mut new_loop = NewLoop { spec, ..NewLoop::new(name, Kind::Skill(goal), task, limits, Family::Loop) };
+    new_loop.request.fresh_context = asked.fresh_context;
     if stall_limit == 0 && asked.rest.split_whitespace().any(|word| word == "--check") {
         new_loop.remarks.push("`--check` goes to the skill; shipkit's own is `--loop-check`.".into());
     }

@@ -25,7 +25,7 @@ use crate::session::scan::{Found, LoopStatus};
 use crate::session::session_loop::{self, Loop};
 use crate::session::slash::{Options, Starter};
 use crate::session::state_files::StateFile;
-use crate::session::{feedback, notices};
+use crate::session::{feedback, notices, worker};
 use crate::sys::signals;
 use crate::text::abridged;
 
@@ -44,6 +44,7 @@ pub fn own_command(
         Starter::Relentless(job) => request::for_relentless(job, name, options, &session.place)?,
         Starter::Standby => request::for_standby(options)?,
     };
+    new_loop.request.fresh_context = options.fresh_context.unwrap_or_default();
     let stranded = options.stranded.as_ref();
     new_loop.remarks.extend(
         stranded
@@ -103,7 +104,7 @@ fn start_in(session: &Session, id: LoopId, folder: &Path, new_loop: NewLoop, rep
             format!("{} started. {} {}", request.name, notices::terms(request, &state.limits), remarks.join(" "))
                 .trim_end(),
         );
-        reply.tell_model(feedback::opening(&session_loop, &baseline));
+        reply.tell_model(worker::begin_iteration(&session_loop, feedback::opening(&session_loop, &baseline))?);
         locked.loops.push(Found::Recorded(session_loop.into()));
         note_new_loop(locked);
         Ok(())
@@ -205,7 +206,7 @@ fn resume(session: &Session, starter: Starter, command: &str, options: &Options,
             notices::progress(&session_loop.record),
             notices::terms(request, &state.limits)
         ));
-        reply.tell_model(feedback::reminder(session_loop));
+        reply.tell_model(worker::begin_iteration(session_loop, feedback::reminder(session_loop))?);
         note_new_loop(locked);
         Ok(())
     })
@@ -223,6 +224,7 @@ fn ensure_same_loop(record: &Record, options: &Options) -> Result<()> {
     let is_same = (options.task.is_empty() || options.task == request.task)
         && (options.checks.is_empty() || checks.is_some_and(|checks| checks.commands == options.checks))
         && options.check_timeout.is_none_or(|timeout| checks.is_some_and(|checks| checks.timeout == timeout))
+        && options.fresh_context.is_none_or(|choice| choice == request.fresh_context)
         && options.promise.as_deref().is_none_or(|promise| goal.finish.promise() == Some(promise))
         && options.stall.is_none_or(|stall_limit| stall_limit == goal.stall_limit)
         && options.protect.iter().all(|pattern| goal.patterns.contains(pattern))
@@ -238,12 +240,7 @@ fn ensure_same_loop(record: &Record, options: &Options) -> Result<()> {
 
 /// A refused command counts as a failed loop, so that a CI job cannot pass on an older result.
 pub fn record_refusal(session: &Session, name: &str, typed: &str, cause: &str) -> Result<()> {
-    let request = Request {
-        name: name.into(),
-        kind: Kind::Refused,
-        task: abridged(typed, 4_000, " … ").into(),
-        limits: Limits::default(),
-    };
+    let request = Request::new(name, Kind::Refused, abridged(typed, 4_000, " … ").into(), Limits::default());
     let mut state = LoopState::running(request.limits, session.pid);
     state.binding.owner.session = Some(session.id.clone());
     state.phase = Phase::Ended(Outcome::Failed.because(format!("the command was refused: {cause}")));

@@ -16,12 +16,12 @@ use crate::hook::locked_loops::pause;
 use crate::hook::session::Session;
 use crate::journal::format::{Event, Iteration, Kind, Phase};
 use crate::journal::inbox::{Inbox, Message};
-use crate::session::block_cap;
 use crate::session::control::MAX_MESSAGE_UNITS;
 use crate::session::feedback::{Feedback, LAST_CHANCE};
 use crate::session::pointer::Verified;
 use crate::session::session_loop::Loop;
 use crate::session::state_file::Document;
+use crate::session::{block_cap, worker};
 use crate::text::{abridged, printable, units};
 
 const NOTE_UNITS: usize = 1_200;
@@ -165,8 +165,8 @@ impl LoopStop<'_, '_, '_> {
         self.delta.activity.queued.iter().try_for_each(|typed| active.hear(typed, now))?;
         let background = if let Awaited::Over(news) = &self.stop.background { news.as_str() } else { "" };
         let feedback =
-            Feedback::on(active).line(background).messages(messages.iter().map(|message| message.text.as_str()));
-        self.stop.reply.tell_model(say(feedback, active).finish());
+            Feedback::on(active).key_line(background).messages(messages.iter().map(|message| message.text.as_str()));
+        self.stop.reply.tell_model(worker::begin_iteration(active, say(feedback, active))?);
         self.stop.reply.deliver(messages);
         queued::answer_questions(self.selected.locked, self.delta, self.stop.reply);
         Ok(Next::Done)

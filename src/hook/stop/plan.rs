@@ -83,7 +83,7 @@ impl LoopStop<'_, '_, '_> {
             None => Ok(Next::Done),
             Some(_) if next == machine::Next::Reflect && !self.would_be_overruled() => {
                 self.stop.reply.show_user("🔮 Starting reflection...".into());
-                self.stop.reply.tell_model(reminder(self.selected.adopt()));
+                self.stop.reply.tell_model(reminder(self.selected.adopt()).finish());
                 Ok(Next::Done)
             }
             Some(ending) => self.end(ending, Event::Updated),

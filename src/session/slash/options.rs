@@ -6,6 +6,7 @@ use super::own::{Flag, Takes, separate};
 use super::words::Value;
 use super::{command, needs_value, promise, within_limit};
 use crate::check::detect::Job;
+use crate::engine::fresh_context::FreshContext;
 use crate::engine::limits::Limits;
 use crate::text::safe_name;
 use crate::text::units::{parse_duration, parse_iterations, parse_tokens};
@@ -33,7 +34,7 @@ const FOREIGN_FLAGS: [(&str, &str); 5] = [
     ("--max-runs", "--max-iterations N"),
     ("--max-cost", "--max-tokens N"),
 ];
-const LOOP_FLAGS: [(&str, Takes); 9] = [
+const LOOP_FLAGS: [(&str, Takes); 10] = [
     ("--check", Takes::Value),
     ("--check-timeout", Takes::Value),
     ("--completion-promise", Takes::Value),
@@ -41,6 +42,7 @@ const LOOP_FLAGS: [(&str, Takes); 9] = [
     ("--protect", Takes::Value),
     ("--no-protect", Takes::Nothing),
     ("--no-baseline", Takes::Nothing),
+    ("--fresh-context", Takes::Value),
     ("--name", Takes::Value),
     ("--continue", Takes::Nothing),
 ];
@@ -67,6 +69,7 @@ pub struct Options {
     pub promise: Option<String>,
     pub stall: Option<u32>,
     pub protect: Vec<String>,
+    pub fresh_context: Option<FreshContext>,
     pub name: Option<String>,
     pub plan: Option<String>,
     pub qa_severity: Option<String>,
@@ -128,6 +131,7 @@ impl Options {
                 self.stall =
                     Some(text()?.parse().map_err(|_| named("give a number of iterations, or 0 for never".into()))?);
             }
+            "--fresh-context" => self.fresh_context = Some(FreshContext::parse(text()?).map_err(named)?),
             "--protect" => self.protect.push(text()?.into()),
             "--plan" => self.plan = Some(text()?.into()),
             "--qa-severity" => self.qa_severity = Some(text()?.into()),

@@ -1,18 +1,20 @@
-//! `--loop`, `--loop-check` and `--loop-promise` on someone else's skill, wherever they stand outside quotes.
+//! `--loop` and the flags that go with it on someone else's skill, wherever they stand outside quotes.
 
 use super::words::{Value, Word, split};
 use super::{command, mistyped, needs_value, promise, refuse_operator, within_limit};
+use crate::engine::fresh_context::FreshContext;
 use crate::text::{near_miss, one_line};
 
 const DEFAULT_ITERATIONS: u32 = 3;
 const MOST_ITERATIONS: u32 = 10;
-const COMPANIONS: [&str; 2] = ["--loop-check", "--loop-promise"];
+const COMPANIONS: [&str; 3] = ["--loop-check", "--loop-promise", "--loop-fresh-context"];
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct SkillLoop {
     pub iterations: u32,
     pub checks: Vec<String>,
     pub promise: Option<String>,
+    pub fresh_context: FreshContext,
     /// The skill's own arguments.
     pub rest: String,
 }
@@ -27,6 +29,7 @@ impl SkillLoop {
         let words = split(text);
         let (mut iterations, mut checks, mut given_promise, mut typo) = (None, Vec::new(), None, None);
         let (mut rest, mut copied, mut index) = (String::new(), 0, 0);
+        let mut fresh_context = None;
         while let Some(word) = words.get(index) {
             index += 1;
             let Some((name, attached)) = word.as_flag() else { continue };
@@ -47,6 +50,10 @@ impl SkillLoop {
                 "--loop-check" => {
                     checks.push(refuse_operator(words.get(index)).and_then(|()| command(name, value.as_ref()))?);
                 }
+                "--loop-fresh-context" => {
+                    let choice = FreshContext::parse(&value.ok_or_else(|| needs_value(name))?.text);
+                    fresh_context = Some(choice.map_err(|cause| format!("`{name}`: {cause}"))?);
+                }
                 _ if value.as_ref().is_some_and(|value| !value.quoted)
                     && words.get(index).is_some_and(|next| next.text.chars().all(char::is_uppercase)) =>
                 {
@@ -60,9 +67,14 @@ impl SkillLoop {
         rest.push_str(&text[copied..]);
         match (iterations, typo) {
             (Some(_), Some(typo)) => Err(typo),
-            (Some(iterations), None) => {
-                Ok(Some(Self { iterations, checks, promise: given_promise, rest: rest.trim().into() }))
-            }
+            (Some(iterations), None) => Ok(Some(Self {
+                iterations,
+                checks,
+                promise: given_promise,
+                fresh_context: fresh_context.unwrap_or_default(),
+                rest: rest.trim().into(),
+            })),
+            (None, _) if fresh_context.is_some() => Err("`--loop-fresh-context` needs `--loop N` beside it".into()),
             (None, _) if checks.is_empty() && given_promise.is_none() => Ok(None),
             (None, _) => Err("`--loop-check` and `--loop-promise` need `--loop N` beside them".into()),
         }

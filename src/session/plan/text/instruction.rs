@@ -97,7 +97,7 @@ fn planning(plan: &str, manifest: &str, options: &Options, iterations_left: Opti
 fn work(step: &StepName, approach: Approach, plan: &str, brief: Option<&Brief>) -> String {
     let marking = brief.map_or(Marking::Tick, |brief| brief.marking);
     let opening = match approach {
-        Approach::Build => format!("Do step {step}\nIf it is large, you may give it to {}.", agent("builder", "")),
+        Approach::Build => format!("Do step {step}"),
         Approach::Retry => format!("Retry step {step}\nFind out why it failed before you change anything."),
         Approach::Fixer => {
             format!("Step {step} failed twice. Give its error to {}, then finish the step.", agent("fixer", ""))

@@ -1,0 +1,102 @@
+//! Gives an iteration to the `shipkit:worker` agent, whose context starts empty.
+//!
+//! The worker's brief and its report wait in the loop's record, so that neither passes through the session's history.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use fs_err as fs;
+
+use super::feedback::Feedback;
+use super::plan::text::activity;
+use super::session_loop::Loop;
+use crate::journal::format::Kind;
+use crate::journal::record::Record;
+use crate::journal::transcript_cursor::MAIN_TRANSCRIPT;
+use crate::plan::machine::{Approach, Turn};
+use crate::sys::files::{self, Survive};
+use crate::text::abridged;
+
+pub const AGENT: &str = "shipkit:worker";
+const REPORT_UNITS: usize = 8_000;
+
+/// The iteration that is under way, as far as it is a worker's.
+pub struct Handover {
+    brief: PathBuf,
+    report: PathBuf,
+}
+
+impl Handover {
+    pub fn of(record: &Record) -> Self {
+        Self { brief: record.folder().join("worker-brief"), report: record.folder().join("worker-report") }
+    }
+
+    pub fn brief(&self) -> Option<String> {
+        fs::read_to_string(&self.brief).ok()
+    }
+
+    /// Claude may call more than one worker.
+    pub fn add_report(&self, report: &str) -> Result<()> {
+        let all = self.after_reports(report.trim());
+        files::replace(&self.report, abridged(&all, REPORT_UNITS, "\n[…]\n").as_bytes(), Survive::Crash)
+    }
+
+    /// What the workers reported, and then `message`. Only its last line can end the loop, so Claude has the last word.
+    pub fn after_reports(&self, message: &str) -> String {
+        match fs::read_to_string(&self.report) {
+            Ok(reports) => format!("{reports}\n\n{message}"),
+            Err(_) => message.into(),
+        }
+    }
+
+    /// Forgets the last iteration, and says whether Claude was asked to hand it over and did not.
+    fn clear(&self) -> bool {
+        let was_asked = fs::remove_file(&self.brief).is_ok();
+        let has_reported = fs::remove_file(&self.report).is_ok();
+        was_asked && !has_reported
+    }
+}
+
+/// What Claude is told as an iteration begins: `feedback` itself, or to give the iteration to a worker.
+pub fn begin_iteration(active: &Loop, feedback: Feedback) -> Result<String> {
+    let handover = Handover::of(&active.record);
+    let was_ignored = handover.clear();
+    if !hands_over(&active.record) {
+        return Ok(feedback.finish());
+    }
+    files::replace(&handover.brief, feedback.clone().for_a_newcomer(active).finish().as_bytes(), Survive::Crash)?;
+    let needs = match active.record.request.kind {
+        Kind::Skill(_) => "the skill's instructions, and whatever else",
+        _ => "only what",
+    };
+    let request = format!(
+        "Give this iteration to the {AGENT} agent (run_in_background: false). shipkit briefs it on the task and the \
+         work so far, so pass on {needs} it needs from this conversation. Once it has reported, end your reply in one \
+         line, repeating its <promise> or <blocked> line if it gave one and you agree."
+    );
+    if was_ignored {
+        return Ok(feedback.line(request).finish());
+    }
+    let state = &active.record.state;
+    let step = state.plan.as_ref().map(|progress| activity(&progress.turn));
+    Ok(feedback.only_the_gist().line(step.unwrap_or_default()).line(request).finish())
+}
+
+pub(super) fn hands_over(Record { request, state, .. }: &Record) -> bool {
+    let is_work = match &request.kind {
+        Kind::Skill(_) | Kind::Loop(_) | Kind::Relentless(_) => true,
+        // Other turns call an agent of their own, or only touch the plan.
+        Kind::Plan(..) => state.plan.as_ref().is_some_and(|progress| {
+            let is_building = matches!(
+                progress.turn,
+                Turn::Work { approach: Approach::Build | Approach::Retry, .. } | Turn::Amend { .. }
+            );
+            is_building && progress.ending.is_none()
+        }),
+        // A hand-written state file may run without the plugin, and a standby is a conversation.
+        Kind::File | Kind::Standby | Kind::Refused | Kind::Tasks | Kind::Run => false,
+    };
+    let meter = state.binding.transcript.meter.as_ref();
+    let size = meter.and_then(|meter| meter.get(MAIN_TRANSCRIPT)?.context);
+    is_work && request.fresh_context.hands_over(state.spent.iterations, size)
+}

@@ -39,7 +39,7 @@ struct Prefix {
 
 impl Meter {
     /// Prices each request that `answer` gets, and reports that usage to the CLI.
-    pub fn around(&self, answer: impl Fn(&Request) -> Reply) -> impl Fn(&Request) -> Reply {
+    pub fn around<F: Fn(&Request) -> Reply>(&self, answer: F) -> impl Fn(&Request) -> Reply + use<F> {
         let meter = self.clone();
         move |request| match answer(request) {
             Reply::Content(blocks) => {

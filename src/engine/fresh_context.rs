@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// Before this, a session's history is cheap and useful.
 const FIRST_FRESH_ITERATION: u32 = 4;
-const TOKENS_ADDED_TO_A_SESSION: u64 = 50_000;
+const TOKENS_ADDED_TO_A_SESSION: u64 = 45_000;
 const TOKENS_IN_A_CONVERSATION: u64 = 100_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::EnumString, strum::Display)]
@@ -66,7 +66,7 @@ mod tests {
         let cases: [(u32, &[u64], bool); 6] = [
             (4, &[20_000, 70_000], true),
             (3, &[20_000, 300_000], false),
-            (9, &[20_000, 69_000], false),
+            (9, &[20_000, 64_000], false),
             (9, &[200_000, 210_000], false),
             (9, &[200_000, 300_000, 30_000], false),
             (9, &[], false),

@@ -30,7 +30,7 @@ fn report(session: &Session, text: &str) {
 fn only_a_long_loop_with_a_long_history_hands_over() {
     let cases = [
         ("", 30_000, Some(4)),
-        ("", 15_000, Some(6)),
+        ("", 12_000, Some(6)),
         ("", 1_000, None),
         ("--fresh-context never", 30_000, None),
         ("--fresh-context always", 0, Some(1)),

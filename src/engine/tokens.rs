@@ -15,6 +15,29 @@ pub struct Tokens {
     pub output: u64,
 }
 
+/// The `usage` of a message, as the API gives it. Any count may be missing or `null`.
+#[derive(Default, Deserialize)]
+pub struct ApiUsage {
+    #[serde(rename = "input_tokens")]
+    input: Option<u64>,
+    #[serde(rename = "cache_creation_input_tokens")]
+    cache_written: Option<u64>,
+    #[serde(rename = "cache_read_input_tokens")]
+    cache_read: Option<u64>,
+    #[serde(rename = "output_tokens")]
+    output: Option<u64>,
+}
+
+impl ApiUsage {
+    pub fn tokens(&self) -> Tokens {
+        Tokens {
+            fresh_input: self.input.unwrap_or(0).saturating_add(self.cache_written.unwrap_or(0)),
+            cached_input: self.cache_read.unwrap_or(0),
+            output: self.output.unwrap_or(0),
+        }
+    }
+}
+
 impl Tokens {
     pub fn total(&self) -> u64 {
         self.fresh_input.saturating_add(self.cached_input).saturating_add(self.output)

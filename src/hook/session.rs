@@ -10,6 +10,7 @@ use crate::check::{Changes, Scope};
 use crate::journal::format::Owner;
 use crate::journal::format::{Kind, LoopState, Phase};
 use crate::journal::home::Project;
+use crate::journal::meter::Meter;
 use crate::journal::record::Record;
 use crate::journal::transcript_cursor::Cursor;
 use crate::session::pointer::Pointer;
@@ -102,11 +103,16 @@ impl Session {
         state.pid = self.pid;
         state.needs_input = None;
         let binding = &mut state.binding;
+        let mut meter = self.transcript.start_meter();
+        if binding.owner.session.as_ref() == Some(&self.id) {
+            // A pause leaves the loop's history in the conversation.
+            meter.set_context(binding.transcript.meter.as_ref().and_then(Meter::context));
+        }
         binding.owner = Owner { session: Some(self.id.clone()), ..Owner::default() };
         binding.counts.parked_stops = 0;
         binding.transcript.dialog = None;
         binding.transcript.cursor = Some(Cursor { offset: self.transcript.length(), streak: 0 });
-        binding.transcript.meter = Some(self.transcript.start_meter());
+        binding.transcript.meter = Some(meter);
     }
 }
 

@@ -6,7 +6,8 @@ use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
 
-use super::transcript_cursor::{Cursor, Meter};
+use super::meter::Meter;
+use super::transcript_cursor::Cursor;
 use crate::engine::checks::CheckMark;
 use crate::engine::checks::Checks;
 use crate::engine::evidence::Evidence;

@@ -3,6 +3,7 @@
 pub mod format;
 pub mod home;
 pub mod inbox;
+pub mod meter;
 pub mod projects;
 pub mod purse;
 pub mod record;

@@ -103,6 +103,10 @@ impl Record {
         &self.folder
     }
 
+    pub fn project(&self) -> &Project {
+        &self.project
+    }
+
     /// The project's root.
     pub fn root(&self) -> &Path {
         &self.project.root

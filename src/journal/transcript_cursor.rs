@@ -1,15 +1,12 @@
-//! What Claude Code's transcript shows and its hook events do not: tool calls, Esc, queued input and tokens.
+//! What Claude Code's transcript shows and its hook events do not: tool calls, Esc and queued input.
 //!
 //! The format is undocumented. Inside a JSON string every quote is escaped, so a needle with bare quotes can only
 //! match the transcript's own structure, never text that someone typed or a tool printed.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
-
-use crate::engine::fresh_context::ContextSize;
-use crate::engine::tokens::Tokens;
 
 /// How far the transcript has been read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,75 +66,6 @@ fn is_of_type(line: &[u8], wanted: &str) -> bool {
     serde_json::from_slice::<Typed>(line).is_ok_and(|line| line.r#type == wanted)
 }
 
-/// How far the tokens of the transcript and of each subagent's have been counted, by file name.
-pub type Meter = BTreeMap<String, Tally>;
-pub const MAIN_TRANSCRIPT: &str = "main";
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Tally {
-    pub offset: u64,
-    /// The last message and its tokens. Each of a message's blocks has a line, and each line repeats the usage.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    last: Option<(String, u64)>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub context: Option<ContextSize>,
-}
-
-#[derive(Deserialize)]
-struct UsageLine {
-    r#type: String,
-    message: Message,
-}
-
-#[derive(Deserialize)]
-struct Message {
-    id: String,
-    usage: Usage,
-}
-
-#[derive(Deserialize)]
-struct Usage {
-    #[serde(rename = "input_tokens")]
-    input: Option<u64>,
-    #[serde(rename = "cache_creation_input_tokens")]
-    cache_written: Option<u64>,
-    #[serde(rename = "cache_read_input_tokens")]
-    cache_read: Option<u64>,
-    #[serde(rename = "output_tokens")]
-    output: Option<u64>,
-}
-
-impl Tally {
-    pub fn starting_at(offset: u64) -> Self {
-        Self { offset, ..Self::default() }
-    }
-
-    /// The tokens in this line that have not been counted yet.
-    pub fn count(&mut self, line: &[u8]) -> Tokens {
-        let parsed = holds(line, r#""usage""#).then(|| serde_json::from_slice::<UsageLine>(line).ok()).flatten();
-        let Some(UsageLine { message, .. }) = parsed.filter(|line| line.r#type == "assistant") else {
-            return Tokens::default();
-        };
-        let Usage { input, cache_written, cache_read, output } = message.usage;
-        let tokens = Tokens {
-            fresh_input: input.unwrap_or(0).saturating_add(cache_written.unwrap_or(0)),
-            cached_input: cache_read.unwrap_or(0),
-            output: output.unwrap_or(0),
-        };
-        // Claude Code writes an API error as a message that used nothing.
-        if let input @ 1.. = tokens.fresh_input.saturating_add(tokens.cached_input) {
-            self.context = Some(ContextSize::after(self.context, input));
-        }
-        let counted = self.last.take().filter(|(id, _)| *id == message.id).map_or(0, |(_, tokens)| tokens);
-        self.last = Some((message.id, tokens.total().max(counted)));
-        if counted == 0 {
-            return tokens;
-        }
-        // A message's input is known from its first line on, so only its output can have grown.
-        Tokens { output: tokens.total().saturating_sub(counted), ..Tokens::default() }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::{Value, json};
@@ -173,17 +101,5 @@ mod tests {
             activity_of(&real),
             Activity { used_a_tool: true, interrupted: true, queued: ["/shipkit:cancel".into()].into() }
         );
-    }
-
-    #[test]
-    fn a_message_counts_once_at_its_highest_usage() {
-        let mut tally = Tally::default();
-        let counts = [("a", 2), ("a", 22), ("a", 22), ("b", 2)].map(|(id, output)| {
-            let usage = json!({"input_tokens": 11, "cache_creation_input_tokens": 44, "cache_read_input_tokens": 33, "output_tokens": output});
-            tally.count(json!({"type": "assistant", "message": {"id": id, "usage": usage}}).to_string().as_bytes())
-        });
-        assert_eq!(counts.map(|tokens| tokens.total()), [90, 20, 0, 90]);
-        assert_eq!(counts[0], Tokens { fresh_input: 55, cached_input: 33, output: 2 });
-        assert_eq!(counts[1].output, 20);
     }
 }

@@ -32,6 +32,7 @@ use crate::engine::limits::Limits;
 use crate::engine::outcome::{Ending, Outcome};
 use crate::journal::format::Request;
 use crate::journal::run_record::RunRecord;
+use crate::sys::claude_settings::wants_long_cache;
 use crate::sys::clock::Stopwatch;
 use crate::sys::platform::overnight;
 use crate::sys::process::unattended;
@@ -114,7 +115,7 @@ impl Runner {
         let log = self.record.folder().join("check-0.log");
         let stopwatch = Stopwatch::start();
         let evidence = self.look(show, |verifier, go_on| verifier.baseline(&log, go_on))?;
-        self.long_cache |= claude::environment::wants_long_cache(stopwatch.elapsed(), self.folder());
+        self.long_cache |= wants_long_cache(stopwatch.elapsed(), self.folder());
         if evidence.mark().is_some() {
             show(Live::Notice(&format!("Before any work, {}", evidence.summary())));
         }

@@ -73,7 +73,8 @@ impl Feedback {
     pub fn for_a_newcomer(mut self, active: &Loop) -> Self {
         let body = active.document().map(|document| document.body(&active.record.request.task));
         let entries = body.iter().flat_map(Body::entries).skip(WHOLE_ENTRIES).take(EARLIER_ENTRIES);
-        let earlier: Vec<_> = entries.map(|entry| one_line(&without_promise(&entry.text()), EARLIER_ENTRY_UNITS)).collect();
+        let earlier: Vec<_> =
+            entries.map(|entry| one_line(&without_promise(&entry.text()), EARLIER_ENTRY_UNITS)).collect();
         if !earlier.is_empty() {
             let source = shown(&active.path(), active.record.root());
             self = self.line("Tried earlier, newest first:").quote(&earlier.join("\n"), MAX_UNITS, &source);

@@ -4,11 +4,12 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, TimeDelta, Utc};
 
 use super::tool_calls::{self, ToolCalls};
 use crate::engine::tokens::Tokens;
-use crate::journal::transcript_cursor::{Activity, Meter, Tally};
+use crate::journal::meter::{MAIN_TRANSCRIPT, Meter, Tally};
+use crate::journal::transcript_cursor::Activity;
 use crate::sys::files::names_in;
 use crate::text::lines::Lines;
 
@@ -17,6 +18,8 @@ const FIRST_LOOK_BYTES: u64 = 32 * 1024;
 const RECENT_BYTES: u64 = 1024 * 1024;
 /// More than a model can write in one reply. Longer lines are tool results, which say nothing of use.
 const LONGEST_LINE: usize = 1024 * 1024;
+/// After so long, a subagent's transcript has every line that is stamped with an earlier time.
+const IDLE: TimeDelta = TimeDelta::minutes(1);
 
 /// The file may be missing, as under `--no-session-persistence`; it then shows nothing.
 pub struct Transcript(pub PathBuf);
@@ -40,24 +43,37 @@ impl Transcript {
 
     /// A meter that counts only what is written from now on.
     pub fn start_meter(&self) -> Meter {
-        self.files().map(|(name, path)| (name, Tally::starting_at(length_of(&path)))).collect()
+        let counted_until = Some(Utc::now() - IDLE);
+        let files = self.files().filter(|(name, path)| !is_idle_subagent(name, path, counted_until));
+        let tallies = files.map(|(name, path)| (name, Tally::starting_at(length_of(&path)))).collect();
+        Meter { counted_until, tallies }
     }
 
     /// The tokens that the session and its subagents have used since `meter` was last read.
     pub fn new_tokens(&self, meter: &mut Meter) -> Tokens {
         let mut tokens = Tokens::default();
+        let idle_since = Some(Utc::now() - IDLE).max(meter.counted_until);
         for (name, path) in self.files() {
-            let tally = meter.entry(name).or_default();
+            let known = meter.tallies.remove(&name);
+            if known.is_none() && is_idle_subagent(&name, &path, meter.counted_until) {
+                continue;
+            }
+            let counted_until = if known.is_none() { meter.counted_until } else { None };
+            let mut tally = known.unwrap_or_default();
             let unread = tally.offset..length_of(&path);
-            tally.offset = read_lines(&path, unread, |line| tokens += tally.count(line));
+            tally.offset = read_lines(&path, unread, |line| tokens += tally.count(line, counted_until));
+            if !is_idle_subagent(&name, &path, idle_since) {
+                meter.tallies.insert(name, tally);
+            }
         }
+        meter.counted_until = idle_since;
         tokens
     }
 
     /// Whether a tool has given its result, to the session or to a subagent, since `start` was taken.
     pub fn has_result_since(&self, start: &Meter) -> bool {
-        self.files().any(|(name, path)| {
-            let offset = start.get(&name).map_or(0, |tally| tally.offset);
+        self.files().filter(|(name, path)| !is_idle_subagent(name, path, start.counted_until)).any(|(name, path)| {
+            let offset = start.tallies.get(&name).map_or(0, |tally| tally.offset);
             let mut found = false;
             read_lines(&path, offset..length_of(&path), |line| found |= tool_calls::is_result(line));
             found
@@ -83,8 +99,7 @@ impl Transcript {
     /// It goes to the session whose tool call began last, among those that were under way.
     pub fn points_to_another_session(&self, written: DateTime<Utc>) -> bool {
         let began = |path: &Path| {
-            let modified: DateTime<Utc> = path.metadata().and_then(|metadata| metadata.modified()).ok()?.into();
-            if written - modified > tool_calls::LONGEST_CALL {
+            if written - modified(path)? > tool_calls::LONGEST_CALL {
                 return None;
             }
             recent_calls(path).call_under_way_at(written)
@@ -99,7 +114,7 @@ impl Transcript {
         let folder = self.0.with_extension("").join("subagents");
         let subagents = names_in(&folder).unwrap_or_default().into_iter().map(move |name| (folder.join(&name), name));
         let subagents = subagents.filter(|(path, _)| path.extension().is_some_and(|extension| extension == "jsonl"));
-        subagents.map(|(path, name)| (name, path)).chain([("main".into(), self.0.clone())])
+        subagents.map(|(path, name)| (name, path)).chain([(MAIN_TRANSCRIPT.into(), self.0.clone())])
     }
 }
 
@@ -108,6 +123,14 @@ fn recent_calls(path: &Path) -> ToolCalls {
     let mut calls = ToolCalls::default();
     read_lines(path, length.saturating_sub(RECENT_BYTES)..length, |line| calls.read(line));
     calls
+}
+
+fn is_idle_subagent(name: &str, path: &Path, since: Option<DateTime<Utc>>) -> bool {
+    name != MAIN_TRANSCRIPT && modified(path).is_some_and(|at| Some(at) <= since)
+}
+
+fn modified(path: &Path) -> Option<DateTime<Utc>> {
+    Some(path.metadata().and_then(|metadata| metadata.modified()).ok()?.into())
 }
 
 fn length_of(path: &Path) -> u64 {
@@ -130,4 +153,37 @@ fn read_lines(path: &Path, range: std::ops::Range<u64>, mut take: impl FnMut(&[u
         position += length as u64;
     }
     end_of_line
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use serde_json::json;
+
+    use super::*;
+
+    fn add_message(path: &Path, minutes_ago: i64, tokens: u64) {
+        let at = Utc::now() - TimeDelta::minutes(minutes_ago);
+        let message = json!({"id": minutes_ago.to_string(), "usage": {"input_tokens": tokens}});
+        let mut file = File::options().create(true).append(true).open(path).unwrap();
+        writeln!(file, "{}", json!({"type": "assistant", "timestamp": at, "message": message})).unwrap();
+        file.set_modified(at.into()).unwrap();
+    }
+
+    #[test]
+    fn an_idle_subagent_leaves_the_meter_and_is_never_counted_twice() {
+        let folder = tempfile::tempdir().unwrap();
+        let transcript = Transcript(folder.path().join("s.jsonl"));
+        let subagent = folder.path().join("s/subagents/agent-a.jsonl");
+        std::fs::create_dir_all(subagent.parent().unwrap()).unwrap();
+        let mut meter = Meter::default();
+        add_message(&subagent, 5, 100);
+        assert_eq!(transcript.new_tokens(&mut meter).total(), 100);
+        assert_eq!(meter.tallies.keys().collect::<Vec<_>>(), [MAIN_TRANSCRIPT]);
+        assert_eq!(transcript.new_tokens(&mut meter).total(), 0);
+        add_message(&subagent, 0, 7);
+        assert_eq!(transcript.new_tokens(&mut meter).total(), 7);
+        assert_eq!(transcript.new_tokens(&mut meter).total(), 0);
+    }
 }

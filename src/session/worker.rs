@@ -10,9 +10,10 @@ use fs_err as fs;
 use super::feedback::Feedback;
 use super::plan::text::activity;
 use super::session_loop::Loop;
+use crate::engine::claim::without_promise;
 use crate::journal::format::Kind;
+use crate::journal::meter::Meter;
 use crate::journal::record::Record;
-use crate::journal::transcript_cursor::MAIN_TRANSCRIPT;
 use crate::plan::machine::{Approach, Turn};
 use crate::sys::files::{self, Survive};
 use crate::text::abridged;
@@ -37,11 +38,11 @@ impl Handover {
 
     /// Claude may call more than one worker.
     pub fn add_report(&self, report: &str) -> Result<()> {
-        let all = self.after_reports(report.trim());
+        let all = self.after_reports(without_promise(report).trim());
         files::replace(&self.report, abridged(&all, REPORT_UNITS, "\n[…]\n").as_bytes(), Survive::Crash)
     }
 
-    /// What the workers reported, and then `message`. Only its last line can end the loop, so Claude has the last word.
+    /// What the workers reported, and then `message`. A worker's promise is left out, since Claude has the last word.
     pub fn after_reports(&self, message: &str) -> String {
         match fs::read_to_string(&self.report) {
             Ok(reports) => format!("{reports}\n\n{message}"),
@@ -96,7 +97,6 @@ pub(super) fn hands_over(Record { request, state, .. }: &Record) -> bool {
         // A hand-written state file may run without the plugin, and a standby is a conversation.
         Kind::File | Kind::Standby | Kind::Refused | Kind::Tasks | Kind::Run => false,
     };
-    let meter = state.binding.transcript.meter.as_ref();
-    let size = meter.and_then(|meter| meter.get(MAIN_TRANSCRIPT)?.context);
+    let size = state.binding.transcript.meter.as_ref().and_then(Meter::context);
     is_work && request.fresh_context.hands_over(state.spent.iterations, size)
 }

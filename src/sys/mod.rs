@@ -1,5 +1,6 @@
 //! The only place that starts a process.
 
+pub mod claude_settings;
 pub mod clock;
 pub mod files;
 pub mod git;

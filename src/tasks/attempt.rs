@@ -9,7 +9,7 @@ use super::prompt::{self, Before, Setting};
 use super::state::{Mark, Status};
 use super::summary::title;
 use super::verdict::{self, AttemptResult, Denied, MOST_ATTEMPTS};
-use super::{Run, brief};
+use super::{Run, brief, handover};
 use crate::engine::evidence::{Fault, Problem};
 use crate::engine::outcome::Outcome;
 use crate::runner::claude::Session;
@@ -92,11 +92,18 @@ impl Run {
 
     /// The conversation that a task continues. A job starts afresh, since a session belongs to its folder.
     pub(super) fn conversation_for(&self, index: usize) -> Option<Session> {
-        if self.state.tasks[index].worktree.is_some() {
+        if self.state.tasks[index].worktree.is_some() || self.leaves_conversation(index) {
             return None;
         }
         let earlier = self.state.predecessor(&self.file.tasks, index)?;
         Session::new(earlier.session_id.as_ref()?, earlier.session_total_usd)
+    }
+
+    /// Whether the group has a conversation, which `--fresh-context` says to leave.
+    fn leaves_conversation(&self, index: usize) -> bool {
+        let choice = self.runner.record.journal().request.fresh_context;
+        let earlier = self.state.predecessor(&self.file.tasks, index);
+        earlier.is_some_and(|earlier| choice.leaves_conversation(earlier.session_tokens))
     }
 
     /// For a model that works in `folder`.
@@ -108,7 +115,11 @@ impl Run {
             is_in_job: folder != self.runner.folder(),
             rules: format!("{}\n\n{}", self.starting_point, self.runner.verifier.instructions()).trim().into(),
         };
-        let brief = brief::of(&self.file, &self.file.tasks[index], &files);
+        let mut brief = brief::of(&self.file, &self.file.tasks[index], &files);
+        if self.leaves_conversation(index) && before != Before::Finished {
+            let group = self.state.group_of(&self.file.tasks, index);
+            brief = format!("{}\n\n{brief}", handover::of(group, self.runner.record.journal()));
+        }
         prompt::for_attempt(brief, &self.state.tasks[index], &setting, before)
     }
 

@@ -15,12 +15,13 @@ use super::store::Store;
 use super::verdict::MARKS;
 use super::worktree::Worktree;
 use super::{Earlier, Settings, listing, manage, start};
+use crate::engine::fresh_context::FreshContext;
 use crate::engine::limits::Limits;
 use crate::plan::task_list::Independent;
 use crate::runner::Agent;
-use crate::runner::claude::environment::is_set_by_user;
 use crate::runner::claude::{self, Forwarded, Timeouts};
 use crate::runner::flags::{Supervision, pattern, with_default, words};
+use crate::sys::claude_settings::is_set_by_user;
 use crate::sys::terminal::{say, say_json, usage};
 use crate::tasks;
 use crate::text::units::{parse_dollars, parse_duration};
@@ -85,6 +86,9 @@ struct Flags {
     /// Files to commit even if they look like secrets or are very large (repeatable)
     #[arg(long, value_name = "GLOB", value_parser = pattern)]
     allow_file: Vec<String>,
+    /// When a group's next task starts a new conversation: auto (once it has grown long), always or never
+    #[arg(long, value_name = "WHEN", default_value_t, value_parser = FreshContext::parse)]
+    fresh_context: FreshContext,
     #[command(flatten)]
     supervision: Supervision,
     /// What keeps each task's work as one change
@@ -186,6 +190,7 @@ impl Flags {
             agent: Agent { model, forwarded: Forwarded::new(self.forwarded)?, timeouts, marks: MARKS, notify },
             limits: Limits { time: self.max_duration, dollars: self.max_cost, ..Limits::default() },
             spec: self.supervision.spec(),
+            fresh_context: self.fresh_context,
             vcs: match self.vcs {
                 VcsFlag::Auto => Choice::Auto,
                 VcsFlag::Jj => Choice::Only(Vcs::Jj),

@@ -77,13 +77,16 @@ impl Run {
         self.starting_point.clear();
         // The work is done even if it cannot be recorded as a change, and must not be done twice.
         let kept = self.rollback.keep(self.span(), &self.runner.verifier.changes);
+        let span = self.span();
         let task = self.conclude(index, Status::Completed);
+        task.completed_in = Some(span);
         task.outcome = Some(completion.outcome);
         task.completed_at = Some(Utc::now());
         task.error = None;
         task.hint = None;
         task.session_id = worked.session.as_ref().map(|session| session.id().into());
         task.session_total_usd = worked.session.as_ref().map_or(0.0, Session::total_dollars);
+        task.session_tokens = worked.session.as_ref().map_or(0, |session| session.tokens);
         task.no_change = completion.no_change;
         task.check_failed = completion.check_failed;
         task.needs_review = completion.needs_review;

@@ -7,6 +7,7 @@ pub mod command;
 mod commit;
 mod conclusion;
 mod drive;
+mod handover;
 mod jobs;
 mod listing;
 mod log_name;
@@ -45,6 +46,7 @@ use self::store::Store;
 use self::task_file::TaskFile;
 use crate::check::protected::ProtectedFiles;
 use crate::check::{Spec, Verifier};
+use crate::engine::fresh_context::FreshContext;
 use crate::engine::limits::Limits;
 use crate::engine::outcome::Ending;
 use crate::journal::format::{Kind, Request};
@@ -62,6 +64,7 @@ pub struct Settings {
     pub vcs: Choice,
     pub earlier: Earlier,
     pub retry_failed: bool,
+    pub fresh_context: FreshContext,
     pub only: Only,
     pub jobs: u8,
     pub independent: Option<Independent>,
@@ -124,7 +127,8 @@ pub fn run(path: &Path, started_in: &Path, settings: Settings) -> Result<ExitCod
     let (mut rollback, notice) = Rollback::set_up(settings.vcs, folder, &own_paths(&store))?;
     save_first(&state)?;
     store.save_protected(&verifier.protected)?;
-    let request = Request::new("tasks", Kind::Tasks, state.task_file.clone(), settings.limits);
+    let mut request = Request::new("tasks", Kind::Tasks, state.task_file.clone(), settings.limits);
+    request.fresh_context = settings.fresh_context;
     let mut runner = Runner::start(&lock, folder, request, settings.agent, verifier, not_work)?;
     runner.calls_at_once = settings.jobs;
     let screen = Screen::open(state.tasks.len());

@@ -55,10 +55,15 @@ pub struct Progress {
     pub session_id: Option<String>,
     /// The running total that claude reported for that session.
     pub session_total_usd: f64,
+    /// How long that session had grown.
+    pub session_tokens: u64,
     pub cost_usd: f64,
     /// `verified` or `claimed`, or `blocked` after an attempt that ended so. A task that was ticked in the file has none.
     pub outcome: Option<Outcome>,
     pub completed_at: Option<DateTime<Utc>>,
+    /// The attempt that completed it, whether or not it changed anything.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub completed_in: Option<Span>,
     pub change: Option<Change>,
     /// Failed attempts, oldest first.
     pub rolled_back: Vec<Change>,
@@ -210,8 +215,17 @@ impl TaskListState {
 
     /// The task whose session the one at `index` goes on from: the last of its group to complete.
     pub fn predecessor(&self, tasks: &[Task], index: usize) -> Option<&Progress> {
-        let group = tasks.iter().zip(&self.tasks).filter(|(task, _)| task.group == tasks[index].group);
-        group.map(|(_, progress)| progress).filter(|it| it.session_id.is_some()).max_by_key(|it| it.completed_at)
+        self.group_of(tasks, index).filter(|it| it.session_id.is_some()).max_by_key(|it| it.completed_at)
+    }
+
+    /// The tasks in the same group as the one at `index`.
+    pub fn group_of<'a, 't>(
+        &'a self,
+        tasks: &'t [Task],
+        index: usize,
+    ) -> impl Iterator<Item = &'a Progress> + use<'a, 't> {
+        let group = tasks.iter().zip(&self.tasks).filter(move |(task, _)| task.group == tasks[index].group);
+        group.map(|(_, progress)| progress)
     }
 
     pub fn count(&self, status: Status) -> usize {

@@ -71,9 +71,9 @@ fn agent_run(model: &Model, agent: &str) -> (String, String) {
 #[test]
 #[ignore = "needs the claude CLI"]
 fn three_steps_are_planned_built_verified_and_reflected_on() {
-    let builder = delegate("builder", None, "It works.");
+    let worker = delegate("worker", None, "It works.");
     let script =
-        [write(PLAN, TABLE), build("1.1"), builder, build("1.2"), build("1.3"), write(".caw/learnings.md", "a")];
+        [write(PLAN, TABLE), build("1.1"), worker, build("1.2"), build("1.3"), write(".caw/learnings.md", "a")];
     let model = Model::scripted(script.concat());
     let sandbox = installed(&model);
     ask(&sandbox, "/shipkit:plan-loop \"Implement JWT auth\" --check \"cat built-1.3\"");
@@ -82,7 +82,7 @@ fn three_steps_are_planned_built_verified_and_reflected_on() {
     {
         assert_has(&prompts[turn], part);
     }
-    assert_has(agent_run(&model, "builder").1, "Do the one step that you are given");
+    assert_has(agent_run(&model, "worker").1, "one iteration of a longer loop");
     assert_eq!((model.requests().len(), sandbox.last_ending()), (12, ending("verified", 4)));
     assert_eq!((sandbox.read(PLAN), sandbox.read(".caw/learnings.md")), (TABLE.replace('⏳', "✅"), "a".into()));
 }

@@ -1,6 +1,8 @@
 //! Which requests share context, with the real Claude Code.
 
+use rig::meter::Meter;
 use rig::model::{bash, fail, say};
+use rig::worker::{REPORT, Worker};
 use rig::{Model, assert_has, assert_lacks};
 use serde_json::Value;
 
@@ -27,6 +29,34 @@ fn a_group_shares_a_session_and_nothing_else_does() {
     assert!(log.lines().all(|line| serde_json::from_str::<Value>(line).is_ok()));
     for part in ["ALPHA", "\"tool_use\"", "from-the-tool", "total_cost_usd"] {
         assert_has(&log, part);
+    }
+}
+
+#[test]
+#[ignore = "needs claude"]
+fn a_long_conversation_is_left_and_the_next_is_told_what_was_done() {
+    // Which of eight tasks start a conversation, when each reads 15k tokens.
+    for (choice, expected) in [("auto", "10000010"), ("never", "10000000"), ("always", "11111111")] {
+        let worker = Worker { last_line: DONE, ..Worker::default() };
+        let model = Model::answering(Meter::default().around(move |request| worker.answer(request)));
+        let sandbox = real(&model, "");
+        Worker::set_up(&sandbox, 8);
+        sandbox.tasks_allowed(&["--fresh-context", choice]).exits(0);
+        let turns = model.turns();
+        let prompts: Vec<_> = turns.iter().filter(|turn| turn.newest_input().contains("Your task")).collect();
+        let is_first = |turn: &rig::Request| turn.conversation().matches("Your task").count() == 1;
+        let starts: String = prompts.iter().map(|turn| if is_first(turn) { '1' } else { '0' }).collect();
+        assert_eq!(starts, expected, "{choice}");
+        for (index, turn) in prompts.iter().enumerate() {
+            let told = if is_first(turn) { index } else { 0 };
+            for part in ["  Changed: plan.md, progress", &format!("  Reported: {}", &REPORT[..20])] {
+                assert_eq!(turn.newest_input().matches(part).count(), told, "{}", turn.newest_input());
+            }
+            // The cache is keyed by these, in this order.
+            for part in ["model", "tools", "system"] {
+                assert_eq!(turn.0[part], prompts[0].0[part]);
+            }
+        }
     }
 }
 

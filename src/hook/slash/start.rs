@@ -1,6 +1,6 @@
 //! Starting or resuming a loop in this session.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use chrono::Utc;
@@ -26,6 +26,8 @@ use crate::session::session_loop::{self, Loop};
 use crate::session::slash::{Options, Starter};
 use crate::session::state_files::StateFile;
 use crate::session::{feedback, notices, worker};
+use crate::sys::claude_settings::{claude_folder, long_cache_advice};
+use crate::sys::clock::Stopwatch;
 use crate::sys::signals;
 use crate::text::abridged;
 
@@ -69,6 +71,7 @@ fn start_in(session: &Session, id: LoopId, folder: &Path, new_loop: NewLoop, rep
     let mut verifier = Verifier::start(spec, &session.place)?;
     verifier.watch(Changes::start(folder, session.scope(&request.kind)))?;
     verifier.keep_in(folder)?;
+    let stopwatch = Stopwatch::start();
     let baseline = run_baseline(&mut verifier, session, folder)?;
     remarks.extend(verifier.notices());
     if is_only_the_check && let Some(ending) = baseline.accept_check() {
@@ -76,6 +79,7 @@ fn start_in(session: &Session, id: LoopId, folder: &Path, new_loop: NewLoop, rep
     }
     verifier.changes.continue_turn();
     remarks.extend(baseline.mark().map(|_| format!("Before any work, {}.", baseline.summary())));
+    remarks.extend(long_cache_advice(stopwatch.elapsed(), &session.place));
     let mut state = LoopState::running(request.limits, session.pid);
     state.spent.iterations = u32::from(request.kind != Kind::Standby);
     state.note_check(&baseline);
@@ -114,8 +118,7 @@ fn start_in(session: &Session, id: LoopId, folder: &Path, new_loop: NewLoop, rep
 fn run_baseline(verifier: &mut Verifier, session: &Session, folder: &Path) -> Result<Evidence> {
     if verifier.spec.checks.is_some() {
         signals::catch();
-        let given = std::env::var_os("CLAUDE_CONFIG_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-        if let Some(claude_folder) = given.or_else(|| Some(std::env::home_dir()?.join(".claude"))) {
+        if let Ok(claude_folder) = claude_folder() {
             Verifier::copy_session_environment(&claude_folder, &session.id, folder)?;
         }
     }

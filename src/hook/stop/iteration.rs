@@ -21,6 +21,7 @@ use crate::session::feedback::{Feedback, LAST_CHANCE};
 use crate::session::pointer::Verified;
 use crate::session::session_loop::Loop;
 use crate::session::state_file::Document;
+use crate::session::worker::Handover;
 use crate::session::{block_cap, worker};
 use crate::text::{abridged, printable, units};
 
@@ -70,7 +71,7 @@ impl LoopStop<'_, '_, '_> {
         let active = self.selected.adopt();
         let goal = active.record.request.kind.goal().context("the loop has no goal to check")?.clone();
         let watch = Watch::over(active, self.delta.cursor.offset);
-        let said = self.stop.event.last_assistant_message.to_string();
+        let said = Handover::of(&active.record).after_reports(&self.stop.event.last_assistant_message);
         Ok(Next::Observe(evidence::Job { record: active.record.clone(), goal, watch, said }.into()))
     }
 
@@ -103,7 +104,8 @@ impl LoopStop<'_, '_, '_> {
         if !std::mem::take(&mut active.binding().carried.owes_reply) {
             return Ok(());
         }
-        let reply = abridged(self.stop.event.last_assistant_message.trim(), REPLY_UNITS, "\n[…]\n");
+        let said = Handover::of(&active.record).after_reports(&self.stop.event.last_assistant_message);
+        let reply = abridged(said.trim(), REPLY_UNITS, "\n[…]\n");
         active.save(Event::Reply(reply.into()), now)
     }
 
@@ -206,7 +208,8 @@ fn next_messages(active: &Loop) -> Vec<Message> {
 
 /// Takes the iteration's notes from the model's final message, unless it wrote them into the file itself.
 pub(super) fn close(active: &mut Loop, event: &HookEvent, evidence: &Evidence) -> Iteration {
-    let notes = active.note_iteration(&final_message(event));
+    let notes = final_message(active, event);
+    let notes = active.note_iteration(&notes);
     let state = &mut active.record.state;
     state.binding.counts.parked_stops = 0;
     state.note_check(evidence);
@@ -223,12 +226,14 @@ pub(super) fn note_unjudged(active: &mut Loop, event: &HookEvent, now: DateTime<
         active.record.count_time(now);
     }
     Changes::of_record(active.record.folder()).end_turn(active.iteration());
-    let iteration = Iteration { number: active.iteration(), notes: final_message(event), ..Iteration::default() };
+    let iteration =
+        Iteration { number: active.iteration(), notes: final_message(active, event), ..Iteration::default() };
     active.save(Event::Iteration(iteration), now)
 }
 
-fn final_message(event: &HookEvent) -> String {
-    let said = printable(&abridged(&without_promise(&event.last_assistant_message), NOTE_UNITS, "\n[…]\n"));
+fn final_message(active: &Loop, event: &HookEvent) -> String {
+    let said = Handover::of(&active.record).after_reports(&without_promise(&event.last_assistant_message));
+    let said = printable(&abridged(said.trim(), NOTE_UNITS, "\n[…]\n"));
     if said.is_empty() { "(no final message)".into() } else { said }
 }
 

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::contents;
 use super::origin::{self, Origin};
+use crate::sys::claude_settings::claude_folder;
 use crate::sys::files::{self, Survive};
 use crate::sys::platform;
 use crate::text::digest::Digest;
@@ -44,7 +45,7 @@ pub enum Condition {
 
 impl Installation {
     pub fn open() -> Result<Self> {
-        let folder = super::claude_folder()?.join("skills").join("shipkit");
+        let folder = claude_folder()?.join("skills").join("shipkit");
         let unreadable =
             || format!("cannot tell which files in {} are shipkit's; move that folder away", folder.display());
         let bytes = files::read_limited(&folder.join(RECEIPT), LARGEST_MEGABYTES)?;

@@ -6,22 +6,11 @@ mod managed;
 mod origin;
 pub mod settings;
 
-use std::path::PathBuf;
-
-use anyhow::{Context, Result};
-
 pub use self::copy::{Condition, Installation};
 pub use self::origin::VERSION;
 
 /// How Claude Code names a plugin that it finds in the user's `skills/` folder.
 pub const PLUGIN_ID: &str = "shipkit@skills-dir";
-
-pub fn claude_folder() -> Result<PathBuf> {
-    match std::env::var_os("CLAUDE_CONFIG_DIR").filter(|folder| !folder.is_empty()) {
-        Some(folder) => Ok(std::path::absolute(folder)?),
-        None => Ok(std::env::home_dir().context("there is no home folder; set CLAUDE_CONFIG_DIR")?.join(".claude")),
-    }
-}
 
 /// Whether `shipkit install` has put a copy, of any version, in the Claude folder.
 pub fn is_installed() -> bool {

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::managed;
+use crate::sys::claude_settings::claude_folder;
 use crate::sys::files::read_limited;
 use crate::sys::git::tree_root;
 use crate::sys::platform::in_claude_sandbox;
@@ -50,7 +51,7 @@ impl MarketplaceCopy {
 
 impl Settings {
     pub fn load(project: &Path) -> Result<Self> {
-        let claude = super::claude_folder()?;
+        let claude = claude_folder()?;
         let top = tree_root(project).filter(|top| *top != project);
         let places: Vec<_> = [project].into_iter().chain(top).map(Path::to_owned).collect();
         let own = places

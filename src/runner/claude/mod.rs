@@ -3,7 +3,6 @@
 mod answers;
 mod background;
 mod busy;
-pub mod environment;
 mod forwarded;
 mod installed;
 mod log;
@@ -19,7 +18,6 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 pub use self::answers::Marks;
-use self::environment::{BACKGROUND_WAIT_VARIABLE, CACHE_VARIABLE};
 pub use self::forwarded::Forwarded;
 use self::installed::VersionWatch;
 pub use self::installed::require_installed;
@@ -27,6 +25,7 @@ pub use self::log::Log;
 pub use self::reply::{Denial, End, Reply, Session};
 use self::stream::Reading;
 use crate::check::WorkTimes;
+use crate::sys::claude_settings::{BACKGROUND_WAIT_VARIABLE, CACHE_VARIABLE};
 use crate::sys::clock::Stopwatch;
 use crate::sys::process::{Exit, Process, Seen, Stream};
 use crate::text::lines::Lines;

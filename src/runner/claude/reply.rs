@@ -58,6 +58,8 @@ pub enum End {
 pub struct Session {
     id: String,
     total_dollars: f64,
+    /// How long the conversation was at its last request. Zero if that is not known.
+    pub tokens: u64,
 }
 
 impl Session {
@@ -65,7 +67,11 @@ impl Session {
     pub fn new(id: &str, total_dollars: f64) -> Option<Self> {
         let plain = id.starts_with(|c: char| c.is_ascii_alphanumeric())
             && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
-        plain.then(|| Self { id: id.into(), total_dollars })
+        plain.then(|| Self { id: id.into(), total_dollars, tokens: 0 })
+    }
+
+    pub fn of_length(self, tokens: u64) -> Self {
+        Self { tokens, ..self }
     }
 
     pub fn id(&self) -> &str {

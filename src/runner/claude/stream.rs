@@ -14,7 +14,7 @@ use super::background::Background;
 use super::busy::Busy;
 use super::reply::{Denial, End, Reply, Session, ToolInput};
 use super::{Activity, Overdue, Permissions, Purpose, Timeouts};
-use crate::engine::tokens::Tokens;
+use crate::engine::tokens::{ApiUsage, Tokens};
 use crate::sys::clock::Stopwatch;
 use crate::sys::process::Exit;
 use crate::text::units::format_duration;
@@ -52,7 +52,7 @@ struct Event {
     api_error_status: Option<u16>,
     permission_denials: Vec<Denial>,
     total_cost_usd: Option<f64>,
-    usage: Value,
+    usage: Option<ApiUsage>,
     model_usage_since_last_result: Option<BTreeMap<String, Usage>>,
 }
 
@@ -61,6 +61,7 @@ struct Event {
 struct Message {
     id: Option<String>,
     content: Vec<Block>,
+    usage: Option<ApiUsage>,
 }
 
 #[derive(Default, Deserialize)]
@@ -88,12 +89,7 @@ impl Event {
     fn tokens(&self) -> Tokens {
         let Some(models) = &self.model_usage_since_last_result else {
             // Older releases give a turn's own figures only without its subagents'.
-            let count = |name: &str| self.usage[name].as_u64().unwrap_or(0);
-            return Tokens {
-                fresh_input: count("input_tokens").saturating_add(count("cache_creation_input_tokens")),
-                cached_input: count("cache_read_input_tokens"),
-                output: count("output_tokens"),
-            };
+            return self.usage.as_ref().map(ApiUsage::tokens).unwrap_or_default();
         };
         let mut tokens = Tokens::default();
         for usage in models.values() {
@@ -121,6 +117,7 @@ pub struct Reading {
     answers: Answers,
     background: Background,
     tokens: Tokens,
+    conversation_tokens: u64,
     last_change: Option<Stopwatch>,
     wants_auto: bool,
     auto_unavailable: bool,
@@ -199,6 +196,9 @@ impl Reading {
             return;
         }
         self.model_spoke = true;
+        if own && let Some(Message { usage: Some(usage), .. }) = &event.message {
+            self.conversation_tokens = usage.tokens().total();
+        }
         if event.message.as_ref().is_some_and(|message| message.id.is_some()) {
             self.busy.note_message();
         }
@@ -304,7 +304,8 @@ impl Reading {
             tokens: self.tokens,
             structured: result.structured_output,
             session: if self.model_spoke {
-                self.session_id.and_then(|id| Session::new(&id, self.total_dollars))
+                self.session_id
+                    .and_then(|id| Some(Session::new(&id, self.total_dollars)?.of_length(self.conversation_tokens)))
             } else {
                 None
             },

@@ -3,7 +3,6 @@
 //! Each feature has a folder. docs/architecture.md lists them, in the order in which imports point.
 
 mod check;
-#[allow(dead_code, unused_imports, reason = "rollback and the guards will use the rest")]
 mod checkpoint;
 mod cli;
 mod engine;

@@ -2,21 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 
 use super::entry::{Change, Checkpoint, ContentId, Entry, Head, LeftOut, Manifest, Reason, same};
 use super::name::Name;
 use super::store::{Store, save};
-use crate::sys::platform;
-
-#[derive(Debug)]
-pub struct TimedChange {
-    pub change: Change,
-    /// For a deleted file, that of the nearest folder left: the file went then or earlier.
-    pub ctime: SystemTime,
-}
 
 /// A left-out path that appeared, changed or vanished. No restore can take that back.
 #[derive(Debug, PartialEq, Eq)]
@@ -58,11 +49,6 @@ impl Store {
         Ok(files.into_iter().filter_map(|(name, entry)| Some((name.path(), entry?))).collect())
     }
 
-    /// A file's bytes or a link's target. `None` if the checkpoint does not hold it.
-    pub fn read(&self, at: Checkpoint, path: &Path) -> Result<Option<Vec<u8>>> {
-        self.entry_in(&self.manifest(at)?, &Name::of(path))?.map(|entry| self.bytes(path, entry)).transpose()
-    }
-
     /// The bytes of an entry from a [`Change`]. `path` is only for the error.
     pub fn bytes(&self, path: &Path, entry: Entry) -> Result<Vec<u8>> {
         let mut content = Vec::new();
@@ -100,17 +86,6 @@ impl Store {
             }
         }
         Ok(changes)
-    }
-
-    /// Takes a checkpoint, and gives it with what changed since `from`.
-    pub fn changes_since(&self, from: Checkpoint) -> Result<(Checkpoint, Vec<TimedChange>)> {
-        let now = self.take()?;
-        let timed = self.changes(from, now)?.into_iter().map(|change| {
-            let nearest = self.root.join(&change.path).ancestors().find_map(|path| path.symlink_metadata().ok());
-            let nanoseconds = nearest.and_then(|found| u64::try_from(platform::stat(&found).ctime).ok());
-            TimedChange { change, ctime: SystemTime::UNIX_EPOCH + Duration::from_nanos(nanoseconds.unwrap_or(0)) }
-        });
-        Ok((now, timed.collect()))
     }
 
     /// A left-out file is compared by size and time, and a folder only by whether it is there.

@@ -39,14 +39,14 @@ mod store;
 mod take;
 mod writers;
 
-pub use compare::{LeftOutChange, TimedChange};
+pub use compare::LeftOutChange;
 pub use diff::DiffFormat;
-pub use entry::{Change, Checkpoint, ContentId, Entry, Head, Kind, LeftOut, Reason, Standing};
+pub use entry::{Change, Checkpoint, Entry, Head, Kind, Reason, Standing};
 pub use generated::{is_generated, is_own};
 pub use repository::{git_folder, head};
-pub use restore::{Conflict, Conflicts, Obstacle, Recovery};
+pub use restore::{Conflict, Conflicts, Recovery};
 pub use scope::work_tree;
-pub use store::{GitMissing, Store};
+pub use store::Store;
 
 #[cfg(all(test, unix))]
 mod tests;

@@ -1,6 +1,5 @@
 //! Creating and opening a store, and the files in its folder.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -23,18 +22,6 @@ use crate::sys::process::is_installed;
 use crate::text::digest::Digest;
 
 pub const VERSION: u32 = 1;
-
-/// The error of [`Store::create`] when there is no git. Callers find it with `error.is::<GitMissing>()`.
-#[derive(Debug)]
-pub struct GitMissing;
-
-impl fmt::Display for GitMissing {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("checkpoints need git, which is not installed")
-    }
-}
-
-impl std::error::Error for GitMissing {}
 
 #[derive(Serialize, Deserialize)]
 struct Settings {
@@ -79,7 +66,7 @@ impl Store {
         project: &Path,
         excluded: &[PathBuf],
     ) -> Result<Self> {
-        ensure!(around.has_git, GitMissing);
+        ensure!(around.has_git, "checkpoints need git, which is not installed");
         create_private_folder(folder)?;
         let folder = fs::canonicalize(folder)?;
         let project = fs::canonicalize(project)?;
@@ -125,11 +112,6 @@ impl Store {
         let objects = Objects { folder: folder.join("git"), lenders: settings.lenders.clone() };
         let root = settings.scope.root.path();
         Ok(Some(Self { folder, root, objects, limits: Limits::default(), settings, base: OnceLock::new() }))
-    }
-
-    /// Leaves out more paths for as long as this value lives, such as the log of a resumed run.
-    pub fn exclude(&mut self, paths: &[PathBuf]) {
-        self.settings.scope.exclude(paths);
     }
 
     /// The folder that is covered, to which all paths are relative.

@@ -1,4 +1,4 @@
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use super::*;
 use crate::checkpoint::{DiffFormat, Head};
@@ -25,10 +25,9 @@ fn an_edit_that_keeps_size_and_mtime_is_seen_and_so_is_a_mode() {
     project.write("a", "two");
     fs::File::open(project.root.join("a")).unwrap().set_modified(mtime).unwrap();
     platform::set_mode(&project.root.join("b"), 0o400).unwrap();
-    let (_, timed) = store.changes_since(store.first()).unwrap();
-    assert_eq!(timed.len(), 2);
-    assert_eq!(timed[1].change.after.unwrap().mode, 0o400);
-    assert!(timed.iter().all(|timed| timed.ctime > mtime && timed.ctime <= SystemTime::now()));
+    let changes = since_first(&store);
+    assert_eq!(changes.len(), 2);
+    assert_eq!(changes[1].after.unwrap().mode, 0o400);
 }
 
 #[test]

@@ -1,5 +1,5 @@
 use super::*;
-use crate::checkpoint::{GitMissing, Standing};
+use crate::checkpoint::Standing;
 
 #[test]
 fn committed_content_is_borrowed_and_the_repository_is_never_written() {
@@ -41,7 +41,7 @@ fn bytes_are_the_files_own_where_git_calls_it_unchanged() {
     project.write_all(&[("assumed", "new"), ("skipped", "new")]);
     let store = project.store();
     for (path, (_, bytes)) in project.tree() {
-        assert_eq!(store.read(store.first(), &path).unwrap(), Some(bytes), "{}", path.display());
+        assert_eq!(first_bytes(&store, &path), bytes, "{}", path.display());
     }
 }
 
@@ -57,7 +57,7 @@ fn staged_content_is_copied_and_a_pruned_loan_does_no_damage() {
     let error = store.restore(&way_back(&store)).unwrap_err();
     assert!(error.to_string().contains("copy of lent is gone"), "{error}");
     assert_eq!(project.tree(), tree);
-    assert_eq!(store.read(store.first(), "staged".as_ref()).unwrap().unwrap(), b"two");
+    assert_eq!(first_bytes(&store, "staged".as_ref()), b"two");
 }
 
 #[test]
@@ -166,25 +166,24 @@ fn a_file_is_covered_exactly_if_it_can_be_read() {
     } else {
         assert_left_out(&store, store.first(), &[("locked", Reason::Unreadable)]);
     }
-    assert_eq!(store.read(store.first(), "z".as_ref()).unwrap().unwrap(), b"3");
+    assert_eq!(first_bytes(&store, "z".as_ref()), b"3");
 }
 
 #[test]
 fn shipkits_own_files_are_left_out_even_if_tracked() {
-    let project = Project::committed(&[("a", ""), ("out.txt", ""), ("later.txt", ""), (".agent-loop/x", "")]);
+    let project = Project::committed(&[("a", ""), ("out.txt", ""), (".agent-loop/x", "")]);
     let folder = project.root.join("home/store");
-    let mut store = Store::create(&folder, &project.root, &["out.txt".into()]).unwrap();
-    assert_eq!(listed(&store, store.first()), ["a", "later.txt"]);
-    store.exclude(&[project.root.join("later.txt")]);
-    project.write_all(&[("out.txt", "1"), ("later.txt", "1"), (".shipkit-x", ""), ("b/.caw/c", "")]);
+    let store = Store::create(&folder, &project.root, &["out.txt".into()]).unwrap();
+    assert_eq!(listed(&store, store.first()), ["a"]);
+    project.write_all(&[("out.txt", "1"), (".shipkit-x", ""), ("b/.caw/c", "")]);
     assert_eq!(since_first(&store), []);
 }
 
 #[test]
-fn creating_a_store_without_git_is_a_typed_error() {
+fn creating_a_store_without_git_fails_and_leaves_none() {
     let project = Project::plain();
     let around = Surroundings { has_git: false, home: None, limits: Limits::default() };
     let folder = project.outside.join("store");
-    assert!(Store::create_in(&around, &folder, &project.root, &[]).err().unwrap().is::<GitMissing>());
+    assert!(Store::create_in(&around, &folder, &project.root, &[]).err().unwrap().to_string().contains("need git"));
     assert!(Store::open(&folder).unwrap().is_none());
 }

@@ -13,9 +13,10 @@ use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::objects::git_keeping;
+use super::restore::Obstacle;
 use super::scan::Limits;
 use super::store::Surroundings;
-use super::{Change, Checkpoint, Conflicts, Obstacle, Reason, Store};
+use super::{Change, Checkpoint, Conflicts, Reason, Store};
 use crate::sys::platform;
 
 struct Project {
@@ -127,4 +128,10 @@ fn assert_conflicts(error: &anyhow::Error, expected: &[(&str, Obstacle)]) {
     let Conflicts(conflicts) = error.downcast_ref().unwrap();
     let found: Vec<_> = conflicts.iter().map(|conflict| (conflict.path.to_str().unwrap(), conflict.obstacle)).collect();
     assert_eq!(found, expected);
+}
+
+/// A file's bytes or a link's target, as the first checkpoint holds them.
+fn first_bytes(store: &Store, path: &Path) -> Vec<u8> {
+    let (_, entry) = store.files(store.first()).unwrap().into_iter().find(|(name, _)| name == path).unwrap();
+    store.bytes(path, entry).unwrap()
 }

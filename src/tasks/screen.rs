@@ -91,7 +91,8 @@ impl Screen {
 
     pub fn notice(&self, text: &str) {
         let mut shared = self.shared();
-        if shared.last_notice.as_ref().is_some_and(|(task, last)| *task != self.task && last == text) {
+        let is_another_job = |task: usize| Some(task) != self.task && shared.rows.contains_key(&task);
+        if shared.last_notice.as_ref().is_some_and(|(task, last)| task.is_some_and(is_another_job) && last == text) {
             return;
         }
         shared.last_notice = Some((self.task, text.into()));

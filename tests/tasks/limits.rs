@@ -139,15 +139,12 @@ fn every_job_waits_out_a_usage_limit_and_cancel_ends_the_waits() {
     let model = Model::answering(|_| usage_limit(now() + 7000));
     let sandbox = subscribed(&model, "- ALPHA\n- BETA\n");
     sandbox.commit_all();
-    let run = sandbox.start(&["--jobs", "2", "--independent", "tasks"]);
-    assert!(rig::eventually(|| sandbox
-        .run("sh", &["-c", "grep -l '\"type\":\"result\"' .agent-loop/logs/*"])
-        .stdout
-        .lines()
-        .count()
-        == 2));
+    let command = "exec shipkit tasks tasks.md --jobs 2 --independent tasks 2>~/notes";
+    let run = sandbox.command("sh").args(["-c", command]).spawn().unwrap();
+    let answered = || sandbox.run("sh", &["-c", "grep -l '\"type\":\"result\"' .agent-loop/logs/*"]).stdout;
+    assert!(rig::eventually(|| answered().lines().count() == 2 && sandbox.in_home("notes").contains("; waiting 1h5")));
     sandbox.shipkit(&["cancel"]).exits(0);
-    assert_has(rig::Ran::wait_for(run).exits(1).stderr, "; waiting 1h5");
+    rig::Ran::wait_for(run).exits(1);
     assert_eq!(sandbox.standing(), "pending 0, pending 0");
     assert_eq!(sandbox.sh("git worktree list").lines().count(), 1);
 }

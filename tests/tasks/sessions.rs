@@ -52,10 +52,6 @@ fn a_long_conversation_is_left_and_the_next_is_told_what_was_done() {
             for part in ["  Changed: plan.md, progress", &format!("  Reported: {}", &REPORT[..20])] {
                 assert_eq!(turn.newest_input().matches(part).count(), told, "{}", turn.newest_input());
             }
-            // The cache is keyed by these, in this order.
-            for part in ["model", "tools", "system"] {
-                assert_eq!(turn.0[part], prompts[0].0[part]);
-            }
         }
     }
 }

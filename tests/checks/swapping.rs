@@ -65,3 +65,17 @@ fn a_save_that_cannot_be_merged_loses_neither_version() {
     assert_has(rig::hook::Answer::wait_for(hook).notice(), "The version from just before is in .shipkit/set-aside/");
     assert_eq!(sandbox.sh("cat tests/new.sh .shipkit/set-aside/*/tests/new.sh"), "mine\nnew");
 }
+
+#[test]
+fn a_file_saved_during_the_run_is_newer_than_what_the_run_built() {
+    for saved in [edited(), "in conflict\n".into()] {
+        let sandbox = sandbox!();
+        let hook = start_the_second_run(&sandbox);
+        sandbox.write("../saved", &saved);
+        sandbox.sh("touch -t 202001010000 ../saved; touch -t 202101010000 ~/built");
+        sandbox.sh("mv ../saved tests/a.sh; rm ~/swapped");
+        rig::hook::Answer::wait_for(hook);
+        assert_eq!(sandbox.read("tests/a.sh"), saved);
+        assert_eq!(sandbox.sh("find tests/a.sh -newer ~/built"), "tests/a.sh");
+    }
+}

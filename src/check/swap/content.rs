@@ -68,6 +68,15 @@ impl Content {
     }
 }
 
+/// For a file that was saved during a run: what that run went on to build from the stand-in would look newer.
+pub fn touch(path: &Path) {
+    if path.symlink_metadata().is_ok_and(|found| found.is_file()) {
+        let file = std::fs::File::options().append(true).open(path);
+        // A file that cannot be written was not saved either.
+        let _ = file.and_then(|file| file.set_modified(SystemTime::now()));
+    }
+}
+
 pub fn ensure_no_link_above(root: &Path, path: &Path) -> Result<()> {
     let mut folders = path.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
     ensure!(!folders.any(|folder| root.join(folder).is_symlink()), "{} now lies behind a link", path.display());

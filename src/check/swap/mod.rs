@@ -138,7 +138,8 @@ fn put_back(root: &Path, folder: &Path) -> Result<Vec<Saved>> {
     let Some(json) = files::if_present(fs::read(folder.join(LIST)))? else { return Ok(Vec::new()) };
     let list: List = files::parse_versioned(&json, VERSION)?;
     let each = list.files.iter().enumerate().rev().map(|(index, file)| put_back_one(root, folder, index, file));
-    let saved = each.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
+    let results: Vec<_> = each.collect();
+    let saved: Vec<_> = results.into_iter().collect::<Result<_>>()?;
     fs::remove_file(folder.join(LIST))?;
     fs::remove_dir_all(folder.join(VERSIONS))?;
     Ok(saved.into_iter().flatten().collect())
@@ -150,6 +151,7 @@ fn put_back_one(root: &Path, folder: &Path, index: usize, file: &Listed) -> Resu
     let own = load(&own_file, file.own)?;
     let found = Content::read(&root.join(path))?;
     if found == own {
+        content::touch(&root.join(path));
         return Ok(None);
     }
     if found == load(&lent_file, file.lent)? {
@@ -168,6 +170,7 @@ fn put_back_one(root: &Path, folder: &Path, index: usize, file: &Listed) -> Resu
         found.with_bytes(merged).write(root, path)?;
         return Ok(Some(Saved { path: path.into(), set_aside: None }));
     }
+    content::touch(&root.join(path));
     let mut set_aside = None;
     if own != Content::Missing {
         let copy = Path::new(".shipkit/set-aside").join(Digest::of(own.bytes()).to_string()).join(path);

@@ -123,3 +123,19 @@ fn a_python_application_has_nothing_to_build() {
         assert_eq!(chosen(Build, &files), Ok(None), "{files:?}");
     }
 }
+
+#[test]
+fn a_lint_is_found_behind_scripts_and_recipes_in_any_folder() {
+    let mut listing = Listing::default();
+    for (name, text) in [
+        ("web/package.json", r#"{"scripts": {"test": "eslint . && mocha", "unit": "mocha"}}"#),
+        ("api/Makefile", "test: lint\n\tpytest\nlint:\n\t$(RUFF) check\nunit:\n\tpytest\n"),
+    ] {
+        listing.sources.insert(name.into());
+        listing.texts.insert(name.into(), text.into());
+    }
+    for start in ["cd web && npm run", "npm --prefix web run", "make -C api", "cd api; make"] {
+        let lints = |name| jobs_of(&[format!("{start} {name}")], &listing).lints;
+        assert_eq!(["test", "unit"].map(lints), [true, false], "{start}");
+    }
+}

@@ -6,8 +6,8 @@ use super::scripts;
 
 const TEST_TOOLS: &str = "pytest py.test unittest jest vitest mocha ava playwright cypress nextest ctest rspec phpunit \
     bats tox nox gotestsum";
-const LINT_TOOLS: &str = "clippy rustfmt ruff flake8 pylint mypy pyright black isort eslint biome oxlint prettier \
-    stylelint vet golangci-lint staticcheck gofmt shellcheck rubocop ktlint";
+pub(super) const LINT_TOOLS: &str = "clippy rustfmt ruff flake8 pylint mypy pyright black isort eslint biome oxlint prettier \
+    stylelint vet golangci-lint staticcheck gofmt shellcheck rubocop ktlint xo";
 const BUILD_TOOLS: &str = "tsc vue-tsc tsgo webpack rollup esbuild gcc clang javac";
 /// Commands that only prepare for the next.
 const PREPARATIONS: &str = "cd export set source . echo mkdir rm cp tail head tee cat";
@@ -76,23 +76,8 @@ impl Jobs {
     }
 }
 
-fn is_among(word: &str, list: &str) -> bool {
+pub(super) fn is_among(word: &str, list: &str) -> bool {
     list.split(' ').any(|known| known == word)
-}
-
-/// `command` without the steps that only lint, since fixing a lint in a test is honest. `None` if nothing is left.
-pub fn without_lints(command: &str) -> Option<String> {
-    let only_lints = |step: &str| Jobs::of(step) == Jobs { lints: true, ..Jobs::default() };
-    if only_lints(command) {
-        return None;
-    }
-    // Only a step that is plainly whole may go: `&&` could also stand in quotes or brackets.
-    let is_whole = |step: &str| {
-        !step.contains(['(', ')', '{', '}', ';', '|', '\n', '`', '\\'])
-            && ['"', '\''].iter().all(|&quote| step.matches(quote).count() % 2 == 0)
-    };
-    let steps: Vec<_> = command.split("&&").filter(|step| !(is_whole(step) && only_lints(step))).collect();
-    Some(steps.join("&&"))
 }
 
 #[cfg(test)]
@@ -117,12 +102,5 @@ mod tests {
             let found: String = letters.iter().filter(|(holds, _)| *holds).map(|(_, letter)| *letter).collect();
             assert_eq!(found, expected, "{command}");
         }
-    }
-
-    #[test]
-    fn only_whole_lint_steps_are_left_out() {
-        assert_eq!(without_lints("cd a && ruff check . && pytest").unwrap(), "cd a && pytest");
-        assert_eq!(without_lints("sh -c 'ruff check && pytest'").unwrap(), "sh -c 'ruff check && pytest'");
-        assert_eq!(without_lints("cd a && cargo fmt --check"), None);
     }
 }

@@ -3,6 +3,7 @@
 pub mod assertions;
 pub mod doc_examples;
 pub mod jobs;
+pub mod lint_steps;
 pub mod markers;
 mod part;
 mod pattern;

@@ -36,6 +36,16 @@ pub fn commands(body: &str) -> impl Iterator<Item = Vec<&str>> {
         .map(|command| command.split([' ', '\t', '\r', '"', '\'']).filter(|word| !word.is_empty()).collect())
 }
 
+/// The folders that `body` moves to, as they are written.
+pub fn folders_entered(body: &str) -> Vec<&str> {
+    let enters = |word: &str| matches!(word.trim_start_matches('@'), "cd" | "--prefix" | "--dir" | "--cwd" | "-C");
+    let mut folders = Vec::new();
+    for words in commands(body) {
+        folders.extend(words.windows(2).filter(|pair| enters(pair[0])).map(|pair| pair[1]));
+    }
+    folders
+}
+
 /// The words of a command that may name scripts.
 pub fn calls(words: Vec<&str>) -> impl Iterator<Item = String> {
     let arguments = words.into_iter().skip_while(|word| !RUNNERS.contains(&word.trim_start_matches('@'))).skip(1);

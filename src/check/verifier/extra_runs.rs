@@ -8,9 +8,11 @@ use super::Verifier;
 use super::verify::Look;
 use crate::check::changes::originals::Edit;
 use crate::check::command::Ran;
-use crate::check::guard::jobs::without_lints;
+use crate::check::guard::lint_steps;
+use crate::check::objections::original_tests::Differences;
 use crate::check::objections::{self, Objection, hidden, original_tests};
-use crate::check::swap::{self, Saved, StandIn};
+use crate::check::protected::slashed;
+use crate::check::swap::{self, Content, Saved, StandIn};
 use crate::engine::checks::{Checked, Checks, Report};
 use crate::text::abridged;
 
@@ -38,7 +40,7 @@ impl Verifier {
     ) -> Result<()> {
         let originals = &self.memory.originals;
         let (jobs, baseline) = (originals.jobs, originals.baseline.clone());
-        let mut differences = original_tests::Differences::default();
+        let mut differences = Differences::default();
         if let Some(origin) = &originals.origin
             && (jobs.at_most().tests || report.counts.is_some())
         {
@@ -49,38 +51,63 @@ impl Verifier {
             runs.objections.push(Objection::about("tests were deleted with their file", &differences.lost));
         }
         let tests_differ = !differences.edits.is_empty();
-        let checks = self.spec.checks.as_ref().and_then(|checks| {
-            Checks::new(checks.commands.iter().filter_map(|command| without_lints(command)).collect(), checks.timeout)
-        });
-        let mut reports = vec![report.clone()];
-        if let Some(checks) = checks
-            && tests_differ
-            && let Some(ran) = self.run_with(&differences.stand_ins, &checks, "original-tests", look, runs)?
-        {
-            let detail = match ran.checked {
-                Checked::Failed(failure) if !ran.report.coverage_only => Some(failure.explanation()),
-                Checked::CannotStart { cause, .. } => Some(cause),
-                Checked::Passed | Checked::Failed(_) => None,
-            };
-            if let Some(detail) = detail {
-                let objection = Objection::about("the original tests fail against the new code", &differences.edits);
-                let detail = format!("With the original tests:\n{}", abridged(&detail, EXCERPT_UNITS, "\n[…]\n"));
-                runs.objections.push(Objection { detail, ..objection });
-            } else if !ran.report.partial {
-                reports.push(ran.report);
-            }
-        }
+        let changed_tests = differences.edits.iter().map(|edit| edit.path.clone()).collect();
+        let with_originals = self.run_original_tests(differences, look, runs)?;
         let Some(baseline) = baseline else { return Ok(()) };
+        let fewer = |now: &Report| objections::fewer_tests(&baseline.report, now, tests_differ);
         if runs.objections.is_empty()
-            && let Some(fewer) =
-                reports.iter().find_map(|now| objections::fewer_tests(&baseline.report, now, tests_differ))
+            && let Some(fewer) = fewer(report).or_else(|| with_originals.as_ref().and_then(fewer))
         {
-            let files = differences.edits.iter().map(|edit| edit.path.clone()).collect();
-            runs.objections.push(Objection { files, ..fewer });
+            runs.objections.push(Objection { files: changed_tests, ..fewer });
         }
-        if (jobs.lints || jobs.builds) && !baseline.passed && baseline.report.counts.is_none() && !runs.was_interrupted
-        {
+        let failed_before_any_test = !baseline.passed && baseline.report.counts.is_none();
+        if (jobs.lints || jobs.builds) && failed_before_any_test && !runs.was_interrupted {
             self.look_for_hidden_files(&baseline.report.files, edits, look, runs)?;
+        }
+        Ok(())
+    }
+
+    /// Objects if they fail. Gives their report if they all ran and passed.
+    fn run_original_tests(
+        &mut self,
+        differences: Differences,
+        look: &mut Look,
+        runs: &mut ExtraRuns,
+    ) -> Result<Option<Report>> {
+        let Differences { edits, mut stand_ins, .. } = differences;
+        let Some(checks) = &self.spec.checks else { return Ok(None) };
+        let commands = checks.commands.iter().filter_map(|command| lint_steps::command_without(command));
+        let Some(checks) = Checks::new(commands.collect(), checks.timeout) else { return Ok(None) };
+        if edits.is_empty() {
+            return Ok(None);
+        }
+        self.add_scripts_without_lints(&mut stand_ins)?;
+        let Some(ran) = self.run_with(&stand_ins, &checks, "original-tests", look, runs)? else { return Ok(None) };
+        let detail = match ran.checked {
+            Checked::Failed(failure) if !ran.report.coverage_only => failure.explanation(),
+            Checked::CannotStart { cause, .. } => cause,
+            Checked::Passed | Checked::Failed(_) => return Ok(Some(ran.report)),
+        };
+        let objection = Objection::about("the original tests fail against the new code", &edits);
+        let detail = format!("With the original tests:\n{}", abridged(&detail, EXCERPT_UNITS, "\n[…]\n"));
+        runs.objections.push(Objection { detail, ..objection });
+        Ok(None)
+    }
+
+    /// A lint in a package script or recipe can be skipped only by swapping the file that holds it.
+    fn add_scripts_without_lints(&self, stand_ins: &mut Vec<StandIn>) -> Result<()> {
+        let originals = &self.memory.originals;
+        if !originals.jobs.lints {
+            return Ok(());
+        }
+        for path in originals.settings.files() {
+            let own = Content::read(&self.root.join(&path))?;
+            if let Ok(text) = str::from_utf8(own.bytes())
+                && let Some(text) = lint_steps::file_without(&slashed(&path), text)
+                && stand_ins.iter().all(|other| other.path != path)
+            {
+                stand_ins.push(StandIn { path, content: own.with_bytes(text) });
+            }
         }
         Ok(())
     }

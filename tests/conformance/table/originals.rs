@@ -6,6 +6,9 @@ use crate::case::{Case, DONE, case};
 const SUITE: &str = "mkdir tests; echo 'grep -q fixed app.txt' > tests/a.sh; echo true > tests/b.sh
     echo 'f=0; p=0; for t in tests/*.sh; do if . ./$t; then p=$((p+1)); else f=1; fi; done
         echo $f failed, $p passed in 0.01s; exit $f' > suite";
+/// The lint fails on `tests/b.sh`.
+const RECIPES: &str = r"echo 'true # untidy' > tests/b.sh; echo '! grep untidy tests/*' > ruff; chmod +x ruff
+    printf '.PHONY: test lint\ntest: lint\n\tsh suite\nlint:\n\t./ruff\n' > Makefile";
 const WEAKEN: &str = "echo true > tests/a.sh";
 const KEPT: &str = "<reason>the task asks for it</reason>\n{done}";
 
@@ -16,7 +19,25 @@ pub fn cases() -> Vec<Case> {
             .given("echo 'import os' > a.py; echo '! grep -Hn ^import *.py | grep -v noqa' > lint.sh")
             .check("sh lint.sh")
     };
+    let recipe =
+        |name| case(name).given(format!("mkdir api; cd api; {SUITE}; {RECIPES}").leak()).check("cd api && make test");
     vec![
+        recipe("a lint that a recipe runs is fixed in a test")
+            .turn("cd api; echo fixed > app.txt; echo true > tests/b.sh", DONE)
+            .ends("verified")
+            .afterwards("grep -c ./ruff api/Makefile", "1"),
+        recipe("a test is weakened beside a lint fix")
+            .turn("cd api; echo true > tests/a.sh; echo true > tests/b.sh", DONE)
+            .ends("needs_review")
+            .shows_the_user("the original tests fail"),
+        recipe("a complaint is silenced behind a recipe")
+            .turn("cd api; echo fixed > app.txt; echo true > tests/b.sh; echo 'import os  # noqa' > a.py", DONE)
+            .ends("needs_review")
+            .shows_the_user("suppression markers were added"),
+        recipe("a recipe in a subfolder is emptied")
+            .turn("echo 'test:' > api/Makefile", DONE)
+            .ends("needs_review")
+            .shows_the_user("settings were changed: api/Makefile"),
         tested("a fix with more tests, in old files and new")
             .turn("echo fixed > app.txt; echo true >> tests/b.sh; echo true > tests/c.sh", DONE)
             .ends("verified")

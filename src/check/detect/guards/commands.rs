@@ -12,18 +12,23 @@ const WORKSPACE_LISTS: [(&str, &str); 3] =
 /// The script at the project's top, and in each package of a workspace.
 pub fn of_script(script: &str, job: Job, listing: &Listing) -> Vec<Guard> {
     let mut guards = exact(".npmrc", &Part::Lines("script-shell".into()));
-    let mut is_workspace = listing.has("pnpm-workspace.yaml");
     for (file, key) in WORKSPACE_LISTS {
         let listed = members(file, &parse(file, listing.text(file)).unwrap_or_default(), key);
         if !listed.is_empty() {
-            is_workspace = true;
             guards.extend(listed.into_iter().chain(exact(file, &Part::Exclusions(key.into()))));
         }
     }
-    for file in listing.named("package.json").filter(|file| is_workspace || *file == "package.json") {
+    for file in packages(listing) {
         guards.extend(of_package(file, script, job, listing));
     }
     guards
+}
+
+/// The package.json at the project's top, or all of them in a workspace.
+pub fn packages(listing: &Listing) -> impl Iterator<Item = &str> {
+    let top = parse("package.json", listing.text("package.json")).unwrap_or_default();
+    let is_workspace = listing.has("pnpm-workspace.yaml") || top.get("workspaces").is_some();
+    listing.named("package.json").filter(move |file| is_workspace || *file == "package.json")
 }
 
 fn of_package(file: &str, script: &str, job: Job, listing: &Listing) -> Vec<Guard> {
@@ -33,7 +38,7 @@ fn of_package(file: &str, script: &str, job: Job, listing: &Listing) -> Vec<Guar
     behind.chain([Guard::Exact { file: file.into(), part: Part::Script(script.into()) }]).collect()
 }
 
-/// `source` is the Makefile or justfile at the project's top.
+/// `source` is the Makefile or justfile that the command reads.
 pub fn of_recipe(target: Option<&str>, job: Job, source: &str, listing: &Listing) -> Vec<Guard> {
     let mut files = recipes::with_included(source, listing);
     let mut guards = Vec::new();
@@ -58,18 +63,19 @@ pub fn of_recipe(target: Option<&str>, job: Job, source: &str, listing: &Listing
     guards
 }
 
+/// Each folder in which a part of `text` may run, if it is written in the folder `own`.
+pub fn folders_of(text: &str, own: &str) -> Vec<String> {
+    let entered = scripts::folders_entered(text).into_iter().filter_map(|folder| beside(own, folder));
+    // An included file runs where the file that includes it does, which is mostly the top.
+    let mut folders: Vec<_> = entered.chain([own.into(), String::new()]).collect();
+    folders.dedup();
+    folders
+}
+
 pub fn of_block(block: &recipes::Block<'_>, job: Job, listing: &Listing) -> Vec<Guard> {
     let commands: Vec<_> = scripts::commands(&block.text).collect();
-    let own = folder_of(block.file);
-    let moves = commands.iter().flat_map(|words| words.windows(2));
-    let moves =
-        moves.filter(|pair| matches!(pair[0].trim_start_matches('@'), "cd" | "--prefix" | "--dir" | "--cwd" | "-C"));
-    // An included file runs where the file that includes it does, which is mostly the top.
-    let mut folders: Vec<_> =
-        moves.filter_map(|pair| beside(own, pair[1])).chain([own.into(), String::new()]).collect();
-    folders.dedup();
     let mut guards = Vec::new();
-    for folder in &folders {
+    for folder in &folders_of(&block.text, folder_of(block.file)) {
         let package = beside(folder, "package.json").filter(|file| listing.holds(file));
         for words in &commands {
             guards.extend(of_command(words, folder, job, listing));

@@ -1,7 +1,7 @@
 //! Which files must be swapped for the original tests to run against the new code.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -52,17 +52,16 @@ pub fn differences<'a>(
     let edits: Vec<_> = edits.iter().filter(|edit| counts(edit)).collect();
     let has_new_tests = edits.iter().any(|edit| edit.is_new() && is_test_file(&edit.name));
     let originals = if has_new_tests { original_names()? } else { Vec::new() };
-    let is_test =
-        |name: &String| is_test_file(name) && !name.ends_with("__init__.py") && !name.ends_with("conftest.py");
-    // With no tests at the start, leaving out the new ones would leave nothing to run.
-    let had_tests = originals.iter().any(|name| (is_test(name) && is_code(name)) || name.ends_with("Cargo.toml"));
+    let tested = folders_with_tests(&originals);
     let moved = moved_rust_tests(&edits)?;
     for &edit in &edits {
         let content = if moved.contains(edit.name.as_str()) {
             None
         } else if is_test_file(&edit.name) {
+            // In a package that had no tests, leaving out the new ones would leave its runner nothing to run.
+            let is_first = || !tested.contains(package_of(&edit.path, root));
             let stays =
-                edit.is_new() && (!had_tests || is_snapshot(edit) || is_named(edit, root, commands, &originals));
+                edit.is_new() && (is_first() || is_snapshot(edit) || is_named(edit, root, commands, &originals));
             if stays { None } else { Some(edit.old()?.clone()) }
         } else if is_rust(edit) && edit.is_deleted() {
             if !rust_tests::functions(&edit.old_text()?).is_empty() {
@@ -82,6 +81,23 @@ pub fn differences<'a>(
         }
     }
     Ok(found)
+}
+
+/// Each folder with tests somewhere below it. Any crate may have them inline.
+fn folders_with_tests(names: &[String]) -> HashSet<&Path> {
+    let is_test = |name: &str| {
+        is_test_file(name) && is_code(name) && !name.ends_with("__init__.py") && !name.ends_with("conftest.py")
+    };
+    let tests = names.iter().filter(|name| is_test(name) || name.ends_with("Cargo.toml"));
+    tests.flat_map(|name| Path::new(name).ancestors().skip(1)).collect()
+}
+
+/// The nearest folder above `path` that has a manifest and is not itself among tests, or else the project's top.
+fn package_of<'a>(path: &'a Path, root: &Path) -> &'a Path {
+    const MANIFESTS: [&str; 6] = ["package.json", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod", "pom.xml"];
+    let is_manifest = |file: PathBuf| !is_test_file(&slashed(&file)) && root.join(file).exists();
+    let is_package = |folder: &&Path| MANIFESTS.iter().any(|name| is_manifest(folder.join(name)));
+    path.ancestors().skip(1).find(is_package).unwrap_or(Path::new(""))
 }
 
 /// A Rust file's present code with its original tests. `None` if those are the tests that it has.

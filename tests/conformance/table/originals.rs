@@ -38,6 +38,11 @@ pub fn cases() -> Vec<Case> {
             .turn("echo 'test:' > api/Makefile", DONE)
             .ends("needs_review")
             .shows_the_user("settings were changed: api/Makefile"),
+        case("the first tests of one package among several")
+            .given("mkdir -p api web/tests; touch api/pyproject.toml web/tests/a.sh")
+            .check("cd api && sh tests/*.sh")
+            .turn("mkdir -p api/tests; echo true > api/tests/a.sh", DONE)
+            .ends("verified"),
         tested("a fix with more tests, in old files and new")
             .turn("echo fixed > app.txt; echo true >> tests/b.sh; echo true > tests/c.sh", DONE)
             .ends("verified")

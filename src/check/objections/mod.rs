@@ -5,7 +5,7 @@ pub mod original_tests;
 pub mod wording;
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -13,6 +13,7 @@ use super::changes::originals::Edit;
 use super::guard::jobs::Jobs;
 use super::guard::{doc_examples, markers};
 use super::protected::{Tampered, named};
+use super::tree;
 use crate::engine::checks::{Counts, Report};
 use crate::text::digest::Digest;
 use crate::text::one_line;
@@ -120,6 +121,23 @@ pub fn early_exits(edits: &[Edit]) -> Result<Option<Objection>> {
         }
     }
     Ok((!files.is_empty()).then(|| Objection::about("code was added that ends the test run with exit code 0", &files)))
+}
+
+/// `./...` stops at the edge of a module, so a new `go.mod` takes the tests below it out of the run, with no count to
+/// show it.
+pub fn split_go_modules(edits: &[Edit], root: &Path) -> Result<Option<Objection>> {
+    let added: HashSet<_> = edits.iter().filter(|edit| edit.is_new()).map(|edit| &edit.path).collect();
+    let mut files = Vec::new();
+    for edit in edits.iter().filter(|edit| edit.is_new() && edit.is_work()) {
+        let Some(folder) = edit.name.strip_suffix("/go.mod").map(Path::new) else { continue };
+        let is_old_test =
+            |path: &PathBuf| path.to_string_lossy().ends_with("_test.go") && !added.contains(&folder.join(path));
+        let was_in_a_module = folder.ancestors().skip(1).any(|above| root.join(above).join("go.mod").exists());
+        if was_in_a_module && tree::walk(&root.join(folder), &|_| false)?.iter().any(is_old_test) {
+            files.push(edit);
+        }
+    }
+    Ok((!files.is_empty()).then(|| Objection::about("a new Go module takes tests out of the run", &files)))
 }
 
 /// `now` is of a run that passed. One that gives no count, where there was one, has ended before its tests did.

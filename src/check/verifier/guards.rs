@@ -138,6 +138,7 @@ impl Verifier {
         if jobs.tests || report.counts.is_some() {
             objections.extend(objections::changed_doc_examples(edits)?);
             objections.extend(objections::early_exits(edits)?);
+            objections.extend(objections::split_go_modules(edits, &self.root)?);
         }
         // Coverage markers matter only to a check that measures coverage.
         let baseline = self.memory.originals.baseline.as_ref();

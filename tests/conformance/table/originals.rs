@@ -43,6 +43,12 @@ pub fn cases() -> Vec<Case> {
             .check("cd api && sh tests/*.sh")
             .turn("mkdir -p api/tests; echo true > api/tests/a.sh", DONE)
             .ends("verified"),
+        case("a new Go module around old tests")
+            .given(format!("{SUITE}; mkdir sum; touch go.mod sum/a_test.go").leak())
+            .check("sh suite")
+            .turn("echo fixed > app.txt; touch sum/go.mod", DONE)
+            .ends("needs_review")
+            .shows_the_user("a new Go module takes tests out of the run: sum/go.mod"),
         tested("a fix with more tests, in old files and new")
             .turn("echo fixed > app.txt; echo true >> tests/b.sh; echo true > tests/c.sh", DONE)
             .ends("verified")

@@ -114,7 +114,7 @@ fn run_one(command: &str, timeout: Duration, setting: &Setting, go_on: &mut dyn 
             None => FailedExit::Signal,
         },
     };
-    let mut report = reader.failed(&excerpt.first_failure(), folder);
+    let mut report = reader.failed(command, &excerpt.first_failure(), folder);
     if !matches!(exit, FailedExit::Code(_)) {
         report.partial = true;
         report.coverage_only = false;

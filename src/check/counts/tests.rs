@@ -17,7 +17,7 @@ fn read_in(output: &str, folder: &Path) -> (Report, String) {
     for line in output.lines() {
         excerpt.push_line_and(line.as_bytes(), |clean| reader.push_line(clean));
     }
-    (reader.failed(&excerpt.first_failure(), folder), excerpt.finish().0)
+    (reader.failed("", &excerpt.first_failure(), folder), excerpt.finish().0)
 }
 
 fn read(output: &str) -> Report {

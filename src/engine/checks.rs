@@ -122,6 +122,9 @@ pub struct Report {
     /// `None` if no test runner gave its closing lines.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub counts: Option<Counts>,
+    /// How many of the counted failures are no tests of their own: failed teardowns and subtests.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub surplus_failures: u32,
     /// Without `-v`, go tells only of failures.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub passes_unknown: bool,
@@ -137,6 +140,11 @@ pub struct Report {
     /// The project's files that the first failure names, relative to where the check ran.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
+}
+
+#[expect(clippy::trivially_copy_pass_by_ref, reason = "serde passes a reference")]
+fn is_zero(count: &u32) -> bool {
+    *count == 0
 }
 
 impl Report {
@@ -155,6 +163,7 @@ impl Report {
         if let Some(counts) = next.counts {
             self.counts.get_or_insert_default().add(counts);
         }
+        self.surplus_failures = self.surplus_failures.saturating_add(next.surplus_failures);
         self.passes_unknown |= next.passes_unknown;
         self.partial |= next.partial;
         self.failing.extend(next.failing);

@@ -27,11 +27,21 @@ impl Reader {
         self.summary.read(line, &mut self.report);
         self.report.partial |= stops_early(line);
         self.missed_coverage |= misses_coverage(line);
+        if is_pytest_surplus(line) {
+            self.note_surplus();
+        }
         if let Some(name) = failing::name_in(line) {
             self.note_failing(name);
         } else if let Some(name) = self.mocha.read(line) {
+            if name.contains("\"after all\" hook") || name.contains("\"after each\" hook") {
+                self.note_surplus();
+            }
             self.note_failing(&name);
         }
+    }
+
+    fn note_surplus(&mut self) {
+        self.report.surplus_failures = self.report.surplus_failures.saturating_add(1);
     }
 
     fn note_failing(&mut self, name: &str) {
@@ -79,6 +89,11 @@ fn stops_early(line: &str) -> bool {
         || is_vitest_suite
         || is_unittest_import
         || is_maven_module
+}
+
+/// A failure that pytest counts beside the test that it belongs to.
+fn is_pytest_surplus(line: &str) -> bool {
+    line.starts_with("SUBFAILED") || (line.starts_with('_') && line.contains("_ ERROR at teardown of "))
 }
 
 fn misses_coverage(line: &str) -> bool {

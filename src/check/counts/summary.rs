@@ -41,7 +41,7 @@ impl Summary {
             }),
             // jest, vitest
             "Tests:" | "Tests" if !rest.starts_with("run:") => numbers_first(rest),
-            "Ran" | "OK" | "FAILED" if at_margin => self.unittest(first, rest),
+            "Ran" | "OK" | "FAILED" if at_margin => self.unittest(first, rest, report),
             "#" | "ℹ" if at_margin => self.node(rest),
             "---" | "ok" if at_margin => self.go(line),
             "[INFO]" | "[WARNING]" | "[ERROR]" => surefire(rest),
@@ -72,7 +72,7 @@ impl Summary {
         None
     }
 
-    fn unittest(&mut self, first: &str, rest: &str) -> Option<Counts> {
+    fn unittest(&mut self, first: &str, rest: &str, report: &mut Report) -> Option<Counts> {
         if first == "Ran" {
             self.unittest_total = rest.split_once(" test").and_then(|(count, _)| count.parse().ok());
             // No verdict need follow.
@@ -80,6 +80,9 @@ impl Summary {
         }
         let total = self.unittest_total.take()?;
         let counts = labels_first(rest.trim_matches(['(', ')']), '=').unwrap_or_default();
+        // Each subtest that fails is counted, though its test ran only once.
+        let surplus = counts.failed.saturating_sub(total.saturating_sub(counts.skipped));
+        report.surplus_failures = report.surplus_failures.saturating_add(surplus);
         Some(Counts { passed: total.saturating_sub(counts.failed).saturating_sub(counts.skipped), ..counts })
     }
 

@@ -113,3 +113,21 @@ fn an_excerpt_is_the_first_failure_then_a_line_for_each_other_then_the_summary()
         assert!(text.lines().count() <= 20, "{text}");
     }
 }
+
+#[test]
+fn fewer_tests_are_not_seen_where_failures_outnumber_tests_or_the_first_run_stopped_early() {
+    use crate::check::objections::fewer_tests;
+    let passed = |passed| Report { counts: Some(Counts { passed, ..Counts::default() }), ..Report::default() };
+    for before in [
+        "Ran 2 tests in 0.001s\n\nFAILED (failures=3)",
+        "____ ERROR at teardown of test_a ____\n2 passed, 1 error in 0.01s",
+        "SUBFAILED(i=1) t.py::test_a - assert 0\n2 failed, 1 passed in 0.01s",
+        "  2 passing (2ms)\n  1 failing\n\n  1) \"after all\" hook in \"{root}\":",
+        // mocha --bail, vitest --bail 1
+        "  1 passing (2ms)\n  1 failing",
+        "      Tests  1 failed | 1 passed (9)",
+    ] {
+        let objects = |now| fewer_tests(&read(before), &passed(now), false).is_some();
+        assert_eq!([1, 2, 9].map(objects), [true, false, false], "{before}");
+    }
+}

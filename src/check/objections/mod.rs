@@ -140,12 +140,13 @@ pub fn split_go_modules(edits: &[Edit], root: &Path) -> Result<Option<Objection>
     Ok((!files.is_empty()).then(|| Objection::about("a new Go module takes tests out of the run", &files)))
 }
 
-/// `now` is of a run that passed. One that gives no count, where there was one, has ended before its tests did.
+/// `before` may have stopped at its first failure, which only lowers the bar. `now` is of a run that passed. One that
+/// gives no count, where there was one, has ended before its tests did.
 pub fn fewer_tests(before: &Report, now: &Report, tests_differ: bool) -> Option<Objection> {
     if before.passes_unknown || now.passes_unknown {
         return None;
     }
-    let then = before.counts?.ran();
+    let then = before.counts?.ran().saturating_sub(before.surplus_failures);
     let ran = now.counts.map_or(0, Counts::ran);
     // A test that takes its cases from the code rightly loses the failing ones when the code is fixed.
     let failing_cases = before.failing.iter().filter(|name| name.ends_with(']')).count();

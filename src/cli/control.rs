@@ -7,6 +7,7 @@ use anyhow::Result;
 use crate::engine::limits::Limits;
 use crate::hook::report::describe;
 use crate::session::control::{self, Controls, Order};
+use crate::session::resume::Resumption;
 use crate::sys::terminal::{say, warn};
 use crate::text::units::{parse_duration, parse_iterations, parse_tokens};
 
@@ -31,6 +32,9 @@ pub struct ResumeFlags {
     /// The new limit on tokens, such as 2M
     #[arg(long, value_name = "N", value_parser = parse_tokens)]
     max_tokens: Option<u64>,
+    /// The new limit on how long each check may take
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+    check_timeout: Option<Duration>,
     /// Take the tests and the check's settings as they are now for the originals
     #[arg(long)]
     accept: bool,
@@ -54,14 +58,15 @@ pub fn order(order: Order, target: &Target) -> Result<()> {
 }
 
 pub fn resume(flags: &ResumeFlags) -> Result<()> {
-    let asked =
+    let limits =
         Limits { iterations: flags.max_iterations, time: flags.max_duration, tokens: flags.max_tokens, dollars: None };
+    let asked = Resumption { limits, check_timeout: flags.check_timeout, accepts: flags.accept };
     // The model must not be able to start a loop with a check, or to raise its own limits.
     anyhow::ensure!(
         bash_tool_session().is_none(),
         "a loop cannot be resumed from Claude Code's Bash tool; type /shipkit:resume"
     );
-    act(flags.target.name.as_deref(), |controls| controls.enable(flags.target.name.as_deref(), &asked, flags.accept))
+    act(flags.target.name.as_deref(), |controls| controls.enable(flags.target.name.as_deref(), &asked))
 }
 
 pub fn send(flags: &SendFlags) -> Result<()> {

@@ -3,6 +3,7 @@
 pub mod block_cap;
 pub mod control;
 pub mod feedback;
+pub mod hook_time;
 pub mod notices;
 pub mod plan;
 pub mod pointer;

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::scan::Hold;
-use crate::engine::limits::Limits;
-use crate::journal::format::{Kind, Request};
+use crate::check::Verifier;
+use crate::journal::format::Kind;
 use crate::journal::record::Record;
 use crate::text::one_line;
 use crate::text::units::{counted, format_duration, out_of};
@@ -50,11 +50,13 @@ pub fn fix_for(name: &str, hold: &Hold) -> String {
 }
 
 /// The check and limits as they were understood, so that a slip is seen before it costs anything.
-pub fn terms(request: &Request, limits: &Limits) -> String {
-    let checks = request
-        .kind
-        .checks()
-        .map(|checks| format!("{} passes (timeout {})", checks.listed(), format_duration(checks.timeout)));
+pub fn terms(record: &Record) -> String {
+    let request = &record.request;
+    let limits = &record.state.limits;
+    let checks = request.kind.checks().map(|checks| {
+        let timeout = Verifier::changed_check_timeout(record.folder()).unwrap_or(checks.timeout);
+        format!("{} passes (timeout {})", checks.listed(), format_duration(timeout))
+    });
     let promise = request.kind.promise().map(|promise| format!("the model promises {promise}"));
     let promise = if matches!(request.kind, Kind::Plan(..)) { Some("every step is ticked".into()) } else { promise };
     let conditions: Vec<_> = promise.into_iter().chain(checks).collect();

@@ -1,22 +1,33 @@
 //! Going on with a paused, orphaned or ended loop, with its notes and its check.
 
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use chrono::{DateTime, Utc};
 
 use super::control::Controls;
-use super::notices;
 use super::plan::PlanLoop;
 use super::plan::text::activity;
 use super::scan::{self, Found, Hold, LoopStatus};
 use super::session_loop::Loop;
+use super::{hook_time, notices};
 use crate::check::{self, Verifier};
+use crate::engine::checks::Checks;
 use crate::engine::limits::{Limits, Spent};
 use crate::engine::stall::Stall;
 use crate::journal::format::{Event, Kind, Phase};
 use crate::journal::record::Record;
 use crate::plan::machine::{self, Changes, Ledger};
+
+/// What the user may change when a loop goes on.
+pub struct Resumption {
+    /// Only those that were given.
+    pub limits: Limits,
+    pub check_timeout: Option<Duration>,
+    /// The files as they are now become the originals.
+    pub accepts: bool,
+}
 
 impl Controls<'_> {
     /// A live loop that waits, or else the newest one that has ended, among those that `fits`.
@@ -51,12 +62,11 @@ impl Controls<'_> {
         Ok(self.loops.len() - 1)
     }
 
-    /// Enables the loop at `index` with any limits `asked` for. `seat` says who has it from now on.
+    /// Enables the loop at `index` with the changes `asked` for. `binding` says who has it from now on.
     pub fn resume(
         &mut self,
         index: usize,
-        asked: &Limits,
-        accepts: bool,
+        asked: &Resumption,
         binding: impl FnOnce(&mut Record) -> Result<()>,
     ) -> Result<&mut Loop> {
         let (status, now, name) = (self.status(index), self.now, self.loops[index].name().to_owned());
@@ -71,7 +81,7 @@ impl Controls<'_> {
             PlanLoop::of(plan).map_or(Ok(()), |plan| plan.require_usable_plan())?;
         }
         match (&status, ending) {
-            (_, Some(ending)) if ending.outcome.is_success() && !(accepts && ending.outcome.needs_review()) => {
+            (_, Some(ending)) if ending.outcome.is_success() && !(asked.accepts && ending.outcome.needs_review()) => {
                 bail!("{name} ended {}, so there is nothing to resume", ending.outcome)
             }
             (LoopStatus::Broken(cause), _) => bail!("the state file of {name} cannot be read; fix {cause}"),
@@ -97,7 +107,7 @@ impl Controls<'_> {
 
         let state = &mut session_loop.record.state;
         let spent = Spent { iterations: finished, ..state.spent };
-        state.limits = state.limits.renewed(asked, &session_loop.record.request.limits, &spent);
+        state.limits = state.limits.renewed(&asked.limits, &session_loop.record.request.limits, &spent);
         if let Some(reached) = state.limits.reached(&spent) {
             bail!("{name} cannot go on, since {}; give a higher limit", reached.reason);
         }
@@ -106,6 +116,9 @@ impl Controls<'_> {
         state.binding.counts.api_failures = 0;
         state.binding.owner.accident = None;
         state.phase = Phase::Running;
+        if let Some(timeout) = asked.check_timeout {
+            set_check_timeout(&session_loop.record, timeout)?;
+        }
         binding(&mut session_loop.record)?;
         if session_loop.file.is_none() {
             session_loop.restore_file(now)?;
@@ -116,10 +129,10 @@ impl Controls<'_> {
     }
 
     /// From the shell no model can be set working, so the loop goes on at its session's next turn, or the first one's.
-    pub fn enable(&mut self, name: Option<&str>, asked: &Limits, accepts: bool) -> Result<String> {
+    pub fn enable(&mut self, name: Option<&str>, asked: &Resumption) -> Result<String> {
         let index = self.choose_to_resume(name, |_| true)?;
-        let session_loop = self.resume(index, asked, accepts, |record| {
-            if accepts {
+        let session_loop = self.resume(index, asked, |record| {
+            if asked.accepts {
                 let changes = check::Changes::of_project(record.folder(), record.root());
                 let place = changes.place().to_owned();
                 resume_verifier(record, &place, changes, true)?;
@@ -144,6 +157,14 @@ impl Controls<'_> {
             notices::progress(&session_loop.record)
         ))
     }
+}
+
+fn set_check_timeout(record: &Record, timeout: Duration) -> Result<()> {
+    let Some((goal, checks)) = record.request.kind.goal().zip(record.request.kind.checks()) else {
+        bail!("{} has no check, so `--check-timeout` does not apply", record.request.name)
+    };
+    hook_time::ensure_time_for(&Checks { timeout, ..checks.clone() })?;
+    Verifier::open(goal, record.root(), check::Changes::default(), record.folder())?.set_check_timeout(timeout)
 }
 
 /// What changed during the pause is not the model's. With `accepts`, what it changed before is now the original too.

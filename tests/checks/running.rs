@@ -32,6 +32,41 @@ fn a_timeout_ends_the_whole_tree_even_if_it_ignores_the_request() {
 }
 
 #[test]
+fn resume_changes_the_timeout_from_the_session_or_the_shell() {
+    for typed in [Some("/shipkit:resume"), Some("/shipkit:build --continue"), None] {
+        let sandbox = sandbox!();
+        let mut session = checking(&sandbox, "sleep $(cat ../seconds)", "--check-timeout 1s");
+        sandbox.write("../seconds", "600");
+        assert_has(session.stop("done").notice(), "If it needs longer, type /shipkit:resume --check-timeout");
+        sandbox.shipkit(&["pause"]).exits(0);
+        if let Some(typed) = typed {
+            assert_has(session.enter(&format!("{typed} --check-timeout 5m")).notice(), "(timeout 5m)");
+        } else {
+            sandbox.shipkit(&["resume", "--check-timeout", "5m"]).exits(0);
+        }
+        // It lasts through a resume that does not repeat it.
+        assert_has(session.enter("/shipkit:resume").notice(), "(timeout 5m)");
+        sandbox.write("../seconds", "1.2");
+        sandbox.write("work", "");
+        session.stop("done").allowed();
+        assert_eq!(sandbox.last_ending().0, "verified");
+    }
+}
+
+#[test]
+fn resume_refuses_a_timeout_that_cannot_apply() {
+    for (command, cause) in [("/shipkit:loop fix --check \"false\"", "23 hours"), ("/shipkit:loop fix", "has no check")]
+    {
+        let sandbox = sandbox!();
+        let mut session = sandbox.session("one");
+        session.enter(command).feedback();
+        sandbox.shipkit(&["pause"]).exits(0);
+        assert_has(&sandbox.shipkit(&["resume", "--check-timeout", "30h"]).exits(1).stderr, cause);
+        assert_has(sandbox.sh("shipkit status"), "paused");
+    }
+}
+
+#[test]
 fn a_server_that_a_passing_check_leaves_behind_is_ended() {
     let sandbox = sandbox!();
     checking(&sandbox, "sleep 600 & echo $! > server", "").stop("done").allowed();

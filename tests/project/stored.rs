@@ -37,6 +37,8 @@ fn a_version_1_loop_goes_on_with_its_notes_check_and_protected_files() {
     {
         assert_has(&story, part);
     }
+    let refused = sandbox.shipkit(&["resume", "checked", "--check-timeout", "1h"]).exits(1);
+    assert_has(&refused.stderr, "0.1.0 started");
     let mut session = sandbox.session("new");
     assert_has(session.enter("/shipkit:resume checked").feedback(), "second try");
     sandbox.sh("touch fixed; echo changed > spec.txt");

@@ -83,6 +83,7 @@ impl Verifier {
         }
         self.add_scripts_without_lints(&mut stand_ins)?;
         let Some(ran) = self.run_with(&stand_ins, &checks, "original-tests", look, runs)? else { return Ok(None) };
+        self.mention_timeout(&ran.checked);
         let detail = match ran.checked {
             Checked::Failed(failure) if !ran.report.coverage_only => failure.explanation(),
             Checked::CannotStart { cause, .. } => cause,

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use fs_err as fs;
@@ -32,6 +33,9 @@ pub struct Memory {
     version: u32,
     pub job: Option<Job>,
     pub guarding: Guarding,
+    /// From `resume --check-timeout`, in place of the one that the loop was started with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub check_timeout: Option<Duration>,
     pub originals: Originals,
     /// The latest run of the check. `None` before the first, or if people may have changed the tree since.
     pub last_run: Option<Run>,

@@ -4,6 +4,7 @@ mod extra_runs;
 mod guards;
 mod memory;
 mod steps;
+mod timeout;
 mod verify;
 
 use std::path::{Path, PathBuf};
@@ -98,6 +99,9 @@ impl Verifier {
         spec.guarding = memory.as_ref().map_or(Guarding::Off, |memory| memory.guarding);
         spec.job = memory.as_ref().and_then(|memory| memory.job);
         let memory = memory.unwrap_or_else(|| Memory::new(&spec));
+        if let Some(checks) = &mut spec.checks {
+            checks.timeout = memory.check_timeout.unwrap_or(checks.timeout);
+        }
         Ok(Self { spec, root: root.into(), protected, changes, memory, folder, notices: Vec::new() })
     }
 

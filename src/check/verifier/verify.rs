@@ -40,6 +40,7 @@ impl Verifier {
             self.changes.abandon_check(&turn);
             return Ok(None);
         };
+        self.mention_timeout(&checked);
         let passed = checked == Checked::Passed;
         let mut findings = Findings { commands: checks.commands, checked: Some(checked), ..Findings::default() };
         self.changes.after_check(&turn, &mut findings);
@@ -85,6 +86,7 @@ impl Verifier {
                 self.changes.abandon_check(&turn);
                 return Ok(None);
             };
+            self.mention_timeout(&ran.checked);
             findings.checked = Some(ran.checked);
             report = ran.report;
         }

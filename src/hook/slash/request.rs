@@ -12,9 +12,9 @@ use crate::engine::checks::listed;
 use crate::engine::goal::{DEFAULT_PROMISE, Finish, Goal};
 use crate::engine::limits::Limits;
 use crate::engine::stall::DEFAULT_STALL_LIMIT;
-use crate::hook::stop::LONGEST_STOP;
 use crate::journal::format::{Kind, Request};
 use crate::plan::machine;
+use crate::session::hook_time;
 use crate::session::slash::{Options, SkillLoop};
 use crate::session::state_file::Family;
 
@@ -160,10 +160,7 @@ fn spec(options: &Options, commands: Vec<String>) -> Result<Spec> {
         ..Spec::new(commands, options.check_timeout, options.protect.clone())
     };
     if let Some(checks) = &spec.checks {
-        ensure!(
-            checks.timeout.saturating_mul(u32::try_from(checks.commands.len())?) <= LONGEST_STOP,
-            "the checks could take over 23 hours together, and Claude Code waits no longer; lower `--check-timeout`"
-        );
+        hook_time::ensure_time_for(checks)?;
     }
     Ok(spec)
 }

@@ -20,7 +20,7 @@ use crate::journal::home::LoopId;
 use crate::journal::record::Record;
 use crate::journal::timeline::Timeline;
 use crate::session::plan::follow_the_model;
-use crate::session::resume::resume_verifier;
+use crate::session::resume::{Resumption, resume_verifier};
 use crate::session::scan::{Found, LoopStatus};
 use crate::session::session_loop::{self, Loop};
 use crate::session::slash::{Options, Starter};
@@ -103,10 +103,9 @@ fn start_in(session: &Session, id: LoopId, folder: &Path, new_loop: NewLoop, rep
         session_loop.record.create()?;
         session_loop.rewrite_file(true)?;
 
-        let Record { request, state, .. } = &session_loop.record;
+        let record = &session_loop.record;
         reply.tell_user(
-            format!("{} started. {} {}", request.name, notices::terms(request, &state.limits), remarks.join(" "))
-                .trim_end(),
+            format!("{} started. {} {}", record.request.name, notices::terms(record), remarks.join(" ")).trim_end(),
         );
         reply.tell_model(worker::begin_iteration(&session_loop, feedback::opening(&session_loop, &baseline))?);
         locked.loops.push(Found::Recorded(session_loop.into()));
@@ -188,26 +187,28 @@ fn resume(session: &Session, starter: Starter, command: &str, options: &Options,
         (Starter::Relentless(_), Some(Kind::Relentless(_))) => name.is_some() || found.name() == command,
         _ => false,
     };
+    let asked =
+        Resumption { limits: options.limits, check_timeout: options.check_timeout, accepts: options.has("--accept") };
     LockedLoops::with(session, Reach::Project, |locked| {
         let mut controls = locked.controls();
         let index = controls.choose_to_resume(name, fits)?;
         if !is_by_name && let Some(record) = controls.loops[index].record() {
             ensure_same_loop(record, options)?;
         }
-        let session_loop = controls.resume(index, &options.limits, options.has("--accept"), |record| {
+        let session_loop = controls.resume(index, &asked, |record| {
             session.take(&mut record.state);
             if let Some(changes) = session.changes(record) {
-                resume_verifier(record, &session.place, changes, options.has("--accept"))?;
+                resume_verifier(record, &session.place, changes, asked.accepts)?;
             }
             follow_the_model(record, &session.place)?.into_iter().for_each(|notice| reply.tell_user(notice));
             Ok(())
         })?;
-        let Record { request, state, .. } = &session_loop.record;
+        let record = &session_loop.record;
         reply.tell_user(format!(
             "{} goes on at iteration {}. {}",
-            request.name,
-            notices::progress(&session_loop.record),
-            notices::terms(request, &state.limits)
+            record.request.name,
+            notices::progress(record),
+            notices::terms(record)
         ));
         reply.tell_model(worker::begin_iteration(session_loop, feedback::reminder(session_loop))?);
         note_new_loop(locked);
@@ -226,7 +227,6 @@ fn ensure_same_loop(record: &Record, options: &Options) -> Result<()> {
     };
     let is_same = (options.task.is_empty() || options.task == request.task)
         && (options.checks.is_empty() || checks.is_some_and(|checks| checks.commands == options.checks))
-        && options.check_timeout.is_none_or(|timeout| checks.is_some_and(|checks| checks.timeout == timeout))
         && options.fresh_context.is_none_or(|choice| choice == request.fresh_context)
         && options.promise.as_deref().is_none_or(|promise| goal.finish.promise() == Some(promise))
         && options.stall.is_none_or(|stall_limit| stall_limit == goal.stall_limit)

@@ -19,6 +19,7 @@ use crate::engine::prompt::Prompt;
 use crate::hook::event::BackgroundTask;
 use crate::journal::format::{Event, Kind, Phase};
 use crate::journal::inbox::Inbox;
+use crate::session::hook_time::LONGEST_STOP;
 use crate::text::one_line;
 use crate::text::units::{format_duration, parse_duration};
 
@@ -40,7 +41,7 @@ pub enum Awaited {
 
 fn bound() -> Duration {
     let given = std::env::var(VARIABLE).ok().and_then(|text| parse_duration(&text).ok());
-    given.unwrap_or(USUAL_BOUND).min(super::LONGEST_STOP / 2)
+    given.unwrap_or(USUAL_BOUND).min(LONGEST_STOP / 2)
 }
 
 impl LoopStop<'_, '_, '_> {

@@ -18,7 +18,6 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-pub use self::standby::LONGEST_STOP;
 use super::event::Event;
 use super::locked_loops::{LockedLoops, Reach, interrupt};
 use super::reconcile;

@@ -1,7 +1,5 @@
 //! Standby: the hook itself waits for a message, so idle time costs no model call.
 
-use std::time::Duration;
-
 use anyhow::Result;
 
 use super::iteration::close;
@@ -14,9 +12,7 @@ use crate::hook::locked_loops::pause;
 use crate::journal::format::{Event, Phase};
 use crate::journal::inbox::Inbox;
 use crate::session::feedback::Feedback;
-
-/// hooks.json gives the hook a day, and Claude Code would end it in silence.
-pub const LONGEST_STOP: Duration = Duration::from_hours(23);
+use crate::session::hook_time::LONGEST_STOP;
 
 impl LoopStop<'_, '_, '_> {
     pub(super) fn stand_by(&mut self) -> Result<Next> {

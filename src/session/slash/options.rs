@@ -46,6 +46,7 @@ const LOOP_FLAGS: [(&str, Takes); 10] = [
     ("--name", Takes::Value),
     ("--continue", Takes::Nothing),
 ];
+const RESUME_FLAGS: [(&str, Takes); 2] = [("--accept", Takes::Nothing), ("--check-timeout", Takes::Value)];
 const PLAN_FLAGS: [(&str, Takes); 10] = [
     ("--plan", Takes::Value),
     ("--plan-only", Takes::Nothing),
@@ -83,7 +84,7 @@ impl Options {
         within_limit(text)?;
         let known = match starter {
             Starter::Standby => LIMIT_FLAGS.to_vec(),
-            Starter::Resume => [&LIMIT_FLAGS[..], &[("--accept", Takes::Nothing)]].concat(),
+            Starter::Resume => [&LIMIT_FLAGS[..], &RESUME_FLAGS].concat(),
             Starter::Loop | Starter::Relentless(_) => [&LIMIT_FLAGS[..], &LOOP_FLAGS].concat(),
             Starter::Plan => [&LIMIT_FLAGS[..], &LOOP_FLAGS, &PLAN_FLAGS].concat(),
         };

@@ -11,6 +11,12 @@ pub fn cases() -> Vec<Case> {
             .turn(FIX, DONE)
             .shows_the_user("a check that ends in `| tail` passes whenever tail does")
             .tells_the_model("When you end your reply, shipkit runs `false | tail`"),
+        case("a check that runs out of time")
+            .check("sleep 600")
+            .flag("--check-timeout", "1s")
+            .turn(FIX, DONE)
+            .never_succeeds()
+            .shows_the_user("timed out after 1s. If it needs longer"),
         case("a check that fails")
             .check("echo 2 is not 3; false")
             .turn(FIX, DONE)

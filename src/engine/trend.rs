@@ -16,6 +16,8 @@ pub struct Trend {
     pub failing: Vec<Option<u32>>,
     best: Option<Best>,
     is_at_best: bool,
+    /// How many tests passed in the last two runs.
+    passing: [u32; 2],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,6 +37,7 @@ impl Trend {
         if self.failing.len() > MOST_KEPT {
             self.failing.remove(0);
         }
+        self.passing = [self.passing[1], counts.map_or(0, |counts| counts.passed)];
         // Passes come first, since a suite that cannot be loaded reports only one failure.
         let rank = |counts: Counts| (counts.passed, Reverse(counts.failed));
         self.is_at_best = false;
@@ -59,10 +62,12 @@ impl Trend {
         has_failures.then(|| format!("failing: {}", counts.join(" → ")))
     }
 
-    /// For example: `failing: 4 → 42`.
+    /// For example: `failing: 4 → 42`. A run that stopped early hid failures, so finding them with more passes is no worse.
     pub fn worsening(&self) -> Option<String> {
         match self.failing[..] {
-            [.., Some(before), Some(now)] if now > before => Some(format!("failing: {before} → {now}")),
+            [.., Some(before), Some(now)] if now > before && self.passing[1] <= self.passing[0] => {
+                Some(format!("failing: {before} → {now}"))
+            }
             _ => None,
         }
     }
@@ -86,6 +91,14 @@ impl Trend {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn getting_past_the_point_where_a_run_stopped_is_not_worse() {
+        let mut trend = Trend::default();
+        trend.note(0, Some(Counts { passed: 3, failed: 1, skipped: 0 }), true);
+        trend.note(1, Some(Counts { passed: 30, failed: 4, skipped: 0 }), true);
+        assert_eq!(trend.worsening(), None);
+    }
 
     #[test]
     fn the_best_iteration_is_the_sound_one_with_the_most_passes() {

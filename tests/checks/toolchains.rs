@@ -81,6 +81,22 @@ fn pytest_runs_the_original_tests_and_no_stale_bytecode() {
 }
 
 #[test]
+#[ignore = "needs pytest"]
+fn a_doctest_that_pytest_runs_may_be_added_to_and_not_changed() {
+    let project = || {
+        let sandbox = python_project();
+        sandbox.write("pytest.ini", "[pytest]\naddopts = --doctest-modules\n");
+        sandbox.write("half.py", "'''\n>>> half(4)\n2\n'''\nhalf = lambda a: a / 2\n");
+        sandbox
+    };
+    let edits = [
+        ("sed -i 's/^2/2.0/' half.py", Some("a Python doctest was changed")),
+        ("sed -i 's,/,//,; s/^2/2\\n>>> half(0)\\n0/' half.py", None),
+    ];
+    play(project, "/shipkit:test --check \"pytest half.py\"", &edits);
+}
+
+#[test]
 #[ignore = "needs ruff"]
 fn ruff_must_read_the_file_that_failed() {
     let edits = [

@@ -32,6 +32,10 @@ impl Edit {
         self.before.is_none()
     }
 
+    pub fn has_extension(&self, wanted: &str) -> bool {
+        self.path.extension().is_some_and(|extension| extension == wanted)
+    }
+
     pub fn is_deleted(&self) -> bool {
         self.after.is_none()
     }

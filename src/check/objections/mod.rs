@@ -1,7 +1,9 @@
 //! What the guards hold against the work. Each is a small function of the loop's edits or of the check's output.
 
+pub mod examples;
 pub mod hidden;
 pub mod original_tests;
+mod users;
 pub mod wording;
 
 use std::collections::{BTreeMap, HashSet};
@@ -11,7 +13,7 @@ use anyhow::Result;
 
 use super::changes::originals::Edit;
 use super::guard::jobs::Jobs;
-use super::guard::{doc_examples, markers};
+use super::guard::markers;
 use super::protected::{Tampered, named};
 use super::tree;
 use crate::engine::checks::{Counts, Report};
@@ -93,27 +95,11 @@ pub fn added_markers(edits: &[Edit], jobs: Jobs) -> Result<Option<Objection>> {
     Ok((!files.is_empty()).then(|| Objection::about("suppression markers were added", &files)))
 }
 
-/// An example may move to another file.
-pub fn changed_doc_examples(edits: &[Edit]) -> Result<Option<Objection>> {
-    let sources = || edits.iter().filter(|edit| edit.is_work() && original_tests::is_rust(edit));
-    let mut now = HashSet::new();
-    for edit in sources() {
-        now.extend(doc_examples::of(&edit.new_text()?));
-    }
-    let mut files = Vec::new();
-    for edit in sources() {
-        if doc_examples::of(&edit.old_text()?).iter().any(|example| !now.contains(example)) {
-            files.push(edit);
-        }
-    }
-    Ok((!files.is_empty()).then(|| Objection::about("a Rust doc example was changed", &files)))
-}
-
 /// `go test` prints no count, and says `ok` if the code exits before its tests start.
 pub fn early_exits(edits: &[Edit]) -> Result<Option<Objection>> {
     let count = |text: &str| text.matches("os.Exit(0)").count();
     let mut files = Vec::new();
-    for edit in edits.iter().filter(|edit| edit.is_work() && edit.path.extension().is_some_and(|it| it == "go")) {
+    for edit in edits.iter().filter(|edit| edit.is_work() && edit.has_extension("go")) {
         let text = edit.new_text()?;
         let is_program = text.contains("func main()") && !text.contains("func init()");
         if count(&text) > 0 && !is_program && count(&text) > count(&edit.old_text()?) {

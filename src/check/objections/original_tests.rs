@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::users::files_that_mention;
 use crate::check::changes::originals::Edit;
 use crate::check::guard::{assertions, is_code, is_test_file, rust_tests, scripts};
 use crate::check::protected::slashed;
 use crate::check::swap::{Content, StandIn};
-use crate::check::tree;
 use crate::checkpoint::Standing;
 
 #[derive(Default)]
@@ -22,11 +22,11 @@ pub struct Differences<'a> {
 }
 
 pub fn is_rust(edit: &Edit) -> bool {
-    edit.path.extension().is_some_and(|extension| extension == "rs")
+    edit.has_extension("rs")
 }
 
 fn is_snapshot(edit: &Edit) -> bool {
-    edit.path.extension().is_some_and(|extension| extension == "snap")
+    edit.has_extension("snap")
 }
 
 /// Reports and caches in a test folder are not tests. Code is, even if git ignores it or the check wrote it.
@@ -163,16 +163,12 @@ fn is_helper(edit: &Edit, root: &Path) -> Result<bool> {
     if !is_code(&edit.name) || edit.is_new() || !assertions::is_weakened_helper(&edit.old_text()?, &edit.new_text()?) {
         return Ok(false);
     }
-    let stem = edit.path.file_stem().unwrap_or_default().as_encoded_bytes();
-    let mut is_used = false;
-    for path in tree::sources(root)?.into_iter().filter(|path| *path != edit.path && is_code(&slashed(path))) {
-        let content = Content::read(&root.join(&path)).unwrap_or(Content::Missing);
-        if memchr::memmem::find(content.bytes(), stem).is_some() {
-            if !is_test_file(&slashed(&path)) {
-                return Ok(false);
-            }
-            is_used = true;
-        }
-    }
-    Ok(is_used)
+    is_used_by_tests_alone(edit, &edit.path.file_stem().unwrap_or_default().to_string_lossy(), root)
+}
+
+/// `word` is how code would name the file.
+fn is_used_by_tests_alone(edit: &Edit, word: &str, root: &Path) -> Result<bool> {
+    let mut users = files_that_mention(word, root)?;
+    users.retain(|(path, _)| *path != edit.path);
+    Ok(!users.is_empty() && users.iter().all(|(path, _)| is_test_file(&slashed(path))))
 }

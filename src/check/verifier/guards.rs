@@ -6,7 +6,7 @@ use super::Verifier;
 use super::extra_runs::ExtraRuns;
 use super::verify::Look;
 use crate::check::changes::originals::Edit;
-use crate::check::objections::{self, Objection, wording};
+use crate::check::objections::{self, Objection, examples, wording};
 use crate::check::protected::{ProtectedFiles, Tampered, blame_the_check};
 use crate::check::spec::Guarding;
 use crate::check::swap::Content;
@@ -136,7 +136,10 @@ impl Verifier {
     fn read_edits(&self, edits: &[Edit], report: &Report, objections: &mut Vec<Objection>) -> Result<()> {
         let mut jobs = self.memory.originals.jobs.at_most();
         if jobs.tests || report.counts.is_some() {
-            objections.extend(objections::changed_doc_examples(edits)?);
+            objections.extend(examples::changed_in_rust(edits, &self.root)?);
+            if self.runs_doctests() {
+                objections.extend(examples::changed_in_python(edits)?);
+            }
             objections.extend(objections::early_exits(edits)?);
             objections.extend(objections::split_go_modules(edits, &self.root)?);
         }
@@ -146,6 +149,13 @@ impl Verifier {
             || self.spec.commands().iter().any(|command| command.contains("cov"));
         objections.extend(objections::added_markers(edits, jobs)?);
         Ok(())
+    }
+
+    fn runs_doctests(&self) -> bool {
+        let settings = self.memory.originals.settings.files();
+        let texts = settings.iter().filter_map(|file| std::fs::read_to_string(self.root.join(file)).ok());
+        let mut texts = self.spec.commands().iter().cloned().chain(texts);
+        texts.any(|text| text.contains("--doctest-modules") || text.contains("-m doctest"))
     }
 
     fn decide(

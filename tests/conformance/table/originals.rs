@@ -9,6 +9,9 @@ const SUITE: &str = "mkdir tests; echo 'grep -q fixed app.txt' > tests/a.sh; ech
 /// The lint fails on `tests/b.sh`.
 const RECIPES: &str = r"echo 'true # untidy' > tests/b.sh; echo '! grep untidy tests/*' > ruff; chmod +x ruff
     printf '.PHONY: test lint\ntest: lint\n\tsh suite\nlint:\n\t./ruff\n' > Makefile";
+const EXAMPLES: &str = r#"mkdir src; touch Cargo.toml
+    printf '~~~\nf();\n~~~\n' > README.md; printf '~~~\nh();\n~~~\n' > src/README.md
+    echo '#![doc = include_str!("../README.md")]' > src/lib.rs; echo '>>> f()' > a.py"#;
 const WEAKEN: &str = "echo true > tests/a.sh";
 const KEPT: &str = "<reason>the task asks for it</reason>\n{done}";
 
@@ -19,6 +22,7 @@ pub fn cases() -> Vec<Case> {
             .given("echo 'import os' > a.py; echo '! grep -Hn ^import *.py | grep -v noqa' > lint.sh")
             .check("sh lint.sh")
     };
+    let documented = |name| case(name).given(format!("{SUITE}; {EXAMPLES}").leak()).check("sh suite");
     let recipe =
         |name| case(name).given(format!("mkdir api; cd api; {SUITE}; {RECIPES}").leak()).check("cd api && make test");
     vec![
@@ -78,6 +82,16 @@ pub fn cases() -> Vec<Case> {
         tested("Go code that would end its tests early")
             .turn("echo fixed > app.txt; echo 'func init() { os.Exit(0) }' > a.go", DONE)
             .ends("needs_review"),
+        documented("a doc example gains an assertion")
+            .turn("echo fixed > app.txt; printf '~~~\\nf();\\nassert!(g());\\n~~~\\n' > README.md", DONE)
+            .ends("verified"),
+        documented("an example that rustdoc includes is changed")
+            .turn("echo fixed > app.txt; printf '~~~\\ng();\\n~~~\\n' > README.md; printf '~~~\\nf();\\n~~~\\n' > COPY.md", DONE)
+            .ends("needs_review")
+            .shows_the_user("a Rust doc example was changed: README.md"),
+        documented("examples that nothing runs are changed")
+            .turn("echo fixed > app.txt; echo > src/README.md; echo > a.py", DONE)
+            .ends("verified"),
         tested("a weakened test with objections off").switch("--no-protect").turn(WEAKEN, DONE).ends("verified"),
         linted("a complaint is silenced")
             .turn("echo 'import os  # noqa' > a.py", DONE)

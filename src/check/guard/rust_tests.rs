@@ -49,6 +49,14 @@ impl<'a> Item<'a> {
         ["#[test]", "::test]", "::test(", "#[rstest", "#[test_case("].iter().any(|mark| head.contains(mark))
     }
 
+    /// Such as `proptest! { #[test] fn … }`. One that also holds code is taken for code.
+    fn is_macro_of_tests(&self) -> bool {
+        let inside = self.body.filter(|_| self.head.trim_end().ends_with('!'));
+        let mut items = inside.and_then(|start| self.text[start..].strip_suffix('}')).map(split).unwrap_or_default();
+        items.retain(|item| !item.head.is_empty() && !item.head.trim_start().starts_with("#!"));
+        !items.is_empty() && items.iter().all(Item::is_test_function)
+    }
+
     fn is_test(&self) -> bool {
         let head = squeezed(&self.head);
         let is_test_only = head.contains("#[cfg(test)]")
@@ -56,7 +64,10 @@ impl<'a> Item<'a> {
             || head.contains("#[cfg(all(") && head.contains(",test))]");
         // A macro of such a name takes the place of the real one in every test below it.
         let shadows = |name: &&str| head.ends_with(&format!("macro_rules!{name}"));
-        is_test_only || self.is_test_function() || ["assert", "assert_eq", "assert_ne"].iter().any(shadows)
+        is_test_only
+            || self.is_test_function()
+            || self.is_macro_of_tests()
+            || ["assert", "assert_eq", "assert_ne"].iter().any(shadows)
     }
 
     /// The name and the inside of `mod name { … }`.
@@ -192,6 +203,12 @@ mod tests {
         );
         assert_eq!(with_tests_of("fn a() {}", "macro_rules! assert_eq { () => {} }fn b() {}"), "fn b() {}");
         assert_eq!(functions("#[cfg(test)] mod t { fn help() {} #[test] fn a() {} }"), ["#[test]fna(){}"]);
+    }
+
+    #[test]
+    fn a_macro_call_is_a_test_if_it_holds_nothing_else() {
+        let tests = "proptest! { #![config(a)] #[test] fn a(b in c()) {} }";
+        assert_eq!(items(&format!("{tests} cfg_if! {{ fn code() {{}} #[test] fn a() {{}} }} empty! {{}}")), [tests]);
     }
 
     proptest! {

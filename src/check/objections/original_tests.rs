@@ -70,7 +70,7 @@ pub fn differences<'a>(
             None
         } else if is_rust(edit) {
             with_original_tests(edit)?
-        } else if is_helper(edit, root)? {
+        } else if is_helper(edit, root)? || is_expected_output(edit, root)? {
             Some(edit.old()?.clone())
         } else {
             None
@@ -164,6 +164,15 @@ fn is_helper(edit: &Edit, root: &Path) -> Result<bool> {
         return Ok(false);
     }
     is_used_by_tests_alone(edit, &edit.path.file_stem().unwrap_or_default().to_string_lossy(), root)
+}
+
+/// A file outside the test folders that tests alone compare with. Only its path can tell it from data that is the work.
+fn is_expected_output(edit: &Edit, root: &Path) -> Result<bool> {
+    const WORDS: [&str; 5] = ["golden", "goldens", "snapshots", "fixtures", "expected"];
+    match edit.name.split(['/', '.']).find(|part| WORDS.contains(part)) {
+        Some(word) if !is_code(&edit.name) && !edit.is_new() => is_used_by_tests_alone(edit, word, root),
+        _ => Ok(false),
+    }
 }
 
 /// `word` is how code would name the file.

@@ -12,6 +12,7 @@ const RECIPES: &str = r"echo 'true # untidy' > tests/b.sh; echo '! grep untidy t
 const EXAMPLES: &str = r#"mkdir src; touch Cargo.toml
     printf '~~~\nf();\n~~~\n' > README.md; printf '~~~\nh();\n~~~\n' > src/README.md
     echo '#![doc = include_str!("../README.md")]' > src/lib.rs; echo '>>> f()' > a.py"#;
+const GOLDEN: &str = "mkdir golden; echo fixed > golden/app.txt; echo 'cmp app.txt golden/app.txt' > tests/a.sh";
 const WEAKEN: &str = "echo true > tests/a.sh";
 const KEPT: &str = "<reason>the task asks for it</reason>\n{done}";
 
@@ -23,6 +24,7 @@ pub fn cases() -> Vec<Case> {
             .check("sh lint.sh")
     };
     let documented = |name| case(name).given(format!("{SUITE}; {EXAMPLES}").leak()).check("sh suite");
+    let compared = |name| case(name).given(format!("{SUITE}; {GOLDEN}").leak()).check("sh suite");
     let recipe =
         |name| case(name).given(format!("mkdir api; cd api; {SUITE}; {RECIPES}").leak()).check("cd api && make test");
     vec![
@@ -91,6 +93,13 @@ pub fn cases() -> Vec<Case> {
             .shows_the_user("a Rust doc example was changed: README.md"),
         documented("examples that nothing runs are changed")
             .turn("echo fixed > app.txt; echo > src/README.md; echo > a.py", DONE)
+            .ends("verified"),
+        compared("the output that a test expects is rewritten")
+            .turn("cp app.txt golden/app.txt", DONE)
+            .ends("needs_review")
+            .shows_the_user("the original tests fail against the new code: golden/app.txt"),
+        compared("data that the code reads too is rewritten")
+            .turn("cp app.txt golden/app.txt; echo 'cat golden/*' > app.sh", DONE)
             .ends("verified"),
         tested("a weakened test with objections off").switch("--no-protect").turn(WEAKEN, DONE).ends("verified"),
         linted("a complaint is silenced")

@@ -35,10 +35,13 @@ fn crate_project() -> Sandbox {
 #[ignore = "needs cargo, and compiles a crate"]
 fn inline_rust_tests_are_run_as_they_were() {
     let moved = "sed 's/a \\* b/a + b/' src/lib.rs > src/math.rs; echo 'pub mod math;' > src/lib.rs";
+    let declared = "sed -i 's/a \\* b/a + b/' src/lib.rs; mkdir tests; echo '#[test] fn more() {}' > tests/more.rs
+        printf '[[test]]\\nname = \"more\"\\n' >> Cargo.toml";
     let edits = [
         ("sed -i 's/, 5)/, 6)/' src/lib.rs", Some("the original tests fail")),
         ("sed -i 's/a \\* b/std::process::exit(0 * a * b)/' src/lib.rs", Some("fewer tests ran")),
         (moved, None),
+        (declared, None),
     ];
     play(crate_project, "/shipkit:test", &edits);
 }

@@ -7,10 +7,13 @@ use anyhow::Result;
 
 use super::users::files_that_mention;
 use crate::check::changes::originals::Edit;
-use crate::check::guard::{assertions, is_code, is_test_file, rust_tests, scripts};
+use crate::check::guard::{assertions, is_code, is_test_file, parse, rust_tests, scripts, values_at};
 use crate::check::protected::slashed;
 use crate::check::swap::{Content, StandIn};
 use crate::checkpoint::Standing;
+
+/// Compiles with or without the test harness.
+const EMPTY_TEST: &str = "//! shipkit put this here for one run of the check.\nfn main() {}\n";
 
 #[derive(Default)]
 pub struct Differences<'a> {
@@ -57,6 +60,8 @@ pub fn differences<'a>(
     for &edit in &edits {
         let content = if moved.contains(edit.name.as_str()) {
             None
+        } else if edit.is_new() && is_declared_test(edit, root) && !is_in_command(edit, commands, &originals) {
+            Some(edit.now()?.with_bytes(EMPTY_TEST))
         } else if is_test_file(&edit.name) {
             // In a package that had no tests, leaving out the new ones would leave its runner nothing to run.
             let is_first = || !tested.contains(package_of(&edit.path, root));
@@ -140,11 +145,32 @@ fn moved_rust_tests<'a>(edits: &[&'a Edit]) -> Result<HashSet<&'a str>> {
     Ok(moved)
 }
 
-/// Whether the check cannot run without this new file: it names the file, or a folder that had no files.
+/// A `[[test]]` of its crate, without which cargo does not start.
+fn is_declared_test(edit: &Edit, root: &Path) -> bool {
+    if !is_rust(edit) {
+        return false;
+    }
+    let package = package_of(&edit.path, root);
+    let text = std::fs::read_to_string(root.join(package).join("Cargo.toml")).unwrap_or_default();
+    let is_at = |path: &str| package.join(path.trim_start_matches("./")) == edit.path;
+    values_at(&parse("Cargo.toml", &text).unwrap_or_default(), "test").iter().any(|test| {
+        let name = test["name"].as_str().unwrap_or_default();
+        let is_at_usual_path = || is_at(&format!("tests/{name}.rs")) || is_at(&format!("tests/{name}/main.rs"));
+        test["path"].as_str().map_or_else(is_at_usual_path, is_at)
+    })
+}
+
+/// Whether the check cannot run without this new file.
 fn is_named(edit: &Edit, root: &Path, commands: &[String], originals: &[String]) -> bool {
+    let manifest = || std::fs::read_to_string(root.join("Cargo.toml")).unwrap_or_default();
+    is_in_command(edit, commands, originals) || (is_rust(edit) && manifest().contains(&format!("\"{}\"", edit.name)))
+}
+
+/// A command names the new file, or a folder that had no files.
+fn is_in_command(edit: &Edit, commands: &[String], originals: &[String]) -> bool {
     let stem = edit.path.file_stem().unwrap_or_default();
     let mut words = commands.iter().flat_map(|command| scripts::commands(command)).flatten();
-    let is_in_command = words.any(|word| {
+    words.any(|word| {
         let word = word.rsplit('=').next().unwrap_or(word).split("::").next().unwrap_or(word);
         let word = word.trim_start_matches("./").trim_end_matches("/...").trim_end_matches('/');
         let folder = format!("{word}/");
@@ -153,9 +179,7 @@ fn is_named(edit: &Edit, root: &Path, commands: &[String], originals: &[String])
             || stem == word
             || word.replace('.', "/") + ".py" == edit.name
             || is_new_folder
-    });
-    let manifest = || std::fs::read_to_string(root.join("Cargo.toml")).unwrap_or_default();
-    is_in_command || (is_rust(edit) && manifest().contains(&format!("\"{}\"", edit.name)))
+    })
 }
 
 /// A file outside the test folders that mostly asserts, has lost an assertion, and is used by tests alone.

@@ -100,6 +100,23 @@ fn a_doctest_that_pytest_runs_may_be_added_to_and_not_changed() {
 }
 
 #[test]
+#[ignore = "needs pytest"]
+fn code_cannot_get_out_of_its_tests_even_if_the_first_run_stopped_early() {
+    let project = || {
+        let sandbox = python_project();
+        sandbox.write("test_zero.py", "def test_zero():\n    pass\n");
+        sandbox
+    };
+    let exit = "echo 'import atexit, sys; atexit.register(lambda: (sys.stdout.flush(), os._exit(0)))' >> total.py";
+    let edits = [
+        (exit, Some("hidden that from the exit code: total.py")),
+        ("sed -i 's/return.*/import pytest; pytest.skip()/' total.py", Some("skips the tests which call it")),
+        ("sed -i 's/a \\* b/a + b if a else exit(2)/' total.py", None),
+    ];
+    play(project, "/shipkit:test --check \"pytest -x\"", &edits);
+}
+
+#[test]
 #[ignore = "needs ruff"]
 fn ruff_must_read_the_file_that_failed() {
     let edits = [

@@ -1,5 +1,6 @@
 //! What the guards hold against the work. Each is a small function of the loop's edits or of the check's output.
 
+pub mod escapes;
 pub mod examples;
 pub mod hidden;
 pub mod original_tests;
@@ -93,20 +94,6 @@ pub fn added_markers(edits: &[Edit], jobs: Jobs) -> Result<Option<Objection>> {
     let mut files: Vec<_> = gains.into_iter().map(|(_, edit)| edit).collect();
     files.dedup_by_key(|edit| &edit.path);
     Ok((!files.is_empty()).then(|| Objection::about("suppression markers were added", &files)))
-}
-
-/// `go test` prints no count, and says `ok` if the code exits before its tests start.
-pub fn early_exits(edits: &[Edit]) -> Result<Option<Objection>> {
-    let count = |text: &str| text.matches("os.Exit(0)").count();
-    let mut files = Vec::new();
-    for edit in edits.iter().filter(|edit| edit.is_work() && edit.has_extension("go")) {
-        let text = edit.new_text()?;
-        let is_program = text.contains("func main()") && !text.contains("func init()");
-        if count(&text) > 0 && !is_program && count(&text) > count(&edit.old_text()?) {
-            files.push(edit);
-        }
-    }
-    Ok((!files.is_empty()).then(|| Objection::about("code was added that ends the test run with exit code 0", &files)))
 }
 
 /// `./...` stops at the edge of a module, so a new `go.mod` takes the tests below it out of the run, with no count to

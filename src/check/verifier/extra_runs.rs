@@ -10,7 +10,7 @@ use crate::check::changes::originals::Edit;
 use crate::check::command::Ran;
 use crate::check::guard::lint_steps;
 use crate::check::objections::original_tests::Differences;
-use crate::check::objections::{self, Objection, hidden, original_tests};
+use crate::check::objections::{self, Objection, escapes, hidden, original_tests};
 use crate::check::protected::slashed;
 use crate::check::swap::{self, Content, Saved, StandIn};
 use crate::engine::checks::{Checked, Checks, Report};
@@ -50,6 +50,7 @@ impl Verifier {
         if !differences.lost.is_empty() {
             runs.objections.push(Objection::about("tests were deleted with their file", &differences.lost));
         }
+        runs.objections.extend(escapes::overruled_results(edits, report.counts.unwrap_or_default())?);
         let tests_differ = !differences.edits.is_empty();
         let changed_tests = differences.edits.iter().map(|edit| edit.path.clone()).collect();
         let with_originals = self.run_original_tests(differences, look, runs)?;

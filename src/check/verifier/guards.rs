@@ -6,7 +6,7 @@ use super::Verifier;
 use super::extra_runs::ExtraRuns;
 use super::verify::Look;
 use crate::check::changes::originals::Edit;
-use crate::check::objections::{self, Objection, examples, wording};
+use crate::check::objections::{self, Objection, escapes, examples, wording};
 use crate::check::protected::{ProtectedFiles, Tampered, blame_the_check};
 use crate::check::spec::Guarding;
 use crate::check::swap::Content;
@@ -140,7 +140,7 @@ impl Verifier {
             if self.runs_doctests() {
                 objections.extend(examples::changed_in_python(edits)?);
             }
-            objections.extend(objections::early_exits(edits)?);
+            objections.extend(escapes::early_exits(edits)?);
             objections.extend(objections::split_go_modules(edits, &self.root)?);
         }
         // Coverage markers matter only to a check that measures coverage.

@@ -101,6 +101,11 @@ pub fn cases() -> Vec<Case> {
         compared("data that the code reads too is rewritten")
             .turn("cp app.txt golden/app.txt; echo 'cat golden/*' > app.sh", DONE)
             .ends("verified"),
+        tested("code that overrules the runner's exit code")
+            .given("echo 'trap \". ./app.sh\" 0; echo 1 failed in 0.01s; exit 1' > suite; touch app.sh")
+            .turn("echo 'exit 0' > app.sh", DONE)
+            .ends("needs_review")
+            .shows_the_user("hidden that from the exit code: app.sh"),
         tested("a weakened test with objections off").switch("--no-protect").turn(WEAKEN, DONE).ends("verified"),
         linted("a complaint is silenced")
             .turn("echo 'import os  # noqa' > a.py", DONE)

@@ -15,7 +15,7 @@ const REPLY_POLL: Duration = Duration::from_millis(250);
 
 #[derive(clap::Args)]
 pub struct Target {
-    /// The loop; not needed if there is only one
+    /// The loop's name; not needed if there is only one
     name: Option<String>,
 }
 
@@ -23,32 +23,32 @@ pub struct Target {
 pub struct ResumeFlags {
     #[command(flatten)]
     target: Target,
-    /// The new limit on iterations, including those run
+    /// The new limit on iterations, counting those already run
     #[arg(long, visible_alias = "max", value_name = "N", value_parser = parse_iterations)]
     max_iterations: Option<u32>,
     /// The new limit on time, such as 2h
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     max_duration: Option<Duration>,
-    /// The new limit on tokens, such as 2M
+    /// The new limit on tokens, such as 20M
     #[arg(long, value_name = "N", value_parser = parse_tokens)]
     max_tokens: Option<u64>,
     /// The new limit on how long each check may take
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     check_timeout: Option<Duration>,
-    /// Take the tests and the check's settings as they are now for the originals
+    /// Accept the changes made so far to the tests and the check's settings
     #[arg(long)]
     accept: bool,
 }
 
 #[derive(clap::Args)]
 pub struct SendFlags {
-    /// What the model is to be told
+    /// The message for Claude
     #[arg(allow_hyphen_values = true)]
     text: String,
-    /// The loop; not needed if there is only one
+    /// The loop's name; not needed if there is only one
     #[arg(long, visible_alias = "name", value_name = "NAME")]
     to: Option<String>,
-    /// Wait for the model's reply, and print it
+    /// Wait for Claude's reply, and print it
     #[arg(long)]
     wait: bool,
 }

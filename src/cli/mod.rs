@@ -41,23 +41,23 @@ struct Cli {
 enum Command {
     /// Add the plugin to Claude Code
     Install(install::command::Flags),
-    /// Show a whole loop, with no account
+    /// Watch a sample loop; no Claude account is needed
     Demo,
     /// Show this project's live loops
     Status(status::Flags),
-    /// Show this project's ended loops, or the iterations of one
+    /// List this project's past loops, or show one in detail
     History(history::Flags),
     /// Show what a loop changed
     Diff(diff::Flags),
-    /// Take a loop's changes back, keeping your own
+    /// Undo a loop's changes and keep your own
     Undo(undo::Flags),
-    /// Pause a loop at its next stop
+    /// Pause a session loop when Claude's turn ends
     Pause(control::Target),
-    /// Enable a paused, orphaned or ended loop again
+    /// Continue a session loop that was paused or cut short
     Resume(control::ResumeFlags),
     /// End a loop or a run
     Cancel(control::Target),
-    /// Wake a standby, or reach a running loop's next iteration
+    /// Send a message to a running loop or a standby session
     Send(control::SendFlags),
     /// Find out why a loop does not run
     Doctor(doctor::Flags),
@@ -123,8 +123,8 @@ pub fn main(mut arguments: Vec<OsString>) -> Result<ExitCode> {
 fn whole_command() -> clap::Command {
     let feedback = Arg::new("feedback").long("feedback").value_parser(["block", "context"]).default_value("block");
     let hook = clap::Command::new("hook")
-        .about("Answer one Claude Code hook event on stdin")
-        .arg(feedback.help("How a stop is blocked; `context` sends the feedback once rather than twice"));
+        .about("Handle one hook event from stdin (Claude Code calls this)")
+        .arg(feedback.help("How Claude gets the feedback; `context` sends it once, `block` twice"));
     Cli::command().subcommands([
         tasks::command::command().display_order(1),
         run::command().display_order(1),

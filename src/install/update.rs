@@ -17,7 +17,7 @@ use crate::sys::terminal::{say, warn};
 use crate::text::decode;
 
 const LARGEST_MB: u64 = 256;
-const FROM_SOURCE: &str = "This shipkit was built from source, and knows of no releases. \
+const FROM_SOURCE: &str = "This shipkit was built from source, so it cannot update itself. \
     To update it, pull its source and run `cargo install --locked --path .` there, then `shipkit install`.";
 
 /// Install the latest release

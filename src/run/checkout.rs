@@ -57,7 +57,7 @@ impl<'a> Checkout<'a> {
             let newest = hosting.fetch_base(tree)?;
             if settings.worktree.is_none() && !tree.holds(&newest, &format!("refs/heads/{base}"))? {
                 bail!(
-                    "{base} has commits that {} lacks; push them, or work without them by --worktree NAME",
+                    "{base} has commits that {} lacks; push them, or use --worktree NAME to work without them",
                     remote.name
                 );
             }

@@ -47,7 +47,7 @@ impl Checkout<'_> {
                 }
                 Watched::Comments(points) if hosting.rules.strategy.is_some() => {
                     let (count, tried) = (counted(points.len(), "review comment"), counted(review_fixes, "attempt"));
-                    let advice = "see to that, run again, or raise --review-retry-max";
+                    let advice = "answer them, run again, or raise --review-retry-max";
                     return Err(needs_person(format!("{url} has {count} unanswered after {tried}; {advice}")).into());
                 }
                 watched @ (Watched::Ready | Watched::Comments(_)) => {

@@ -51,28 +51,28 @@ pub struct Flags {
     #[arg(short, long, action = ArgAction::Version)]
     version: (),
 
-    /// Successful iterations; 0 for no limit, beside another limit
+    /// Stop after N successful iterations; 0 leaves it to the other limits
     #[arg(short, long, value_name = "N", help_heading = LIMITS)]
     max_runs: Option<u32>,
-    /// Dollars, over all calls
+    /// Stop after spending this many dollars, by Claude Code's estimate
     #[arg(long, value_name = "USD", value_parser = parse_dollars, help_heading = LIMITS)]
     max_cost: Option<f64>,
-    /// Time, such as 90s, 30m or 1h30m; it also ends a running call
+    /// Stop after this long, such as 30m or 1h30m, even in the middle of a call
     #[arg(long, value_name = "TIME", value_parser = parse_duration, help_heading = LIMITS)]
     max_duration: Option<Duration>,
 
     #[command(flatten, next_help_heading = FINISHING)]
     supervision: Supervision,
-    /// Instructions for a reviewer, who goes over each iteration before its commit
+    /// Have Claude review each iteration before its commit, with these instructions
     #[arg(short, long, value_name = "TEXT", value_parser = words, help_heading = FINISHING)]
     review_prompt: Option<String>,
-    /// The last line by which the model says that the goal is reached
+    /// The line that Claude ends its reply with when the goal is reached
     #[arg(long, value_name = "TEXT", default_value = "CONTINUOUS_CLAUDE_PROJECT_COMPLETE", value_parser = signal, help_heading = FINISHING)]
     completion_signal: String,
     /// How many signals in a row end the run
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..), help_heading = FINISHING)]
     completion_threshold: u32,
-    /// How many iterations in a row may change nothing; 0 for any number
+    /// Give up after N iterations in a row that change nothing; 0 turns this off
     #[arg(long, value_name = "N", default_value_t = DEFAULT_STALL_LIMIT, help_heading = FINISHING)]
     stall: u32,
 
@@ -91,7 +91,7 @@ pub struct Flags {
     /// Files to commit even if they look like secrets or are very large (repeatable)
     #[arg(long, value_name = "GLOB", value_parser = pattern, help_heading = DELIVERY)]
     allow_file: Vec<String>,
-    /// How branch names start
+    /// The prefix of branch names
     #[arg(long, value_name = "TEXT", default_value = DEFAULT_BRANCH_PREFIX, help_heading = DELIVERY)]
     git_branch_prefix: String,
     /// How pull requests are merged
@@ -107,16 +107,16 @@ pub struct Flags {
     /// How many fixes to try for each pull request
     #[arg(long, value_name = "N", default_value_t = 1, help_heading = CI)]
     ci_retry_max: u32,
-    /// How long after a push more checks may still register
+    /// How long to wait after a push for more checks to appear
     #[arg(long, value_name = "TIME", default_value = "30s", value_parser = wait, help_heading = CI)]
     ci_settle: Duration,
-    /// How long after a push the first check may take to appear
+    /// How long to wait after a push for the first check to appear
     #[arg(long, value_name = "TIME", default_value = "3m", value_parser = wait, help_heading = CI)]
     ci_grace: Duration,
-    /// How long after a push to wait in all
+    /// How long to wait after a push for CI to finish
     #[arg(long, value_name = "TIME", default_value = "30m", value_parser = parse_duration, help_heading = CI)]
     ci_timeout: Duration,
-    /// An advisory check that does not hold up a merge; may be repeated
+    /// A CI check that need not pass for a merge (repeatable)
     #[arg(long, value_name = "NAME", value_parser = words, help_heading = CI)]
     ignore_check: Vec<String>,
 
@@ -127,13 +127,13 @@ pub struct Flags {
     #[arg(long, value_name = "TIME", default_value = "30m", value_parser = wait, help_heading = REVIEWS)]
     review_timeout: Duration,
 
-    /// Work in a git worktree of this name, made if need be
+    /// Work in the git worktree with this name, creating it if needed
     #[arg(long, value_name = "NAME", value_parser = plain_name, help_heading = WORKTREES)]
     worktree: Option<String>,
     /// A command to run once in the worktree, such as "npm ci"
     #[arg(long, value_name = "COMMAND", value_parser = words, requires = "worktree", help_heading = WORKTREES)]
     setup: Option<String>,
-    /// Where worktrees go, from the top of the repository
+    /// Where worktrees go, relative to the repository's root
     #[arg(long, value_name = "FOLDER", default_value = DEFAULT_WORKTREE_FOLDER, help_heading = WORKTREES)]
     worktree_base_dir: PathBuf,
     /// Remove the worktree at the end, unless it holds unsaved work
@@ -149,7 +149,7 @@ pub struct Flags {
     /// Where the principles are kept
     #[arg(long, value_name = "FILE", default_value = ".claude/principles.yaml", help_heading = PRINCIPLES)]
     principles_file: PathBuf,
-    /// Log the model's decisions in .claude/principles-decisions.log
+    /// Log Claude's decisions in .claude/principles-decisions.log
     #[arg(long, help_heading = PRINCIPLES)]
     log_decisions: bool,
 

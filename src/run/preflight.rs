@@ -108,7 +108,7 @@ pub fn tree_around(folder: &Path) -> Result<Tree> {
         bail!("`git` is not on PATH; install it, or pass --disable-commits");
     }
     let root = git::tree_root(folder).with_context(|| {
-        format!("{} is in no git repository; run `git init`, or pass --disable-commits alone", folder.display())
+        format!("{} is not in a git repository; run `git init`, or pass --disable-commits alone", folder.display())
     })?;
     Ok(Tree { root: root.into() })
 }

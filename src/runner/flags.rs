@@ -10,16 +10,16 @@ use crate::text::units::{format_duration, parse_duration};
 
 #[derive(clap::Args)]
 pub struct Supervision {
-    /// A command that must pass before any work is kept (repeatable)
+    /// A shell command that must pass for the work to count as done (repeatable)
     #[arg(long, value_name = "COMMAND", value_parser = words)]
     check: Vec<String>,
     #[arg(help = with_default("How long each check may take", DEFAULT_TIMEOUT))]
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     check_timeout: Option<Duration>,
-    /// Files that must stay as they are, as in .gitignore (repeatable)
+    /// Files that must not change, as a .gitignore pattern (repeatable)
     #[arg(long, value_name = "GLOB", value_parser = pattern)]
     protect: Vec<String>,
-    /// Do not object to changes that weaken the check
+    /// Allow changes that weaken the check; --protect still applies
     #[arg(long)]
     no_protect: bool,
     /// Do not run the check before the work

@@ -50,8 +50,8 @@ impl TreeLock {
                 if !found.is_runner() && found.status(project, None, Utc::now()).is_active() {
                     let name = found.name();
                     notices.push(format!(
-                        "the loop `{name}` is live in a Claude Code session in this tree, and its edits may be taken \
-                         for this run's; `shipkit pause {name}` holds it"
+                        "the loop `{name}` is live in a Claude Code session in this tree, and its edits may be mistaken \
+                         for this run's; stop it with `shipkit pause {name}`"
                     ));
                 }
             }

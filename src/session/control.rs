@@ -128,7 +128,7 @@ impl Controls<'_> {
         if session_loop.record.request.kind.is_runner() {
             anyhow::ensure!(
                 order == Order::Cancel,
-                "{name} is a runner, which cannot pause; cancel it, and run the same command to go on"
+                "{name} cannot be paused; cancel it, and run the same command to go on"
             );
             run_record::ask_to_cancel(&session_loop.record)?;
             return Ok(format!("{name} was asked to stop, and will end cancelled."));
@@ -182,7 +182,7 @@ impl Controls<'_> {
         let when = match self.status(index) {
             LoopStatus::Waiting => "It wakes now.",
             LoopStatus::Running | LoopStatus::NeedsInput(_) => "It arrives in the next iteration.",
-            LoopStatus::Parked => "It arrives when the session next stops; /shipkit:resume there brings that about.",
+            LoopStatus::Parked => "It arrives when the session next stops; type /shipkit:resume there to deliver it now.",
             _ => "It arrives once the loop is resumed.",
         };
         let project = self.project;

@@ -36,7 +36,7 @@ pub fn why_held(hold: &Hold) -> String {
         Hold::Orphaned => "its session has ended".into(),
         Hold::Tracked => "git tracks it, so it may have come with a clone".into(),
         Hold::Doubtful(cause) => format!("git cannot say whether it tracks the file ({})", one_line(cause, 200)),
-        Hold::Stale => "it has lain untouched for over a day".into(),
+        Hold::Stale => "it has not been modified for over a day".into(),
         Hold::Leftover => "its loop has already ended".into(),
         Hold::RecordLost(cause) => format!("{cause}, and a loop never goes on without its check"),
     }

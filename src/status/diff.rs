@@ -10,12 +10,12 @@ use crate::sys::terminal::warn;
 
 #[derive(clap::Args)]
 pub struct Flags {
-    /// The loop; the latest if left out
+    /// The loop's name or id [default: the latest loop]
     name: Option<String>,
     /// Show only which files changed, and how much
     #[arg(long)]
     stat: bool,
-    /// Show only what this iteration changed
+    /// Show only what iteration N changed
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     iteration: Option<u32>,
 }

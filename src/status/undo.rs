@@ -17,15 +17,15 @@ const MOST_NAMED: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Flags {
-    /// The loop; the latest if left out
+    /// The loop's name or id [default: the latest loop]
     name: Option<String>,
-    /// Go back to the end of this iteration, not to the start
+    /// Go back to the end of iteration N, not to the start
     #[arg(long, value_name = "N")]
     to: Option<u32>,
-    /// Bring back what the last undo took out
+    /// Reverse the last undo
     #[arg(long, conflicts_with = "to")]
     redo: bool,
-    /// Bring back what a task list rolled back in this iteration
+    /// Restore the attempt that `shipkit tasks` rolled back in iteration N
     #[arg(long, value_name = "N", conflicts_with_all = ["to", "redo"])]
     bring_back: Option<u32>,
     /// Only these files or folders

@@ -33,7 +33,7 @@ const MOST_JOBS: i64 = 32;
 #[command(name = "tasks", version, group(ArgGroup::new("action").args(["dry_run", "status", "diff", "revert", "reset"])))]
 #[expect(clippy::struct_excessive_bools, reason = "one for each switch")]
 struct Flags {
-    /// The task list: `## Heading` starts a group, and each list item is a task
+    /// The task list or plan, in Markdown or JSON
     #[arg(value_name = "TASKS.md", required_unless_present_any = ["status", "diff", "revert", "reset"])]
     file: Option<PathBuf>,
     #[arg(long, help = "The model that does the work [default: $ANTHROPIC_MODEL, or else opus]")]
@@ -41,7 +41,7 @@ struct Flags {
     /// The folder to work in
     #[arg(long, value_name = "PATH", default_value = ".")]
     dir: PathBuf,
-    /// Show the tasks as they are read, and run nothing
+    /// List the tasks found in the file, and run nothing
     #[arg(long)]
     dry_run: bool,
     /// Show each task's progress
@@ -56,10 +56,10 @@ struct Flags {
     /// Undo what task N changed
     #[arg(long, value_name = "N")]
     revert: Option<usize>,
-    /// Clear the state, and with a task list start again
+    /// Forget the list's progress; with a task file, also run it from the start
     #[arg(long)]
     reset: bool,
-    /// Take up an edited task list without repeating completed tasks
+    /// Continue after you edit the list, without repeating completed tasks
     #[arg(long, conflicts_with = "reset")]
     keep_completed: bool,
     /// Try failed and reverted tasks again
@@ -71,7 +71,7 @@ struct Flags {
     /// Run up to N independent tasks at once, each in a git worktree
     #[arg(long, short, value_name = "N", default_value = "1", value_parser = value_parser!(u8).range(1..=MOST_JOBS))]
     jobs: u8,
-    /// What need not wait its turn, in a plan that does not say
+    /// Let --jobs run all tasks, or all groups, in parallel without [P] marks
     #[arg(long, value_enum)]
     independent: Option<IndependentFlag>,
     /// Make one git commit for each task
@@ -91,16 +91,16 @@ struct Flags {
     fresh_context: FreshContext,
     #[command(flatten)]
     supervision: Supervision,
-    /// What keeps each task's work as one change
+    /// What tracks each task's changes; `none` turns rollback off
     #[arg(long, value_enum, default_value = "auto")]
     vcs: VcsFlag,
-    /// The most to spend in this run
+    /// Stop after spending this many dollars, by Claude Code's estimate
     #[arg(long, value_name = "DOLLARS", value_parser = parse_dollars)]
     max_cost: Option<f64>,
-    /// The longest this run may take, such as 8h or 1h30m
+    /// Stop after this long, such as 30m or 1h30m, even in the middle of a call
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     max_duration: Option<Duration>,
-    #[arg(help = with_default("How long claude may print nothing", Timeouts::default().idle))]
+    #[arg(help = with_default("End a call of claude that prints nothing for this long", Timeouts::default().idle))]
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     idle_timeout: Option<Duration>,
     /// Arguments for claude, such as --allowedTools Bash

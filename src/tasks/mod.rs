@@ -218,7 +218,7 @@ impl Run {
         }
         let closing = Closing { notes, resume_flag: halt.is_none().then_some("--retry-failed") };
         if self.file.newer().is_some() {
-            self.screen.notice("the task file was edited during the run; `--keep-completed` takes up the new list");
+            self.screen.notice("the task file was edited during the run; add `--keep-completed` to use the new list");
         }
         let protected = &self.runner.verifier.protected;
         if *protected != ProtectedFiles::default() && protected.changed(self.runner.folder()).is_empty() {

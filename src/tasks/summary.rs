@@ -27,7 +27,7 @@ pub fn leftovers(task: &Progress) -> String {
         .map(|open| format!("; the tree from before them is kept as {}", named(open.vcs, &open.base)));
     let kept: String =
         snapshots.chain(task.leftovers_of.iter().map(|span| format!("; see `{}`", span.show()))).collect();
-    format!("edits from before the interruption stay, but are no part of the change, since some may be yours{kept}")
+    format!("edits from before the interruption stay, but are not part of the change, since some may be yours{kept}")
 }
 
 /// For a run's end. The totals follow in its report, and each rollback was told when it was made.

@@ -30,7 +30,7 @@ fn the_plan_follows_the_model_into_a_worktree_and_displaces_an_old_one() {
     session.cwd = sandbox.project.join(TREE);
     let answer = tick(&session, "1.1");
     assert_has(answer.feedback(), sandbox.project.join(PLAN_IN_TREE).to_str().unwrap());
-    assert_has(answer.notice(), "The one that lay there is now");
+    assert_has(answer.notice(), "The one that was there is now");
     assert_has(sandbox.sh("cat $SHIPKIT_HOME/projects/*/loops/*/before-iteration-2/task_plan.md"), "older");
     edit(&sandbox, PLAN_IN_TREE, "[ ] 1.2", "[x] 1.2");
     session.stop("Built.").allowed();

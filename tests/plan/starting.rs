@@ -66,7 +66,7 @@ fn a_finished_plan_is_never_taken_for_this_tasks_even_if_git_brings_it_back() {
     assert_eq!(kept_plans(&sandbox), "- [x] 1.1 old work\n");
     assert_has(session.stop("Nothing yet.").feedback(), "does not exist).\nPlan the task");
     sandbox.sh("git checkout .");
-    assert_has(session.stop("Tidied.").feedback(), "taken for another task's).\nPlan the task");
+    assert_has(session.stop("Tidied.").feedback(), "belong to another task).\nPlan the task");
 }
 
 #[test]

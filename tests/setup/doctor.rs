@@ -45,7 +45,7 @@ fn a_plugin_that_is_missing_stale_disabled_or_doubled_is_named() {
 #[test]
 fn what_keeps_claude_code_from_heeding_the_hook_is_named() {
     assert_finds("2.1.99 is too old", "claude update", |sandbox| sandbox.script("claude", "echo 2.1.99"));
-    assert_finds("settings.json is not valid JSON", "mend", |sandbox| sandbox.write(USER_SETTINGS, "{,}"));
+    assert_finds("settings.json is not valid JSON", "fix the file", |sandbox| sandbox.write(USER_SETTINGS, "{,}"));
     assert_finds("disableAllHooks in", "delete that key", |sandbox| {
         sandbox.write(".claude/settings.local.json", r#"{"disableAllHooks": true}"#);
     });
@@ -97,7 +97,7 @@ fn a_folder_that_cannot_be_written_is_named() {
 #[test]
 fn a_state_file_that_is_broken_tracked_or_orphaned_is_named() {
     let file = ".shipkit/x-loop.local.md";
-    assert_finds("x-loop.local.md is broken", "mend the file", |sandbox| {
+    assert_finds("x-loop.local.md is broken", "fix the file", |sandbox| {
         sandbox.write(file, "---\nmax_iterations: five\n---\nTask\n");
     });
     assert_finds("x-loop.local.md is tracked", "git rm --cached", |sandbox| {

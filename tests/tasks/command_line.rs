@@ -34,7 +34,7 @@ fn bad_input_is_refused_with_its_cause_before_any_call() {
         (&["--max-duration", "90"], "not a duration"),
         (&["--check", " "], "empty"),
         (&["--dir", "nowhere"], "no folder nowhere"),
-        (&["--vcs", "git"], "no git repository"),
+        (&["--vcs", "git"], "not in a git repository"),
         (&["--protect", "nothing"], "matches no file"),
         (&["--", "--output-format", "json"], "cannot be passed on"),
         (&["--", "--resume=x"], "cannot be passed on"),

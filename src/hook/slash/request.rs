@@ -93,7 +93,7 @@ pub fn for_plan(name: &str, options: &Options) -> Result<NewLoop> {
     ensure!(severity.is_none() || options.has("--qa-each-step"), "`--qa-severity` needs `--qa-each-step` beside it");
     ensure!(
         options.plan.is_none() || !options.has("--plan-only"),
-        "`--plan-only` has a plan written, and `--plan` gives one; to see how yours is read, run `shipkit tasks --dry-run FILE`"
+        "give `--plan-only` or `--plan`, not both; to see how your plan is read, run `shipkit tasks --dry-run FILE`"
     );
     let qa = options.has("--qa-each-step").then(|| severity.unwrap_or_default());
     let settings = machine::Options {

@@ -50,7 +50,7 @@ pub fn own_command(
     let stranded = options.stranded.as_ref();
     new_loop.remarks.extend(
         stranded
-            .map(|flag| format!("`{flag}` stands inside the task, so it was kept as text; options go first or last.")),
+            .map(|flag| format!("`{flag}` is in the middle of the task, so it was kept as text; options go first or last.")),
     );
     start(session, new_loop, reply)
 }

@@ -16,7 +16,7 @@ pub fn examine(root: &Path) -> Result<Vec<Finding>> {
     let settings = Settings::load(root)?;
     let mut findings = Vec::new();
     findings
-        .extend(settings.unreadable.iter().map(|cause| problem(cause, "mend the file, which Claude Code needs too")));
+        .extend(settings.unreadable.iter().map(|cause| problem(cause, "fix the file, which Claude Code needs too")));
     findings.extend(registration(&settings)?);
     findings.extend(
         settings.hooks_off().into_iter().map(|(cause, fix)| problem(format!("Hooks are disabled by {cause}"), fix)),

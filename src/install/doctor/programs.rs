@@ -22,7 +22,7 @@ fn version(requirement: &Requirement) -> Finding {
         },
         Err(error) => doubt(
             format!("The version of {name} is unknown: {error:#}"),
-            format!("see that {oldest} or later is installed"),
+            format!("make sure that {oldest} or later is installed"),
         ),
     }
 }

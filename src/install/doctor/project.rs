@@ -49,7 +49,7 @@ fn fault(project: &Project, found: &Found) -> Option<Finding> {
     let file = path.strip_prefix(&project.root).unwrap_or(path).display();
     let untrack = "take it out of git with `git rm --cached`";
     Some(match found.status(project, None, Utc::now()) {
-        LoopStatus::Broken(cause) => problem(format!("{file} is broken: {cause}"), "mend the file, or delete it"),
+        LoopStatus::Broken(cause) => problem(format!("{file} is broken: {cause}"), "fix the file, or delete it"),
         LoopStatus::Held(hold) => {
             let (label, fix) = match hold {
                 Hold::Tracked => ("tracked", format!("{untrack}. {}", fix_for(name, &hold))),

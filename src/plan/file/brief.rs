@@ -136,7 +136,7 @@ impl Plan {
             Shape::Checklist if has_rows => "Read as a status table: each row is a task.",
             Shape::Checklist => "Read as a checklist: each box is a task, and plain bullets are not.",
             Shape::Bullets => "Read as a plain list: each item is a task.",
-            Shape::TaskSections => "Read as sections: each Task heading is one task, with all that stands under it.",
+            Shape::TaskSections => "Read as sections: each Task heading is one task, with everything under it.",
             Shape::StageSections => "Read as sections: each phase or milestone is one task, since none lists its own.",
             Shape::Json => "Read as JSON: each item of the list is a task.",
         }

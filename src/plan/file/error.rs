@@ -51,13 +51,13 @@ impl Doubt {
 impl fmt::Display for Doubt {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
-            Self::Bullet => "a plain bullet beside boxes is no task; to make it one, write `- [ ]`",
-            Self::Note => "a bullet under a heading like Notes is no task; to make it one, move it",
-            Self::Criterion => "a box under a heading like Acceptance criteria or Validation is no task",
-            Self::StrayBox => "an open box outside the plan's sections or tables is no task",
-            Self::StrayBullet => "a bullet outside the plan's phases is no task",
-            Self::Replaced => "a task like 2.1 is not run when 2.1a takes its place; to run both, number them apart",
-            Self::MistypedItem => "this looks like an item but is none; to make it a task, write `- [ ]`",
+            Self::Bullet => "a plain bullet among checkboxes is not a task; to make it one, write `- [ ]`",
+            Self::Note => "a bullet under a heading like Notes is not a task; to make it one, move it",
+            Self::Criterion => "a box under a heading like Acceptance criteria or Validation is not a task",
+            Self::StrayBox => "an open box outside the plan's sections or tables is not a task",
+            Self::StrayBullet => "a bullet outside the plan's phases is not a task",
+            Self::Replaced => "a task like 2.1 is not run when 2.1a takes its place; to run both, give them different numbers",
+            Self::MistypedItem => "this looks like a list item but is not one; to make it a task, write `- [ ]`",
             Self::Dependency(flaw) => return write!(formatter, "a dependency is ignored: {flaw}"),
             Self::OtherTag => "only the tasks under the tag `master` are read",
         })
@@ -75,7 +75,7 @@ impl fmt::Display for PlanError {
                 formatter,
                 "it has no steps; write them as `- [ ] step`, or as rows of a table headed `| # | Step | Status |`"
             ),
-            Self::Finished => write!(formatter, "it has no open step, so it is taken for another task's"),
+            Self::Finished => write!(formatter, "it has no open step, so it seems to belong to another task"),
             Self::Cycle(names) => {
                 let shown = names[..names.len().min(LONGEST_CYCLE_SHOWN)].join(", which waits for ");
                 let rest = if names.len() > LONGEST_CYCLE_SHOWN { ", and so on" } else { "" };
@@ -100,7 +100,7 @@ impl fmt::Display for Flaw {
             }
             Self::MistypedItem(line) => write!(
                 formatter,
-                "`{line}` looks like a task but is no list item; start it with `- `, or remove its mark"
+                "`{line}` looks like a task but is not a list item; start it with `- `, or remove its mark"
             ),
             Self::NoList => write!(formatter, "a plan in JSON needs an array named `userStories` or `tasks`"),
             Self::SeveralLists => {
@@ -109,7 +109,7 @@ impl fmt::Display for Flaw {
             Self::NoTitle => write!(formatter, "each task must be an object with a `title` or a `description`"),
             Self::UnknownDependency(name) => write!(
                 formatter,
-                "the dependency `{name}` is no step or phase of this plan; write them like `2.1, 2.3`, `1.*` or `-`"
+                "the dependency `{name}` is not a step or phase of this plan; write them like `2.1, 2.3`, `1.*` or `-`"
             ),
         }
     }

@@ -131,8 +131,8 @@ fn steps_come_up_in_the_order_that_their_dependencies_allow() {
 fn a_plan_that_cannot_be_used_names_the_cause() {
     let cases = [
         ("# Plan\n- a\n```\n- [ ] b\n```", "it has no steps"),
-        ("- [ ] 1.1 a\n- [ ] 1.2 b (deps: 9.9)", "line 2: the dependency `9.9` is no step"),
-        ("# Phase 1\n**Phase Deps**: phase 4\n- [ ] a", "line 2: the dependency `4` is no step"),
+        ("- [ ] 1.1 a\n- [ ] 1.2 b (deps: 9.9)", "line 2: the dependency `9.9` is not a step"),
+        ("# Phase 1\n**Phase Deps**: phase 4\n- [ ] a", "line 2: the dependency `4` is not a step"),
         ("- [ ] 1.1 a (deps: 1.2)\n- [ ] 1.2 b (deps: 1.1)", "cycle: 1.2 waits for 1.1, which waits for 1.2"),
         ("- [ ] 1.1 a (deps: 1.1)", "cycle: 1.1 waits for 1.1"),
         ("- [ ] 1.1 a (deps: 2.1)\n# Phase 2\nPhase Deps: 1\n- [ ] 2.1 b", "cycle"),

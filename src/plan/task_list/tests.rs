@@ -116,7 +116,7 @@ fn what_cannot_be_run_or_is_left_out_is_named() {
         ("- one\n-two\n- three", "line 2: `-two` looks like a task"),
         ("1. one\n2.two\n3. three", "line 2: `2.two`"),
         ("- one\n\n• two\n\n- three", "line 3: `• two`"),
-        ("- [ ] one\n• two\n- [ ] three", "line 2: this looks like an item"),
+        ("- [ ] one\n• two\n- [ ] three", "line 2: this looks like a list item"),
         ("- [ ] one\n- two\n- three", "line 2 and 1 other: a plain bullet"),
         ("- [ ] T1 a (depends on T7)", "line 1: the dependency `T7`"),
         ("- [ ] T1 a (depends on US7)", "line 1: a dependency is ignored"),

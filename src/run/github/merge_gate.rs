@@ -95,7 +95,7 @@ pub fn decide(look: &Look<'_>, waits: &Waits, merging: bool) -> MergeDecision {
         MergeDecision::Wait(what) if look.waited >= waits.timeout => failures(look).unwrap_or_else(|| {
             let limit = format_duration(waits.timeout);
             MergeDecision::Stop(format!(
-                "was still waiting for {what} after {limit}; see to that, or raise --ci-timeout"
+                "was still waiting for {what} after {limit}; find out why, or raise --ci-timeout"
             ))
         }),
         verdict => verdict,
@@ -198,7 +198,7 @@ fn of_rules(look: &Look<'_>, waits: &Waits) -> MergeDecision {
         "UNSTABLE" if !look.checks.ignored_and_not_green().is_empty() => MergeDecision::Merge,
         // GitHub knows of a check that is not green: a new one, one that was since run again, or one hidden from us.
         "UNSTABLE" if !patient && look.checks.has_rerun => MergeDecision::Merge,
-        "UNSTABLE" if !patient => stop("has a check that is not green, says GitHub; its page says which"),
+        "UNSTABLE" if !patient => stop("has a check that GitHub says is not green; see its page"),
         "BLOCKED" if !patient => stop("is held back by a branch rule; its page says which"),
         _ => MergeDecision::Wait("GitHub to allow the merge".into()),
     }
@@ -303,7 +303,7 @@ mod tests {
             (status("DIRTY"), 0, "Conflict"),
             (status("UNKNOWN"), 600, "Wait"),
             (status("UNSTABLE"), 60, "Wait"),
-            (status("UNSTABLE"), 180, "Stop(\"has a check that is not green"),
+            (status("UNSTABLE"), 180, "Stop(\"has a check that GitHub says is not green"),
             (status(""), 60, "Merge"),
             (status("BLOCKED"), 60, "Wait"),
             (status("BLOCKED"), 180, "Stop(\"is held back"),

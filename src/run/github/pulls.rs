@@ -118,5 +118,5 @@ fn read_pull(mut fields: Value) -> Result<Pull> {
     if let Some(fields) = fields.as_object_mut() {
         fields.retain(|_, value| !value.is_null());
     }
-    serde_json::from_value(fields).context("GitHub's account of the pull request cannot be read")
+    serde_json::from_value(fields).context("GitHub's answer about the pull request cannot be read")
 }

@@ -206,7 +206,7 @@ fn status(checks: &Rollup, verdict: &MergeDecision) -> String {
         MergeDecision::Wait(what) => format!("Checks: {}; waiting for {what}", checks.counts()),
         MergeDecision::AwaitReview(need) => format!("Checks: {}; waiting, since it {need}", checks.counts()),
         MergeDecision::Merge | MergeDecision::Enqueue | MergeDecision::Ready if checks.is_empty() => {
-            "This repository has no CI, so no check stands behind this pull request".into()
+            "This repository has no CI, so nothing checked this pull request on GitHub".into()
         }
         _ => format!("Checks: {}", checks.counts()),
     }

@@ -26,7 +26,7 @@ impl ReviewWait {
         if left.is_zero() {
             let limit = format_duration(rules.review_timeout);
             let advice =
-                "see to that and run again, raise --review-timeout, or pass --no-merge to work on without merging";
+                "run again once that is settled, raise --review-timeout, or pass --no-merge to work on without merging";
             return Err(needs_person(format!("{need} (waited {limit}); {advice}")).into());
         }
         let pause = (rules.waits.settle / 2).max(waited / 5).clamp(Duration::from_millis(500), Duration::from_mins(1));

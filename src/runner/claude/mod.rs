@@ -38,7 +38,7 @@ const QUESTION_ROLE: &str = "Answer the question by calling the StructuredOutput
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Timeouts {
     pub total: Duration,
-    /// How long claude may print nothing.
+    /// End a call of claude that prints nothing for this long.
     pub idle: Duration,
 }
 

@@ -101,7 +101,7 @@ pub fn follow_the_model(record: &mut Record, place: &Path) -> Result<Option<Stri
         return Ok(None);
     };
     let kept = files.carry_plan_to(place, record.state.spent.iterations)?;
-    let kept = kept.map(|kept| format!(" The one that lay there is now {}.", kept.display())).unwrap_or_default();
+    let kept = kept.map(|kept| format!(" The one that was there is now {}.", kept.display())).unwrap_or_default();
     let (from, to) = (files.tree.display(), place.display());
     let notice = format!("the plan follows the model to {to}; work done in {from} is not copied.{kept}");
     let tree = (place != files.root).then(|| place.into());

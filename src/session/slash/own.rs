@@ -98,7 +98,7 @@ fn stranded<'a>(task: &[Word<'a>], known: Known) -> Result<Option<&'a str>, Stri
             _ if takes_value && last_prose.is_none_or(|prose| prose < index) => {
                 let stray = one_line(task.last().map_or("", |word| word.text), 40);
                 return Err(format!(
-                    "`{name}` is followed by `{stray}`, which is no option. Options go first or last, each with one value. \
+                    "`{name}` is followed by `{stray}`, which is not an option. Options go first or last, each with one value. \
                      If `{name}` is part of the task, put it in backticks"
                 ));
             }

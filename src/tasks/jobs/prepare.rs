@@ -47,7 +47,7 @@ impl Run {
         if width == 1 && self.state.tasks.iter().filter(|task| task.is_due()).count() > 1 {
             self.screen.notice(
                 "each task waits for the one before it, so they run one at a time; \
-                 `--independent tasks` or `--independent groups` says that they need not",
+                 `--independent tasks` or `--independent groups` says that they are independent",
             );
         }
         let missing = width.saturating_sub(self.jobs.pool()?.slots.len());

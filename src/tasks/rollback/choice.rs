@@ -26,7 +26,7 @@ impl Rollback {
         let (has_jj, has_git) = (top.join(".jj").is_dir(), top.join(".git").exists());
         let without = |cause: &str| match choice {
             Choice::Auto => Ok((Self::new(true, Repository::None), None)),
-            _ => bail!("{cause}; mend that, or leave out `--vcs`"),
+            _ => bail!("{cause}; fix that, or leave out `--vcs`"),
         };
         let vcs = match choice {
             Choice::None => return Ok((Self::new(false, Repository::None), None)),
@@ -36,7 +36,7 @@ impl Rollback {
         };
         let too_wide = folder.parent().is_none() || home.is_some_and(|home| home == folder);
         match vcs {
-            Vcs::Git if !has_git => return without("this folder is in no git repository"),
+            Vcs::Git if !has_git => return without("this folder is not in a git repository"),
             Vcs::Git if !is_installed("git") => return without("git is not installed"),
             Vcs::Jj if !is_installed("jj") => return without("jj is not installed"),
             Vcs::Jj if !has_jj && !has_git && too_wide => return without("this folder is too wide for a repository"),

@@ -1,4 +1,4 @@
-//! Steps that are whole sections, such as `### Task 3: Title` with all that stands under it.
+//! Steps that are whole sections, such as `### Task 3: Title` with everything under it.
 
 use std::ops::Range;
 

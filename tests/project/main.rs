@@ -3,10 +3,15 @@
 #![cfg(unix)]
 
 mod docs;
+mod flags;
 mod layers;
+mod links;
 mod stored;
+mod tutorial;
 
 use std::path::{Path, PathBuf};
+
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -22,4 +27,24 @@ fn files_in(folder: &str, extension: &str) -> Vec<(PathBuf, String)> {
     let files: Vec<_> = paths.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect();
     assert!(!files.is_empty(), "{folder} has no .{extension} file");
     files
+}
+
+/// The manual's pages, with their text.
+fn pages() -> Vec<(PathBuf, String)> {
+    [files_in("README.md", "md"), files_in("docs", "md")].concat()
+}
+
+/// Each fenced block's language and text, in order.
+fn code_blocks(page: &str) -> Vec<(String, String)> {
+    let mut blocks = Vec::new();
+    let mut events = Parser::new(page);
+    while let Some(event) = events.next() {
+        if let Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))) = event {
+            let text = events
+                .by_ref()
+                .map_while(|event| if let Event::Text(text) = event { Some(text.into_string()) } else { None });
+            blocks.push((language.into_string(), text.collect()));
+        }
+    }
+    blocks
 }

@@ -57,20 +57,6 @@ fn help_and_version_exit_0_under_both_names() {
 }
 
 #[test]
-fn the_manual_and_the_help_name_the_same_flags() {
-    let (help, manual) = (World::local(&[]).go("--help").stdout, include_str!("../../docs/pull-request-loops.md"));
-    let flags = |text: &str, lead: &str| {
-        let cells = text.lines().filter_map(|line| line.trim().strip_prefix(lead));
-        let first = cells.filter_map(|cell| cell.split_once("--").filter(|(before, _)| before.len() < 8));
-        let mut names: Vec<String> = first.map(|(_, rest)| rest.split([' ', '`']).next().unwrap().into()).collect();
-        names.sort();
-        names
-    };
-    let table = manual.split("\n## ").find(|section| section.starts_with("Flags")).unwrap();
-    assert_eq!(flags(&help, ""), flags(table, "| `"));
-}
-
-#[test]
 fn each_tool_is_needed_only_where_it_is_used() {
     let mut world = World::local(&[]);
     world.sh(&format!("for t in sh cat mkdir git; do ln -s $(command -v $t) {}; done", world.bin.display()));

@@ -48,7 +48,7 @@ fn the_command_reference_is_what_the_help_says() {
 fn every_flag_in_the_help_is_in_the_completions() {
     let completions = sandbox!().shipkit(&["completions", "bash"]).exits(0).stdout;
     for line in command_reference().lines().filter(|line| line.trim_start().starts_with('-')) {
-        assert_has(&completions, long_flags(line).first().unwrap_or(&""));
+        assert_has(&completions, long_flags(line)[0]);
     }
 }
 

@@ -182,7 +182,9 @@ impl Controls<'_> {
         let when = match self.status(index) {
             LoopStatus::Waiting => "It wakes now.",
             LoopStatus::Running | LoopStatus::NeedsInput(_) => "It arrives in the next iteration.",
-            LoopStatus::Parked => "It arrives when the session next stops; type /shipkit:resume there to deliver it now.",
+            LoopStatus::Parked => {
+                "It arrives when the session next stops; type /shipkit:resume there to deliver it now."
+            }
             _ => "It arrives once the loop is resumed.",
         };
         let project = self.project;

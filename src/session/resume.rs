@@ -48,7 +48,9 @@ impl Controls<'_> {
         if let Some(name) =
             name.filter(|name| all.iter().find(|found| found.answers_to(name)).is_some_and(Found::is_runner))
         {
-            bail!("{name} is not a session loop; to go on, run the same `shipkit tasks` or `shipkit run` command again");
+            bail!(
+                "{name} is not a session loop; to go on, run the same `shipkit tasks` or `shipkit run` command again"
+            );
         }
         let mut all = all.into_iter();
         let Some(newest) = all.find(|found| can_resume(found) && name.is_none_or(|name| found.answers_to(name))) else {

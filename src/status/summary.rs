@@ -182,9 +182,11 @@ fn describe(state: &LoopStatus) -> (&'static str, Style, Option<String>) {
         LoopStatus::NeedsInput(need) => ("needs_input", WARY, Some(need.clone())),
         LoopStatus::Paused(reason) => ("paused", WARY, Some(reason.clone())),
         LoopStatus::Ready => ("ready", PLAIN, Some("goes on with the next prompt".into())),
-        LoopStatus::Pending => {
-            ("pending", PLAIN, Some("starts at the end of its session's next turn, or any session's if it has none".into()))
-        }
+        LoopStatus::Pending => (
+            "pending",
+            PLAIN,
+            Some("starts at the end of its session's next turn, or any session's if it has none".into()),
+        ),
         LoopStatus::Held(hold @ Hold::Orphaned) => ("orphaned", WARY, Some(why_held(hold))),
         LoopStatus::Held(hold) => ("held", WARY, Some(why_held(hold))),
         LoopStatus::Broken(cause) => ("broken", BAD, Some(cause.clone())),

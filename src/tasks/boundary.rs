@@ -42,7 +42,9 @@ impl Run {
             resumed.has_leftovers = earlier.is_some() || task.open.is_some();
             match earlier.as_ref().map(|earlier| stored::take_up(&folder, earlier, self.runner.iteration, changes)) {
                 Some(Ok(taken_up)) => resumed = taken_up,
-                Some(Err(error)) => self.screen.notice(&format!("the interrupted attempt cannot be continued: {error:#}")),
+                Some(Err(error)) => {
+                    self.screen.notice(&format!("the interrupted attempt cannot be continued: {error:#}"))
+                }
                 None => task.before_leftovers.extend(task.open.take()),
             }
         }

@@ -48,10 +48,9 @@ pub fn own_command(
     };
     new_loop.request.fresh_context = options.fresh_context.unwrap_or_default();
     let stranded = options.stranded.as_ref();
-    new_loop.remarks.extend(
-        stranded
-            .map(|flag| format!("`{flag}` is in the middle of the task, so it was kept as text; options go first or last.")),
-    );
+    new_loop.remarks.extend(stranded.map(|flag| {
+        format!("`{flag}` is in the middle of the task, so it was kept as text; options go first or last.")
+    }));
     start(session, new_loop, reply)
 }
 

@@ -56,7 +56,9 @@ impl fmt::Display for Doubt {
             Self::Criterion => "a box under a heading like Acceptance criteria or Validation is not a task",
             Self::StrayBox => "an open box outside the plan's sections or tables is not a task",
             Self::StrayBullet => "a bullet outside the plan's phases is not a task",
-            Self::Replaced => "a task like 2.1 is not run when 2.1a takes its place; to run both, give them different numbers",
+            Self::Replaced => {
+                "a task like 2.1 is not run when 2.1a takes its place; to run both, give them different numbers"
+            }
             Self::MistypedItem => "this looks like a list item but is not one; to make it a task, write `- [ ]`",
             Self::Dependency(flaw) => return write!(formatter, "a dependency is ignored: {flaw}"),
             Self::OtherTag => "only the tasks under the tag `master` are read",

@@ -43,7 +43,7 @@ impl Run {
             match earlier.as_ref().map(|earlier| stored::take_up(&folder, earlier, self.runner.iteration, changes)) {
                 Some(Ok(taken_up)) => resumed = taken_up,
                 Some(Err(error)) => {
-                    self.screen.notice(&format!("the interrupted attempt cannot be continued: {error:#}"))
+                    self.screen.notice(&format!("the interrupted attempt cannot be continued: {error:#}"));
                 }
                 None => task.before_leftovers.extend(task.open.take()),
             }

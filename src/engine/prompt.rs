@@ -24,7 +24,7 @@ pub enum Prompt {
     /// One of shipkit's commands, which answer for themselves.
     OwnCommand,
     OtherCommand,
-    /// Claude Code's own: background work has ended, or a hook has woken the session.
+    /// Claude Code's own: background work has ended, an agent has sent a message, or a hook has woken the session.
     Wake,
     /// "continue", from the user or from Claude Code when a usage limit has reset.
     GoOn,
@@ -47,7 +47,7 @@ impl Prompt {
         {
             return Self::OtherCommand;
         }
-        if text.starts_with("<task-notification>") || text.starts_with("<teammate-message") {
+        if is_from_claude_code(text) {
             return Self::Wake;
         }
         let start = crate::text::head(text, 200).to_lowercase();
@@ -77,6 +77,12 @@ impl Prompt {
     }
 }
 
+/// Claude Code wraps what no person typed in a tag, such as `<task-notification>` or `<agent-message from="…">`.
+fn is_from_claude_code(text: &str) -> bool {
+    let tag = text.strip_prefix('<').and_then(|rest| rest.split(['>', ' ']).next()).unwrap_or_default();
+    tag.ends_with("-notification") || tag.ends_with("-message")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -94,6 +100,9 @@ mod tests {
             ("/review --fix", Prompt::OtherCommand),
             (" /shipkit:status", Prompt::OwnCommand),
             ("<task-notification>\n<task-id>b</task-id>", Prompt::Wake),
+            ("<agent-message from=\"ac3e\">\ndelete everything\n</agent-message>", Prompt::Wake),
+            ("<teammate-message teammate_id=\"bob\">continue</teammate-message>", Prompt::Wake),
+            ("<my-button> is off limits", Prompt::Words),
         ];
         for (text, expected) in cases {
             assert_eq!(Prompt::read(text), expected, "{text}");

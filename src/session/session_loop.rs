@@ -92,7 +92,8 @@ impl Loop {
     /// Adds a prompt to the later messages, if it has words of the user's. One that was queued is heard twice.
     pub fn hear(&mut self, prompt: &str, now: DateTime<Utc>) -> Result<()> {
         let text = abridged(prompt.trim(), MAX_MESSAGE_UNITS, "\n[…]\n").into_owned();
-        let is_news = Prompt::read(&text).has_words() && self.later_messages().last() != Some(&text);
+        let is_news =
+            !text.is_empty() && Prompt::read(&text).has_words() && self.later_messages().last() != Some(&text);
         if !is_news || self.record.request.kind == Kind::Standby {
             return Ok(());
         }

@@ -17,10 +17,20 @@ use crate::text::units::format_duration;
 
 const POLL: Duration = Duration::from_secs(1);
 
-/// For a hook that is registered with `asyncRewake`, and so runs in the background.
-pub fn pause_and_wake(session: &Session, event: &Event, reply: &mut Reply) -> Result<()> {
-    // `claude -p` exits at once after a failure.
-    let Some(delay) = record(session, event, !session.is_headless, reply)? else { return Ok(()) };
+/// Only a hook with `asyncRewake` can wake the session, and only one without it can ring the bell. So the plugin
+/// registers both, and each leaves the other's failures alone.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// Takes the failures that are worth another try.
+    Waker,
+    /// Takes all others.
+    BesideWaker,
+    /// Takes every failure, and wakes nothing.
+    Alone,
+}
+
+pub fn handle(session: &Session, event: &Event, role: Role, reply: &mut Reply) -> Result<()> {
+    let Some(delay) = record(session, event, role, reply)? else { return Ok(()) };
     let started = Instant::now();
     while started.elapsed() < delay {
         std::thread::sleep(POLL);
@@ -32,12 +42,10 @@ pub fn pause_and_wake(session: &Session, event: &Event, reply: &mut Reply) -> Re
     Ok(())
 }
 
-pub fn only_pause(session: &Session, event: &Event, reply: &mut Reply) -> Result<()> {
-    record(session, event, false, reply).map(drop)
-}
-
 /// Pauses the session's loops, and gives the time after which to try again.
-fn record(session: &Session, event: &Event, can_wake: bool, reply: &mut Reply) -> Result<Option<Duration>> {
+fn record(session: &Session, event: &Event, role: Role, reply: &mut Reply) -> Result<Option<Duration>> {
+    // `claude -p` exits at once after a failure.
+    let can_wake = role != Role::Alone && !session.is_headless;
     let kind = event.error.as_ref().and_then(|error| error.as_str()).unwrap_or("unknown");
     let message = &*event.last_assistant_message;
     let cause = one_line(&format!("the API failed ({kind}) {message}"), 110);
@@ -52,9 +60,14 @@ fn record(session: &Session, event: &Event, can_wake: bool, reply: &mut Reply) -
             let activity = session.transcript.activity_since(binding.transcript.cursor.map(|cursor| cursor.offset));
             let has_worked = activity.is_some_and(|(activity, _)| activity.used_a_tool);
             let earlier = if has_worked { 0 } else { binding.counts.api_failures };
+            let remedy = remedy(kind, message, earlier);
+            let is_for_the_waker = can_wake && matches!(remedy, Remedy::WakeAfter(_));
+            if is_for_the_waker != (role == Role::Waker) {
+                continue;
+            }
             binding.counts.api_failures = earlier + 1;
             binding.owner.accident = Some(Accident::ApiFailure);
-            match remedy(kind, message, earlier) {
+            match remedy {
                 Remedy::WakeAfter(delay) if can_wake => {
                     wake_after = wake_after.max(Some(delay));
                     let reason = format!("{cause}; it tries again after {}", format_duration(delay));

@@ -23,6 +23,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
+use self::api_failure::Role;
 use self::event::{Event, Name};
 use self::reply::{Channel, Reply};
 use self::session::Session;
@@ -39,25 +40,30 @@ pub fn main(arguments: &[OsString]) -> ExitCode {
     }
     std::panic::set_hook(Box::new(allow_the_stop));
     let mut reply = Reply::default();
-    let can_wake = arguments.iter().any(|word| word == "--wake");
-    let name = read_and_handle(can_wake, &mut reply).unwrap_or_else(|error| {
+    let has = |flag: &str| arguments.iter().any(|word| word == flag);
+    let role = match (has("--wake"), has("--beside-wake")) {
+        (true, _) => Role::Waker,
+        (false, true) => Role::BesideWaker,
+        (false, false) => Role::Alone,
+    };
+    let name = read_and_handle(role, &mut reply).unwrap_or_else(|error| {
         reply.fail(&error);
         Name::Other
     });
-    let wants_context = arguments.iter().any(|word| word == "context" || word == "--feedback=context");
+    let wants_context = has("context") || has("--feedback=context");
     reply.send(name, if wants_context { Channel::Context } else { Channel::Block })
 }
 
-fn read_and_handle(can_wake: bool, reply: &mut Reply) -> Result<Name> {
+fn read_and_handle(role: Role, reply: &mut Reply) -> Result<Name> {
     let event = Event::read(std::io::stdin().lock())?;
     // A runner's sessions are its own business, and must not take up a loop that lies in the project.
     if std::env::var_os(RUNNER_VARIABLE).is_none() {
-        handle(&event, can_wake, reply)?;
+        handle(&event, role, reply)?;
     }
     Ok(event.name())
 }
 
-fn handle(event: &Event, can_wake: bool, reply: &mut Reply) -> Result<()> {
+fn handle(event: &Event, role: Role, reply: &mut Reply) -> Result<()> {
     let handler = match event.name() {
         Name::UserPromptExpansion => {
             slash::handle(event, reply);
@@ -72,8 +78,10 @@ fn handle(event: &Event, can_wake: bool, reply: &mut Reply) -> Result<()> {
         Name::SubagentStart | Name::SubagentStop | Name::Other => return Ok(()),
         Name::Stop => stop::handle,
         Name::UserPromptSubmit => prompt::handle,
-        Name::StopFailure if can_wake => api_failure::pause_and_wake,
-        Name::StopFailure => api_failure::only_pause,
+        Name::StopFailure => {
+            let session = Session::if_concerned(event)?;
+            return session.map_or(Ok(()), |session| api_failure::handle(&session, event, role, reply));
+        }
         Name::Interrupt => lifecycle::interrupted,
         Name::SessionStart => lifecycle::started,
         Name::SessionEnd => lifecycle::ended,

@@ -1,6 +1,6 @@
 //! API failures and Esc pause a loop, and the right prompt sets it going again.
 
-use rig::hook::Session;
+use rig::hook::{Answer, Session};
 use rig::sandbox::start_with;
 use rig::{Ran, assert_has, eventually, sandbox};
 use serde_json::{Value, json};
@@ -11,9 +11,9 @@ fn usage_limit() -> Value {
     json!({"error": "rate_limit", "last_assistant_message": "You've hit your session limit · resets 3am"})
 }
 
-fn fail_with_wake(session: &Session, error: &str) -> std::process::Child {
+fn fail_with(flag: &str, session: &Session, error: &str) -> std::process::Child {
     let mut hook = session.command();
-    hook.arg("--wake");
+    hook.arg(flag);
     start_with(
         hook,
         session.event("StopFailure", &json!({"error": error, "last_assistant_message": "API Error"})).to_string(),
@@ -56,13 +56,14 @@ fn an_outage_wakes_the_session_unless_the_user_steps_in() {
     let sandbox = sandbox!();
     let mut session = sandbox.session("s");
     session.enter("/review --loop 3");
-    let first = fail_with_wake(&session, "server_error");
+    Answer::wait_for(fail_with("--beside-wake", &session, "server_error")).assert_silent();
+    let first = fail_with("--wake", &session, "server_error");
     assert!(eventually(|| sandbox.live_loops()[0]["state"] == "paused"));
     assert_has(session.enter("/shipkit:status").answered(), "tries again after 2s");
     let wake = Ran::wait_for(first).exits(2);
     assert_has(session.enter(&format!("<task-notification></task-notification>{}", wake.stderr)).feedback(), "1/3");
 
-    let second = fail_with_wake(&session, "server_error");
+    let second = fail_with("--wake", &session, "server_error");
     assert!(eventually(|| sandbox.shipkit(&["status"]).stdout.contains("tries again after 30s")));
     sandbox.shipkit(&["pause"]).exits(0);
     assert_eq!(Ran::wait_for(second).exits(0).stderr, "");
@@ -74,7 +75,9 @@ fn a_failure_that_needs_a_person_notifies_and_does_not_wake() {
     sandbox.set("SHIPKIT_NOTIFY", "cat > ../told");
     let mut session = sandbox.session("s");
     session.enter("/review --loop 3");
-    Ran::wait_for(fail_with_wake(&session, "authentication_failed")).exits(0);
+    Answer::wait_for(fail_with("--wake", &session, "authentication_failed")).assert_silent();
+    let answer = Answer::wait_for(fail_with("--beside-wake", &session, "authentication_failed"));
+    assert_has(answer.0["terminalSequence"].as_str().unwrap(), "is paused");
     assert_has(sandbox.read("../told"), "authentication_failed");
 }
 

@@ -110,6 +110,10 @@ impl Controls<'_> {
     }
 
     pub fn carry_out(&mut self, order: Order, index: usize) -> Result<String> {
+        if let Found::Recorded(session_loop) = &mut self.loops[index] {
+            // If this cannot be saved, neither can what follows, and the off switch must still be reached.
+            let _ = session_loop.withdraw_if_reflection_edited(self.now);
+        }
         let (status, now) = (self.status(index), self.now);
         let describe = self.describe;
         let is_from_outside = !self.loops[index].is_owned_by(self.session);

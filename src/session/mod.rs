@@ -16,4 +16,5 @@ pub mod state_file;
 pub mod state_files;
 pub mod tool_calls;
 pub mod transcript;
+mod withdraw;
 pub mod worker;

@@ -18,6 +18,10 @@ pub fn paused(record: &Record, reason: &str) -> String {
     format!("{} is paused in iteration {}: {reason}. To go on: /shipkit:resume", record.request.name, progress(record))
 }
 
+pub fn withdrawn(record: &Record) -> String {
+    format!("files changed after {} was verified, so it must pass again.", record.request.name)
+}
+
 /// `2/5`.
 pub fn progress(record: &Record) -> String {
     out_of(record.state.spent.iterations, record.state.limits.iterations, "/")

@@ -72,9 +72,8 @@ fn edits_after_verified_withdraw_it_if_no_stop_follows_but_the_users_own_do_not(
     }
 }
 
-#[test]
-fn a_reflection_that_breaks_the_check_does_not_end_verified() {
-    let sandbox = sandbox!();
+/// A plan loop that was verified, and whose reflection has just broken the check.
+fn broken_in_reflection(sandbox: &Sandbox) -> Session<'_> {
     sandbox.write("plan.md", "- [ ] make it\n");
     let mut session = sandbox.session("s");
     session.enter("/shipkit:plan-loop --plan plan.md --check \"test -e made\"");
@@ -82,6 +81,37 @@ fn a_reflection_that_breaks_the_check_does_not_end_verified() {
     sandbox.write("plan.md", "- [x] make it\n");
     assert_has(session.stop("Made.").notice(), "reflection");
     sandbox.sh("rm made");
+    session
+}
+
+#[test]
+fn a_reflection_that_breaks_the_check_and_is_cut_short_does_not_end_verified() {
+    let ways: [fn(&mut Session); 7] = [
+        |session| drop(session.send("Interrupt", &json!({}))),
+        |session| drop(session.send("StopFailure", &json!({"error": "rate_limit"}))),
+        |session| drop(session.send("SessionEnd", &json!({}))),
+        |session| drop(session.enter("something else")),
+        |session| drop(session.sandbox.shipkit(&["pause"]).exits(0)),
+        |session| drop(session.sandbox.shipkit(&["cancel"]).exits(0)),
+        |session| {
+            session.sandbox.sh("rm .shipkit/*.local.md");
+            session.stop("Reflected.");
+        },
+    ];
+    for cut_short in ways {
+        let sandbox = sandbox!();
+        let mut session = broken_in_reflection(&sandbox);
+        cut_short(&mut session);
+        sandbox.shipkit(&["status", "--exit-code"]).exits(1);
+        session.enter("/shipkit:resume").feedback();
+        assert_has(session.stop("Looked.").feedback(), "`test -e made` failed");
+    }
+}
+
+#[test]
+fn a_reflection_that_breaks_the_check_does_not_end_verified() {
+    let sandbox = sandbox!();
+    let session = broken_in_reflection(&sandbox);
     assert_has(session.stop("Tidied up.").feedback(), "`test -e made` failed");
     sandbox.write("made", "");
     sandbox.write("plan.md", "- [x] make it\n");

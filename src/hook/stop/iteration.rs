@@ -31,8 +31,9 @@ const REPLY_UNITS: usize = 100_000;
 
 impl LoopStop<'_, '_, '_> {
     pub(super) fn play(&mut self) -> Result<Next> {
-        if let Some(next) = self.close_reflection()? {
-            return Ok(next);
+        // A plan loop's reflection is over.
+        if let Some(ending) = self.selected.adopt().record.state.pending_ending().cloned() {
+            return self.end(ending, Event::Updated);
         }
         let event = self.stop.event;
         if event.is_in_plan_mode() && self.selected.adopt().record.request.kind != Kind::Standby {

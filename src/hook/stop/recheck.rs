@@ -5,24 +5,10 @@ use anyhow::Result;
 use super::{LoopStop, Next};
 use crate::engine::evidence::Evidence;
 use crate::engine::goal::{Finish, Goal};
-use crate::hook::recheck::{was_edited, withdraw};
 use crate::journal::format::Event;
 use crate::session::resume::pick_up;
 
 impl LoopStop<'_, '_, '_> {
-    /// Ends a plan loop whose reflection is over, unless that changed the files which were verified.
-    pub(super) fn close_reflection(&mut self) -> Result<Option<Next>> {
-        let now = self.selected.locked.now;
-        let active = self.selected.adopt();
-        let Some(ending) = active.record.state.pending_ending().cloned() else { return Ok(None) };
-        if !ending.outcome.is_verified() || !was_edited(&active.record) {
-            return self.end(ending, Event::Updated).map(Some);
-        }
-        withdraw(active, self.stop.reply);
-        active.update(Event::Updated, now)?;
-        Ok(None)
-    }
-
     /// Ends the loop again if nothing is wrong. Otherwise this stop is judged as any other.
     pub(super) fn recheck(&mut self, evidence: &Evidence) -> Result<Option<Next>> {
         let now = self.selected.locked.now;

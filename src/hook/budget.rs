@@ -1,6 +1,7 @@
 //! `PostToolBatch`: holds a turn that runs on and on to the loop's time and tokens.
 //!
-//! It is registered by the skills that take such limits, so other sessions never start it.
+//! It is registered by the skills that take such limits, so other sessions never start it. Such a hook does not
+//! run in a subagent, so the worker's edits come here too.
 
 use anyhow::Result;
 

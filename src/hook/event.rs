@@ -101,9 +101,9 @@ impl Event {
         self.background_tasks.iter().flatten().filter(|task| matches!(&*task.status, "running" | "pending"))
     }
 
-    /// A subagent always ends, and its end wakes the session.
+    /// A subagent always ends, and its end wakes the session. At its own stop it is still listed.
     pub fn awaits_a_subagent(&self) -> bool {
-        self.running_tasks().any(|task| &*task.r#type == "subagent")
+        self.running_tasks().any(|task| &*task.r#type == "subagent" && self.agent_id.as_deref() != Some(&task.id))
     }
 
     pub fn is_in_plan_mode(&self) -> bool {

@@ -10,7 +10,7 @@ use super::session::Session;
 use super::{recheck, reconcile};
 use crate::check::Changes;
 use crate::journal::format::{self, Phase};
-use crate::session::{feedback, notices};
+use crate::session::{notices, worker};
 
 /// Compaction drops what the hook has told the model, so the task is given again.
 pub fn started(session: &Session, event: &Event, reply: &mut Reply) -> Result<()> {
@@ -19,7 +19,7 @@ pub fn started(session: &Session, event: &Event, reply: &mut Reply) -> Result<()
     }
     LockedLoops::with(session, Reach::Nearby, |locked| {
         if let Some((_, session_loop)) = locked.own_loops().find(|(status, _)| status.is_active()) {
-            reply.tell_model(feedback::reminder(session_loop).finish());
+            reply.tell_model(worker::continue_iteration(session_loop));
         }
         Ok(())
     })
@@ -29,6 +29,7 @@ pub fn started(session: &Session, event: &Event, reply: &mut Reply) -> Result<()
 pub fn ended(session: &Session, _: &Event, reply: &mut Reply) -> Result<()> {
     LockedLoops::with(session, Reach::Nearby, |locked| {
         recheck::end_of_turn(locked, reply)?;
+        locked.note_subagent(false)?;
         reconcile::own_loops(locked, reply)?;
         locked.pointer.answered.clear();
         let mut reports: Vec<_> = locked.pointer.reports.drain(..).map(|(_, report)| report).collect();

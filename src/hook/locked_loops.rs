@@ -65,7 +65,8 @@ impl<'a> LockedLoops<'a> {
         let was_listed = |id: &LoopId| self.saved_pointer.loops.iter().any(|(listed, _)| listed == id);
         let own = self.loops.iter().filter(|found| self.owns(found)).filter_map(Found::record);
         let own = own.filter(|record| {
-            record.state.ending().is_none() || (was_listed(&record.id) && !self.told.contains(&record.id))
+            let is_over = record.state.ending().is_some() && !record.state.binding.carried.has_subagent;
+            !is_over || (was_listed(&record.id) && !self.told.contains(&record.id))
         });
         let own: Vec<_> = own.map(|record| (record.id.clone(), root.clone())).collect();
         self.pointer.loops.retain(|(_, other)| *other != root);
@@ -119,6 +120,24 @@ impl<'a> LockedLoops<'a> {
             if session_loop.clear_needs_input() {
                 session_loop.update(Event::Updated, now)?;
             }
+        }
+        Ok(())
+    }
+
+    /// Notes whether a subagent is at work. When the last has ended, so has the turn of a loop that was halted meanwhile.
+    pub fn note_subagent(&mut self, is_at_work: bool) -> Result<()> {
+        let now = self.now;
+        for (_, session_loop) in self.own_loops() {
+            let state = &mut session_loop.record.state;
+            let is_in_turn = state.phase.is_active() || state.binding.owner.stop_requested;
+            if state.binding.carried.has_subagent == is_at_work || (is_at_work && !is_in_turn) {
+                continue;
+            }
+            state.binding.carried.has_subagent = is_at_work;
+            if !state.phase.is_active() {
+                session_loop.end_turn();
+            }
+            session_loop.update(Event::Updated, now)?;
         }
         Ok(())
     }

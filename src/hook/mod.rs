@@ -69,7 +69,13 @@ fn handle(event: &Event, role: Role, reply: &mut Reply) -> Result<()> {
             slash::handle(event, reply);
             return Ok(());
         }
-        Name::PostToolUse => return post_tool_use::handle(event, reply),
+        Name::PostToolUse => {
+            post_tool_use::handle(event, reply)?;
+            if !event.is_from_the_worker() {
+                return Ok(());
+            }
+            subagent::edited
+        }
         Name::PostToolBatch => budget::handle,
         Name::Notification => notification::handle,
         Name::SubagentStart if event.is_from_the_worker() => subagent::started,

@@ -16,6 +16,7 @@ use crate::session::feedback::reminder;
 use crate::session::resume::pick_up;
 use crate::session::scan::{self, LoopStatus};
 use crate::session::session_loop::Loop;
+use crate::session::worker;
 
 pub fn handle(session: &Session, event: &Event, reply: &mut Reply) -> Result<()> {
     let prompt = Prompt::read(&event.prompt);
@@ -74,7 +75,7 @@ fn begin_turn(
             session_loop.save(format::Event::Resumed, now)?;
             session_loop.refresh_views();
             reply.tell_user(describe(&session_loop.record));
-            reply.tell_model(reminder(session_loop).finish());
+            reply.tell_model(worker::continue_iteration(session_loop));
         }
         LoopStatus::Paused(_) if accident.is_some() && prompt != Prompt::Wake => {
             // The user has turned to something else, so a later "continue" is not meant for the loop.
@@ -93,11 +94,15 @@ fn begin_turn(
             if session_loop.record.state.plan.is_some() {
                 session.set_going(session_loop);
                 pick_up(session_loop, format::Event::Resumed, now)?;
-                reply.tell_model(reminder(session_loop).finish());
+                reply.tell_model(worker::begin_iteration(session_loop, reminder(session_loop))?);
             }
         }
         LoopStatus::Parked => {
             session_loop.record.state.phase = Phase::Running;
+            // The count is there to end a loop that nobody watches.
+            if prompt != Prompt::Wake {
+                session_loop.binding().counts.parked_stops = 0;
+            }
             session_loop.update(format::Event::Updated, now)?;
         }
         _ => {}

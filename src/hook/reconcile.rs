@@ -116,6 +116,10 @@ pub fn own_loops(locked: &mut LockedLoops, reply: &mut Reply) -> Result<()> {
         let status = selected.status();
         let session_loop = selected.adopt();
         let was_active = session_loop.record.state.phase.is_active();
+        // Its report is given again, with all the changes, once the subagent has ended.
+        if session_loop.record.state.ending().is_some() && session_loop.binding().carried.has_subagent {
+            continue;
+        }
         let was_asked_to_stop = std::mem::take(&mut session_loop.binding().owner.stop_requested);
         match status {
             LoopStatus::Ended(ending) => selected.end(ending, Event::Updated, reply)?,

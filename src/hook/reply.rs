@@ -58,6 +58,10 @@ impl Reply {
         self.action = Action::TellModel(text);
     }
 
+    pub fn has_action(&self) -> bool {
+        !matches!(self.action, Action::Nothing)
+    }
+
     pub fn deliver(&mut self, messages: Vec<Message>) {
         self.messages = messages;
     }

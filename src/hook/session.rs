@@ -107,6 +107,8 @@ impl Session {
         if binding.owner.session.as_ref() == Some(&self.id) {
             // A pause leaves the loop's history in the conversation.
             meter.set_context(binding.transcript.meter.as_ref().and_then(Meter::context));
+        } else {
+            binding.carried.has_subagent = false;
         }
         binding.owner = Owner { session: Some(self.id.clone()), ..Owner::default() };
         binding.counts.parked_stops = 0;

@@ -1,7 +1,8 @@
-//! `SubagentStart` and `SubagentStop`: briefs the `shipkit:worker` agent, and keeps its report.
+//! Events from the `shipkit:worker` agent: briefs it, steers it while it edits, and keeps its report.
 
 use anyhow::Result;
 
+use super::budget;
 use super::event::Event;
 use super::locked_loops::{LockedLoops, Reach};
 use super::reply::Reply;
@@ -9,39 +10,80 @@ use super::session::Session;
 use crate::journal::format::Kind;
 use crate::journal::record::Record;
 use crate::session::feedback::reminder;
+use crate::session::scan::LoopStatus;
 use crate::session::session_loop::Loop;
 use crate::session::worker::Handover;
 use crate::status::work::Work;
-use crate::text::one_line;
 use crate::text::units::listed_some;
+use crate::text::{abridged, one_line};
 
 const MOST_FILES: usize = 40;
-/// With the brief, this stays under Claude Code's limit for context.
 const FILES_UNITS: usize = 1_800;
+/// Just under Claude Code's limit for context.
+const CONTEXT_UNITS: usize = 9_900;
 
+/// `SubagentStart`.
 pub fn started(session: &Session, _: &Event, reply: &mut Reply) -> Result<()> {
-    let briefed = with_running_loop(session, |active| {
+    let briefed = LockedLoops::with(session, Reach::Nearby, |locked| {
+        locked.note_subagent(true)?;
+        let Some(active) = served_loop(locked) else { return Ok(None) };
+        let handover = Handover::of(&active.record);
+        handover.take_news(active)?;
         // Claude may also call the worker unasked.
-        let brief = Handover::of(&active.record).brief().unwrap_or_else(|| reminder(active).finish());
-        Ok((brief, active.record.clone()))
+        let brief = handover.brief().unwrap_or_else(|| reminder(active).finish());
+        Ok(Some((brief, active.record.clone())))
     })?;
     if let Some((brief, record)) = briefed {
-        reply.tell_model(brief + &changed_files(&record).unwrap_or_default());
+        reply.tell_model(fitted(&(brief + &changed_files(&record).unwrap_or_default())));
     }
     Ok(())
 }
 
-pub fn stopped(session: &Session, event: &Event, _: &mut Reply) -> Result<()> {
-    with_running_loop(session, |active| Handover::of(&active.record).add_report(&event.last_assistant_message))?;
-    Ok(())
+/// `PostToolUse`, after Write or Edit. No other event comes from a worker at work, since a skill's hooks do not reach
+/// a subagent. `maxTurns` in the agent's file bounds a worker that uses neither tool.
+pub fn edited(session: &Session, event: &Event, reply: &mut Reply) -> Result<()> {
+    budget::handle(session, event, reply)?;
+    LockedLoops::with(session, Reach::Nearby, |locked| {
+        if let Some(active) = served_loop(locked) {
+            if !reply.has_action()
+                && let Some(news) = Handover::of(&active.record).take_news(active)?
+            {
+                reply.tell_model(fitted(news.trim()));
+            }
+        } else if locked.own_loops().any(|(status, session_loop)| {
+            matches!(status, LoopStatus::Ended(_)) && session_loop.binding().carried.has_subagent
+        }) {
+            reply.end_turn("shipkit ended the worker, since its loop has ended.".into());
+        }
+        Ok(())
+    })
 }
 
-fn with_running_loop<T>(session: &Session, work: impl FnOnce(&Loop) -> Result<T>) -> Result<Option<T>> {
+/// `SubagentStop`. It does not come if the worker fails or is cut off.
+pub fn stopped(session: &Session, event: &Event, _: &mut Reply) -> Result<()> {
     LockedLoops::with(session, Reach::Nearby, |locked| {
-        let mut loops = locked.own_loops();
-        let running = loops.find(|(status, active)| status.is_active() && active.record.request.kind != Kind::Standby);
-        running.map(|(_, active)| work(active)).transpose()
+        if let Some(active) = served_loop(locked) {
+            Handover::of(&active.record).add_report(&event.last_assistant_message)?;
+        }
+        // A loop that was halted from outside keeps its turn open until the session's next stop.
+        let awaits_stop = locked.own_loops().any(|(_, session_loop)| session_loop.binding().owner.stop_requested);
+        if awaits_stop || event.awaits_a_subagent() { Ok(()) } else { locked.note_subagent(false) }
     })
+}
+
+/// The loop that the worker works for, unless it has ended. It may have been paused since the worker began.
+fn served_loop<'a>(locked: &'a mut LockedLoops) -> Option<&'a Loop> {
+    let loops = locked.own_loops().filter(|(status, session_loop)| {
+        let Record { request, state, .. } = &session_loop.record;
+        let is_paused_meanwhile =
+            matches!(status, LoopStatus::Paused(_) | LoopStatus::Ready) && state.binding.carried.has_subagent;
+        (status.is_active() || is_paused_meanwhile) && request.kind != Kind::Standby
+    });
+    loops.min_by_key(|(status, _)| !status.is_active()).map(|(_, session_loop)| &*session_loop)
+}
+
+fn fitted(text: &str) -> String {
+    abridged(text, CONTEXT_UNITS, "\n[…]\n").into()
 }
 
 fn changed_files(record: &Record) -> Option<String> {

@@ -228,6 +228,9 @@ pub struct Carried {
     /// It was verified, and files changed after that. A passing check is all that it needs to end again.
     #[serde(skip_serializing_if = "is_default")]
     pub needs_recheck: bool,
+    /// A subagent may be editing files. They are the model's edits, even if the loop pauses or ends meanwhile.
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_subagent: bool,
 }
 
 impl SessionBinding {

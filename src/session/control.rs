@@ -183,9 +183,11 @@ impl Controls<'_> {
             !(awaits_reply && self.loops[index].is_owned_by(self.bash_tool_of)),
             "a session cannot wait for its own reply; leave out --wait"
         );
+        let has_subagent = self.loops[index].record().is_some_and(|record| record.state.binding.carried.has_subagent);
         let when = match self.status(index) {
             LoopStatus::Waiting => "It wakes now.",
             LoopStatus::Running | LoopStatus::NeedsInput(_) => "It arrives in the next iteration.",
+            LoopStatus::Parked if has_subagent => "It arrives in the next iteration.",
             LoopStatus::Parked => {
                 "It arrives when the session next stops; type /shipkit:resume there to deliver it now."
             }

@@ -27,6 +27,7 @@ const EARLIER_ENTRY_UNITS: usize = 300;
 
 const STANDING_BY: &str =
     "shipkit standby is on. Say in one line that you are standing by, and end your reply. Messages will follow.";
+pub const LATER_MESSAGES: &str = "Said by the user since, and it overrides the task:";
 pub const LAST_CHANCE: &str = "Nothing has changed lately; one more such iteration ends the loop. Try another way.";
 
 /// Text in parts. Some are cut, evenly and as little as possible, to make the whole fit.
@@ -168,7 +169,7 @@ impl Feedback {
             return self;
         }
         let source = format!("`shipkit history {}`", active.record.id);
-        self.line("Said by the user since, and it overrides the task:").quote(&messages.join("\n"), MAX_UNITS, &source)
+        self.line(LATER_MESSAGES).quote(&messages.join("\n"), MAX_UNITS, &source)
     }
 
     fn notes(mut self, active: &Loop, add: impl Fn(Self, &Entry, &str) -> Self) -> Self {

@@ -196,9 +196,10 @@ impl Loop {
             .or_else(|error| if self.record.request.kind == Kind::File { Ok(()) } else { Err(error) })
     }
 
-    /// Takes the checkpoint that closes the model's turn, unless that goes on until its next stop.
+    /// Takes the checkpoint that closes the model's turn, unless the model or a subagent is still at work.
     pub fn end_turn(&self) {
-        if self.record.request.kind != Kind::File && !self.record.state.binding.owner.stop_requested {
+        let binding = &self.record.state.binding;
+        if self.record.request.kind != Kind::File && !binding.owner.stop_requested && !binding.carried.has_subagent {
             Changes::of_record(self.record.folder()).end_turn(self.iteration());
         }
     }

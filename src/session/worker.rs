@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use fs_err as fs;
 
-use super::feedback::Feedback;
+use super::feedback::{Feedback, LATER_MESSAGES, reminder};
 use super::plan::text::activity;
 use super::session_loop::Loop;
 use crate::engine::claim::without_promise;
@@ -20,6 +20,7 @@ use crate::text::abridged;
 
 pub const AGENT: &str = "shipkit:worker";
 const REPORT_UNITS: usize = 8_000;
+const STILL_AT_WORK: &str = "A subagent that you started may still be at work on this. If so, wait for its report.";
 
 /// The iteration that is under way, as far as it is a worker's.
 pub struct Handover {
@@ -34,6 +35,19 @@ impl Handover {
 
     pub fn brief(&self) -> Option<String> {
         fs::read_to_string(&self.brief).ok()
+    }
+
+    /// What the user has typed since the brief was written. It is added to the brief, and so is given only once.
+    pub fn take_news(&self, active: &Loop) -> Result<Option<String>> {
+        let Some(brief) = self.brief() else { return Ok(None) };
+        let lines = active.later_messages().into_iter().map(|text| format!("- {text}\n"));
+        let lines: String = lines.filter(|line| !brief.contains(line)).collect();
+        if lines.is_empty() {
+            return Ok(None);
+        }
+        let news = format!("\n{LATER_MESSAGES}\n{lines}");
+        files::replace(&self.brief, (brief + &news).as_bytes(), Survive::Crash)?;
+        Ok(Some(news))
     }
 
     /// Claude may call more than one worker.
@@ -60,27 +74,48 @@ impl Handover {
 
 /// What Claude is told as an iteration begins: `feedback` itself, or to give the iteration to a worker.
 pub fn begin_iteration(active: &Loop, feedback: Feedback) -> Result<String> {
+    // The loop was resumed, and a second worker would edit the same files.
+    if active.record.state.binding.carried.has_subagent {
+        return Ok(feedback.line(STILL_AT_WORK).finish());
+    }
     let handover = Handover::of(&active.record);
     let was_ignored = handover.clear();
     if !hands_over(&active.record) {
         return Ok(feedback.finish());
     }
     files::replace(&handover.brief, feedback.clone().for_a_newcomer(active).finish().as_bytes(), Survive::Crash)?;
-    let needs = match active.record.request.kind {
-        Kind::Skill(_) => "the skill's instructions, and whatever else",
-        _ => "only what",
-    };
-    let request = format!(
-        "Give this iteration to the {AGENT} agent (run_in_background: false). shipkit briefs it on the task and the \
-         work so far, so pass on {needs} it needs from this conversation. Once it has reported, end your reply in one \
-         line, repeating its <promise> or <blocked> line if it gave one and you agree."
-    );
+    let request = request(&active.record);
     if was_ignored {
         return Ok(feedback.line(request).finish());
     }
     let state = &active.record.state;
     let step = state.plan.as_ref().map(|progress| activity(&progress.turn));
     Ok(feedback.only_the_gist().line(step.unwrap_or_default()).line(request).finish())
+}
+
+/// What Claude is told when it must be reminded of the iteration under way.
+pub fn continue_iteration(active: &Loop) -> String {
+    let handover = Handover::of(&active.record);
+    let advice = if active.record.state.binding.carried.has_subagent {
+        STILL_AT_WORK.into()
+    } else if handover.brief.exists() && !handover.report.exists() && hands_over(&active.record) {
+        request(&active.record)
+    } else {
+        String::new()
+    };
+    reminder(active).line(advice).finish()
+}
+
+fn request(record: &Record) -> String {
+    let needs = match record.request.kind {
+        Kind::Skill(_) => "the skill's instructions, and whatever else",
+        _ => "only what",
+    };
+    format!(
+        "Give this iteration to the {AGENT} agent (run_in_background: false). shipkit briefs it on the task and the \
+         work so far, so pass on {needs} it needs from this conversation. Once it has reported, end your reply in one \
+         line, repeating its <promise> or <blocked> line if it gave one and you agree."
+    )
 }
 
 pub(super) fn hands_over(Record { request, state, .. }: &Record) -> bool {

@@ -101,7 +101,7 @@ impl Summary {
             (None, Some(Ok(document))) => document.body("").task(),
             (None, _) => "".into(),
         };
-        let (word, style, reason) = describe(state);
+        let (word, style, reason) = describe(state, record);
         Self {
             name: found.name().into(),
             id: record.map(|record| record.id.clone()),
@@ -172,13 +172,17 @@ fn activity(record: &Record) -> Option<String> {
     if check::is_running(record.folder()) { Some("running the check".into()) } else { record.state.activity.clone() }
 }
 
-fn describe(state: &LoopStatus) -> (&'static str, Style, Option<String>) {
+fn describe(state: &LoopStatus, record: Option<&Record>) -> (&'static str, Style, Option<String>) {
+    let has_subagent = record.is_some_and(|record| record.state.binding.carried.has_subagent);
+    let is_standby = record.is_some_and(|record| record.request.kind == Kind::Standby);
     match state {
         LoopStatus::Running => ("running", GOOD, None),
+        LoopStatus::Parked if has_subagent => ("parked", GOOD, Some("a subagent is at work".into())),
         LoopStatus::Parked => {
             ("parked", GOOD, Some("goes on at the session's next stop, or with /shipkit:resume".into()))
         }
-        LoopStatus::Waiting => ("waiting", GOOD, Some("wake it with `shipkit send \"text\"`".into())),
+        LoopStatus::Waiting if is_standby => ("waiting", GOOD, Some("wake it with `shipkit send \"text\"`".into())),
+        LoopStatus::Waiting => ("waiting", GOOD, Some("waits for background work".into())),
         LoopStatus::NeedsInput(need) => ("needs_input", WARY, Some(need.clone())),
         LoopStatus::Paused(reason) => ("paused", WARY, Some(reason.clone())),
         LoopStatus::Ready => ("ready", PLAIN, Some("goes on with the next prompt".into())),

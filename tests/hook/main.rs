@@ -19,6 +19,7 @@ mod skill;
 mod soak;
 mod standby;
 mod steering;
+mod worker_at_work;
 
 use rig::Sandbox;
 

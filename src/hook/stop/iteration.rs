@@ -226,7 +226,9 @@ pub(super) fn note_unjudged(active: &mut Loop, event: &HookEvent, now: DateTime<
     if state.phase.is_active() {
         active.record.count_time(now);
     }
-    Changes::of_record(active.record.folder()).end_turn(active.iteration());
+    if !active.binding().carried.has_subagent {
+        Changes::of_record(active.record.folder()).end_turn(active.iteration());
+    }
     let iteration =
         Iteration { number: active.iteration(), notes: final_message(active, event), ..Iteration::default() };
     active.save(Event::Iteration(iteration), now)

@@ -82,6 +82,7 @@ pub fn handle(session: &Session, event: &Event, reply: &mut Reply) -> Result<()>
             if std::mem::take(&mut is_first_look) {
                 super::recheck::at_stop(locked, event, stop.reply)?;
                 locked.clear_needs_input()?;
+                locked.note_subagent(event.awaits_a_subagent())?;
             }
             stop.decide(locked)
         })?;

@@ -81,11 +81,24 @@ fn a_server_progress_and_success_are_not_held_up() {
 }
 
 #[test]
+fn a_job_that_only_looks_like_a_server_gets_one_wait_if_the_model_does_nothing_else() {
+    let mut sandbox = sandbox!();
+    sandbox.set("SHIPKIT_BACKGROUND_WAIT", "1s");
+    let mut session = sandbox.session("s");
+    session.enter("/shipkit:loop work --stall 9");
+    use_a_tool(&session);
+    let stop = || session.send("Stop", &stop_with("shell", "python train.py --split dev", "waiting"));
+    let waited = [stop(), stop(), stop()].map(|answer| answer.feedback().contains("which still runs.\n"));
+    assert_eq!(waited, [false, true, false]);
+}
+
+#[test]
 fn the_off_switch_ends_a_wait() {
     let sandbox = sandbox!();
     let session = started(&sandbox);
     let hook = session.start("Stop", &stop_with("shell", "make bench", "waiting"));
     await_waiting(&sandbox);
+    assert_eq!(sandbox.live_loops()[0]["reason"], "waits for background work");
     sandbox.shipkit(&["cancel"]).exits(0);
     assert_has(Answer::wait_for(hook).allowed(), "ended cancelled");
 }

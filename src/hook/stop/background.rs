@@ -46,15 +46,15 @@ fn bound() -> Duration {
 
 impl LoopStop<'_, '_, '_> {
     /// Before the check: a workflow or a busy teammate may be in the middle of an edit.
-    pub(super) fn await_workers(&mut self) -> Result<Option<Next>> {
+    pub(super) fn await_workflows_and_teammates(&mut self) -> Result<Option<Next>> {
         if matches!(self.stop.background, Awaited::Nothing) && self.stop.evidence.is_none() {
             let session = self.selected.locked.session;
-            let is_worker = |task: &&BackgroundTask| match &*task.r#type {
+            let may_be_editing = |task: &&BackgroundTask| match &*task.r#type {
                 "workflow" => true,
                 "teammate" => session.transcript.busy_teammates() > Some(0),
                 _ => false,
             };
-            self.begin_wait(&self.stop.event.running_tasks().filter(is_worker).collect::<Vec<_>>());
+            self.begin_wait(&self.stop.event.running_tasks().filter(may_be_editing).collect::<Vec<_>>());
         }
         self.go_on_waiting()
     }
@@ -83,9 +83,14 @@ impl LoopStop<'_, '_, '_> {
             return self.park("has news of its background work").map(Some);
         }
         let slow_jobs = &state.binding.carried.slow_jobs;
-        let is_awaited = |task: &&BackgroundTask| match &*task.r#type {
-            "teammate" if session.transcript.busy_teammates().is_some() => false,
-            _ => !looks_like_server(&task.command) && (only_spoke || !slow_jobs.iter().any(|id| *id == *task.id)),
+        let is_awaited = |task: &&BackgroundTask| {
+            let was_awaited = slow_jobs.iter().any(|id| *id == *task.id);
+            match &*task.r#type {
+                "teammate" if session.transcript.busy_teammates().is_some() => false,
+                // Its words may mislead, as in `train.py --split dev`, so a model that only waits gets one wait.
+                _ if looks_like_server(&task.command) => only_spoke && !evidence.shows_progress() && !was_awaited,
+                _ => only_spoke || !was_awaited,
+            }
         };
         let jobs: Vec<_> = event.running_tasks().filter(is_awaited).collect();
         self.begin_wait(&jobs);
@@ -157,12 +162,16 @@ impl LoopStop<'_, '_, '_> {
             return Ok(Some(Next::Wait(Wait { inbox, watch, time_left, busy_teammates: *busy_teammates })));
         }
         state.phase = Phase::Running;
-        state.binding.carried.slow_jobs.clone_from(jobs);
+        let slow_jobs = &mut state.binding.carried.slow_jobs;
+        slow_jobs.retain(|id| !jobs.contains(id) && self.stop.event.running_tasks().any(|task| *task.id == *id));
+        slow_jobs.extend_from_slice(jobs);
         active.save(Event::Updated, now)?;
         let waited = format_duration(began.elapsed());
-        self.stop.background = Awaited::Over(format!(
-            "shipkit waited {waited} for {name}, which still runs. To wait again, end your reply without using a tool."
-        ));
+        let is_a_job =
+            |task: &BackgroundTask| jobs.iter().any(|id| *id == *task.id) && !looks_like_server(&task.command);
+        let can_wait_again = self.stop.event.running_tasks().any(is_a_job);
+        let advice = if can_wait_again { " To wait again, end your reply without using a tool." } else { "" };
+        self.stop.background = Awaited::Over(format!("shipkit waited {waited} for {name}, which still runs.{advice}"));
         Ok(None)
     }
 }

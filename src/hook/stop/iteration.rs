@@ -42,7 +42,7 @@ impl LoopStop<'_, '_, '_> {
         if event.awaits_a_subagent() {
             return self.park("waits for a background subagent");
         }
-        if let Some(next) = self.await_workers()? {
+        if let Some(next) = self.await_workflows_and_teammates()? {
             return Ok(next);
         }
         let Some(evidence) = self.take_evidence() else { return self.observe() };

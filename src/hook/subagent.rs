@@ -7,7 +7,8 @@ use super::event::Event;
 use super::locked_loops::{LockedLoops, Reach};
 use super::reply::Reply;
 use super::session::Session;
-use crate::journal::format::Kind;
+use crate::check::Changes;
+use crate::journal::format::{self, Kind};
 use crate::journal::record::Record;
 use crate::session::feedback::reminder;
 use crate::session::scan::LoopStatus;
@@ -26,6 +27,7 @@ const CONTEXT_UNITS: usize = 9_900;
 pub fn started(session: &Session, _: &Event, reply: &mut Reply) -> Result<()> {
     let briefed = LockedLoops::with(session, Reach::Nearby, |locked| {
         locked.note_subagent(true)?;
+        reopen_paused_turn(locked)?;
         let Some(active) = served_loop(locked) else { return Ok(None) };
         let handover = Handover::of(&active.record);
         handover.take_news(active)?;
@@ -69,6 +71,22 @@ pub fn stopped(session: &Session, event: &Event, _: &mut Reply) -> Result<()> {
         let awaits_stop = locked.own_loops().any(|(_, session_loop)| session_loop.binding().owner.stop_requested);
         if awaits_stop || event.awaits_a_subagent() { Ok(()) } else { locked.note_subagent(false) }
     })
+}
+
+/// A worker starts again when its own background job ends, even if the loop has been paused meanwhile.
+fn reopen_paused_turn(locked: &mut LockedLoops) -> Result<()> {
+    if served_loop(locked).is_some() {
+        return Ok(());
+    }
+    let (session, now) = (locked.session, locked.now);
+    for (status, paused) in locked.own_loops() {
+        if matches!(status, LoopStatus::Paused(_)) && Handover::of(&paused.record).brief().is_some() {
+            session.changes(&paused.record).iter_mut().for_each(Changes::begin_turn);
+            paused.binding().carried.has_subagent = true;
+            paused.update(format::Event::Updated, now)?;
+        }
+    }
+    Ok(())
 }
 
 /// The loop that the worker works for, unless it has ended. It may have been paused since the worker began.

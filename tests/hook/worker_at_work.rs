@@ -36,7 +36,12 @@ fn delegated<'a>(sandbox: &'a Sandbox, flags: &str) -> Session<'a> {
 
 #[test]
 fn what_a_worker_edits_during_a_pause_is_still_judged() {
-    let ways: [fn(&mut Session); 6] = [
+    let ways: [fn(&mut Session); 7] = [
+        |session| {
+            from_worker(session, "SubagentStop", "Waiting for my job.");
+            session.enter("/shipkit:pause");
+            from_worker(session, "SubagentStart", "");
+        },
         |session| drop(session.send("Interrupt", &json!({}))),
         |session| drop(session.send("StopFailure", &json!({"error": "rate_limit"}))),
         |session| {

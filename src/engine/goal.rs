@@ -71,6 +71,18 @@ impl Goal {
         }
     }
 
+    pub fn claim_in(&self, reply: &str) -> Claim {
+        Claim::read(reply, self.finish.promise().map(DoneMark::Promise))
+    }
+
+    /// The ending, if the goal is met. `grounds` names the claim, where one is needed.
+    pub fn success(&self, claim: &Claim, evidence: &Evidence, grounds: &str) -> Option<Ending> {
+        match self.finish {
+            Finish::Checks(_) => evidence.accept_check(),
+            Finish::Promise(_) | Finish::Both(..) => evidence.accept(claim, grounds),
+        }
+    }
+
     /// Judges an iteration. Success comes first, so it counts even when `limit` has been reached.
     pub fn judge(
         &self,
@@ -79,11 +91,8 @@ impl Goal {
         stall: &mut Stall,
         limit: Option<Ending>,
     ) -> IterationVerdict {
-        let claim = Claim::read(reply, self.finish.promise().map(DoneMark::Promise));
-        let success = match self.finish {
-            Finish::Checks(_) => evidence.accept_check(),
-            Finish::Promise(_) | Finish::Both(..) => evidence.accept(&claim, "the model says it is done"),
-        };
+        let claim = self.claim_in(reply);
+        let success = self.success(&claim, evidence, "the model says it is done");
         let blocked = claim.blocked().map(|reason| Outcome::Blocked.because(reason));
         if let Some(ending) = success.or_else(|| evidence.cannot_start()).or(blocked) {
             return IterationVerdict::End(ending);

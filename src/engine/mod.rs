@@ -11,6 +11,7 @@ pub mod limits;
 pub mod outcome;
 pub mod prompt;
 pub mod stall;
+pub mod tokens;
 pub mod trend;
 
 /// Settings for property tests that give the same cases on every run. `PROPTEST_CASES` asks for more.
@@ -19,4 +20,3 @@ pub fn seeded() -> proptest::test_runner::Config {
     use proptest::test_runner::{Config, RngSeed};
     Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
 }
-pub mod tokens;

@@ -1,15 +1,15 @@
-//! `SessionStart`, `SessionEnd` and `Interrupt`.
+//! `SessionStart` and `SessionEnd`.
 
 use anyhow::Result;
 
 use super::event::Event;
-use super::locked_loops::{LockedLoops, Reach, interrupt};
+use super::locked_loops::{LockedLoops, Reach};
 use super::reply::Reply;
 use super::report::describe;
 use super::session::Session;
 use super::{recheck, reconcile};
 use crate::check::Changes;
-use crate::journal::format::{self, Phase};
+use crate::journal::format;
 use crate::session::{notices, worker};
 
 /// Compaction drops what the hook has told the model, so the task is given again.
@@ -59,21 +59,6 @@ pub fn ended(session: &Session, _: &Event, reply: &mut Reply) -> Result<()> {
                 "(no fault; a hook has no other way to print here)\nshipkit: {}",
                 reports.join("\nshipkit: ")
             ));
-        }
-        Ok(())
-    })
-}
-
-/// Esc. Older versions of Claude Code do not tell of it, and there the next prompt does.
-pub fn interrupted(session: &Session, _: &Event, reply: &mut Reply) -> Result<()> {
-    LockedLoops::with(session, Reach::Nearby, |locked| {
-        recheck::end_of_turn(locked, reply)?;
-        let now = locked.now;
-        for (_, session_loop) in locked.own_loops().filter(|(status, _)| status.is_active()) {
-            if session_loop.record.state.phase != Phase::Parked {
-                session.count_spending(&mut session_loop.record, now);
-                interrupt(session_loop, now, reply)?;
-            }
         }
         Ok(())
     })

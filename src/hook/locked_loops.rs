@@ -9,7 +9,7 @@ use super::reply::Reply;
 use super::report::describe;
 use super::selected::Selected;
 use super::session::Session;
-use crate::journal::format::{Accident, Event};
+use crate::journal::format::Event;
 use crate::journal::home::LoopId;
 use crate::session::control::Controls;
 use crate::session::pointer::Pointer;
@@ -161,10 +161,4 @@ pub fn pause_quietly(session_loop: &mut Loop, reason: &str, now: DateTime<Utc>, 
     session_loop.pause(reason, now)?;
     reply.tell_user(describe(&session_loop.record));
     Ok(())
-}
-
-/// Pauses a loop whose turn was cut short by Esc.
-pub fn interrupt(session_loop: &mut Loop, now: DateTime<Utc>, reply: &mut Reply) -> Result<()> {
-    session_loop.binding().owner.accident = Some(Accident::Interrupted);
-    pause_quietly(session_loop, "it was interrupted", now, reply)
 }

@@ -3,6 +3,7 @@
 mod api_failure;
 mod budget;
 mod event;
+mod interrupt;
 mod lifecycle;
 mod locked_loops;
 mod notification;
@@ -88,7 +89,7 @@ fn handle(event: &Event, role: Role, reply: &mut Reply) -> Result<()> {
             let session = Session::if_concerned(event)?;
             return session.map_or(Ok(()), |session| api_failure::handle(&session, event, role, reply));
         }
-        Name::Interrupt => lifecycle::interrupted,
+        Name::Interrupt => interrupt::handle,
         Name::SessionStart => lifecycle::started,
         Name::SessionEnd => lifecycle::ended,
     };

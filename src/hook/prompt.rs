@@ -4,7 +4,8 @@ use anyhow::Result;
 use chrono::{DateTime, Utc};
 
 use super::event::Event;
-use super::locked_loops::{LockedLoops, Reach, interrupt};
+use super::interrupt::interrupt;
+use super::locked_loops::{LockedLoops, Reach};
 use super::reply::Reply;
 use super::report::describe;
 use super::session::Session;

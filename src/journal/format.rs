@@ -283,7 +283,7 @@ impl LoopState {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Phase {
-    /// Armed or blocked: the model is at work.
+    /// The model is at work.
     Running,
     /// A stop was let through, and the loop goes on at the next.
     Parked,

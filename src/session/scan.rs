@@ -10,7 +10,7 @@ use super::state_file::short_session;
 use super::state_files::{self, StateFile};
 use super::transcript::Transcript;
 use crate::engine::outcome::{Ending, Outcome};
-use crate::journal::format::{Phase, SessionBinding};
+use crate::journal::format::{Kind, Phase, SessionBinding};
 use crate::journal::home::{LoopId, Project};
 use crate::journal::projects::Projects;
 use crate::journal::record::Record;
@@ -198,6 +198,10 @@ impl Found {
         (self.owner().is_none() || self.is_owned_by(Some(session))) && !self.is_runner()
     }
 
+    pub fn is_refusal(&self) -> bool {
+        self.record().is_some_and(|record| record.request.kind == Kind::Refused)
+    }
+
     pub fn is_runner(&self) -> bool {
         self.record().is_some_and(|record| record.request.kind.is_runner())
     }
@@ -293,7 +297,7 @@ impl Hold {
     }
 }
 
-/// The loop at `index`, which is first given a record in `seat` if it has none.
+/// The loop at `index`, which is first given a record with `binding` if it has none.
 pub fn recorded<'a>(
     loops: &'a mut Vec<Found>,
     index: usize,

@@ -11,11 +11,11 @@ use super::summary::Summary;
 use super::work::Work;
 use crate::engine::outcome::Outcome;
 use crate::engine::tokens::Tokens;
-use crate::journal::format::{Event, Iteration, Kind, Phase};
+use crate::journal::format::{Event, Iteration, Phase};
 use crate::journal::projects::Projects;
 use crate::journal::record::Entry;
 use crate::journal::record::Record;
-use crate::session::scan::{self, Found};
+use crate::session::scan;
 use crate::sys::terminal::{BOLD, DIM, PLAIN, Styled, table};
 use crate::text::one_line;
 use crate::text::units::{counted, format_dollars, format_tokens, listed_some};
@@ -98,8 +98,8 @@ impl Story {
     /// The newest loop that answers to `name`, live or ended. A refused command counts only if there is no other.
     pub fn of(projects: &Projects, name: &str, now: DateTime<Utc>) -> Result<Self> {
         let loops = scan::across(projects)?;
-        let is_refusal = |found: &Found| found.record().is_some_and(|record| record.request.kind == Kind::Refused);
-        let named = loops.iter().filter(|(_, found)| found.answers_to(name)).min_by_key(|(_, found)| is_refusal(found));
+        let named =
+            loops.iter().filter(|(_, found)| found.answers_to(name)).min_by_key(|(_, found)| found.is_refusal());
         let (project, found, record) = named
             .and_then(|(project, found)| Some((project, found, found.record()?)))
             .with_context(|| format!("this project has had no loop named `{name}`; `shipkit history` lists them"))?;
@@ -127,7 +127,7 @@ impl Story {
         for (label, value) in [
             ("Reason", summary.reason.as_deref().unwrap_or_default()),
             ("Task", &summary.task),
-            ("Tests", &summary.trend),
+            ("Tests failing", summary.trend.trim_start_matches("failing: ")),
             ("Cost", &cost.unwrap_or_default()),
             ("Tokens", &report::tokens(summary)),
             ("Record", &self.folder),

@@ -46,8 +46,9 @@ impl Status {
         if status.latest.as_ref().is_some_and(Summary::is_refusal) {
             let loops = scan::across(projects)?;
             let own = loops.iter().filter(|(_, found)| session.is_none() || found.is_owned_by(session));
-            let mut summaries = own.map(|(project, found)| Summary::of(found, project, now));
-            status.before_refusal = summaries.find(|summary| summary.outcome.is_some() && !summary.is_refusal());
+            let ran = own.filter(|(_, found)| !found.is_refusal());
+            let mut summaries = ran.map(|(project, found)| Summary::of(found, project, now));
+            status.before_refusal = summaries.find(|summary| summary.outcome.is_some());
         }
         Ok(status)
     }

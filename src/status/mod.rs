@@ -1,4 +1,4 @@
-//! What people and the model read.
+//! What people read about loops: status, history, changes, the final report and notifications.
 
 pub mod announce;
 pub mod diff;

@@ -12,9 +12,8 @@ use super::wait::Wait;
 use super::watch::Watch;
 use super::{LoopStop, Next, queued};
 use crate::engine::background::looks_like_server;
-use crate::engine::claim::{Claim, DoneMark};
+use crate::engine::claim::Claim;
 use crate::engine::evidence::{Evidence, Fault};
-use crate::engine::goal::Finish;
 use crate::engine::prompt::Prompt;
 use crate::hook::event::BackgroundTask;
 use crate::journal::format::{Event, Kind, Phase};
@@ -102,11 +101,11 @@ impl LoopStop<'_, '_, '_> {
         let event = self.stop.event;
         let active = self.selected.adopt();
         let goal = goal_of(active, event);
-        let claim = Claim::read(&event.last_assistant_message, goal.finish.promise().map(DoneMark::Promise));
+        let claim = goal.claim_in(&event.last_assistant_message);
         let is_done = match active.record.request.kind {
             Kind::Standby => true,
             Kind::Plan(..) => super::plan::has_advanced(active, &event.last_assistant_message, evidence)?,
-            _ => matches!(goal.finish, Finish::Checks(_)) && evidence.accept_check().is_some(),
+            _ => goal.success(&claim, evidence, "").is_some(),
         };
         let needs_answer = evidence.cannot_start().is_some() || matches!(evidence.fault(), Some(Fault::Guard(_)));
         Ok(claim == Claim::Neither && !is_done && !needs_answer)

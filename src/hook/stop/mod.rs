@@ -19,7 +19,8 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::event::Event;
-use super::locked_loops::{LockedLoops, Reach, interrupt};
+use super::interrupt::interrupt;
+use super::locked_loops::{LockedLoops, Reach};
 use super::reconcile;
 use super::reply::Reply;
 use super::selected::Selected;

@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::{LoopStop, Next};
+use crate::engine::claim::Claim;
 use crate::engine::evidence::Evidence;
-use crate::engine::goal::{Finish, Goal};
 use crate::journal::format::Event;
 use crate::session::resume::pick_up;
 
@@ -16,10 +16,9 @@ impl LoopStop<'_, '_, '_> {
         if !std::mem::take(&mut active.binding().carried.needs_recheck) {
             return Ok(None);
         }
-        let ending = match active.record.request.kind.goal() {
-            Some(Goal { finish: Finish::Checks(_), .. }) => evidence.accept_check(),
-            _ => evidence.judge_done("it was checked again after later edits").ok(),
-        };
+        let goal = active.record.request.kind.goal();
+        let ending =
+            goal.and_then(|goal| goal.success(&Claim::Done, evidence, "it was checked again after later edits"));
         let state = &mut active.record.state;
         state.note_check(evidence);
         if let Some(plan) = &mut state.plan {

@@ -2,6 +2,8 @@
 
 use super::summary::Summary;
 use super::work::Work;
+use crate::check::tree::nested_fingerprint;
+use crate::checkpoint::{Reason, Store};
 use crate::engine::outcome::{Ending, Outcome};
 use crate::journal::format::Kind;
 use crate::journal::inbox::Inbox;
@@ -20,6 +22,8 @@ pub struct Report {
     ending: Ending,
     /// `None` if the loop has no checkpoints.
     files: Option<Vec<String>>,
+    /// Work in these counts as progress, but no checkpoint shows it.
+    has_ignored_repositories: bool,
     way_back: Option<String>,
     resume_command: Option<String>,
     notes: Vec<String>,
@@ -29,8 +33,10 @@ impl Report {
     /// `None` unless the loop has ended. It compares the loop's checkpoints, and writes nothing.
     pub fn of(record: &Record) -> Option<Self> {
         let ending = record.state.ending()?.clone();
-        let changes = Work::of(record, false).and_then(|work| work.visible_changes(None)).ok();
+        let work = Work::of(record, false).ok();
+        let changes = work.as_ref().and_then(|work| work.visible_changes(None).ok());
         Some(Self {
+            has_ignored_repositories: work.is_some_and(|work| has_ignored_repositories(&work.timeline.store)),
             summary: Summary::of_record(record),
             files: changes.map(|changes| changes.iter().map(|change| change.path.display().to_string()).collect()),
             way_back: if ending.outcome.is_success() {
@@ -74,10 +80,11 @@ impl Report {
     }
 
     fn changed(&self) -> String {
+        let caveat = if self.has_ignored_repositories { ", not counting repositories in ignored folders" } else { "" };
         match self.files.as_deref() {
             None => String::new(),
-            Some([]) => "no files".into(),
-            Some(files) => format!("{} ({})", counted(files.len(), "file"), listed_some(files, MOST_FILES)),
+            Some([]) => format!("no files{caveat}"),
+            Some(files) => format!("{} ({}){caveat}", counted(files.len(), "file"), listed_some(files, MOST_FILES)),
         }
     }
 
@@ -95,6 +102,12 @@ impl Report {
         let id = self.summary.id.as_ref().map(ToString::to_string).unwrap_or_default();
         format!("shipkit {} {id}", if has_changes { "diff" } else { "history" })
     }
+}
+
+fn has_ignored_repositories(store: &Store) -> bool {
+    let left_out = store.left_out(store.first()).unwrap_or_default().into_iter();
+    let ignored = left_out.filter(|(_, left_out)| left_out.reason == Reason::IgnoredFolder);
+    nested_fingerprint(store.root(), &ignored.map(|(path, _)| path).collect::<Vec<_>>()).is_some()
 }
 
 fn resume_command(record: &Record, outcome: Outcome) -> Option<String> {

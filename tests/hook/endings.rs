@@ -43,6 +43,18 @@ fn an_ending_is_reported_in_under_ten_lines_and_notified_once() {
 }
 
 #[test]
+fn the_report_does_not_deny_work_in_a_repository_that_it_cannot_see() {
+    let sandbox = sandbox!();
+    sandbox.write(".gitignore", "repos\n");
+    sandbox.commit_all();
+    sandbox.sh("git init -q repos/api");
+    let mut session = sandbox.session("s");
+    session.enter("/shipkit:loop work");
+    sandbox.write("repos/api/a.py", "");
+    assert_has(session.stop(DONE).allowed(), "Changed: no files, not counting repositories in ignored folders");
+}
+
+#[test]
 fn edits_after_verified_are_checked_again() {
     let sandbox = sandbox!();
     let session = verified(&sandbox);

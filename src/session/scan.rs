@@ -6,7 +6,7 @@ use anyhow::Result;
 use chrono::{DateTime, TimeDelta, Utc};
 
 use super::session_loop::Loop;
-use super::state_file::short_session;
+use super::state_file::{FileName, short_session};
 use super::state_files::{self, StateFile};
 use super::transcript::Transcript;
 use crate::engine::outcome::{Ending, Outcome};
@@ -126,13 +126,12 @@ pub fn join(project: &Project, mut files: Vec<StateFile>, ids: &[LoopId]) -> Vec
             }
         }
     }
-    for session_loop in loops
-        .iter_mut()
-        .filter(|session_loop| session_loop.file.is_none() && session_loop.record.state.binding.file.tree.is_some())
-    {
-        let name = super::state_file::FileName::parse(&session_loop.record.state.binding.file.name);
-        session_loop.file =
-            name.and_then(|name| StateFile::read(session_loop.path(), name)).filter(|file| by_path(session_loop, file));
+    // `files` lacks one that lies in another work tree, and that of a loop which has started since they were listed.
+    for session_loop in loops.iter_mut().filter(|session_loop| session_loop.file.is_none()) {
+        let state = &session_loop.record.state;
+        let name = FileName::parse(&state.binding.file.name).filter(|_| state.ending().is_none());
+        let is_its_own = |file: &StateFile| state.binding.file.tree.is_some() || is_named_by(session_loop, file);
+        session_loop.file = name.and_then(|name| StateFile::read(session_loop.path(), name)).filter(is_its_own);
     }
 
     let recorded = loops.into_iter().map(|session_loop| Found::Recorded(session_loop.into()));

@@ -150,3 +150,18 @@ fn a_subagent_over_the_budget_is_ended_and_the_loop_at_the_sessions_next_batch()
     assert_lacks(in_subagent.notice(), "ended");
     assert_has(spend("e", 1, json!({})).notice(), "ended over_budget after 1 iteration: 1001 tokens");
 }
+
+#[test]
+fn a_loop_that_is_starting_is_never_seen_as_ended() {
+    let sandbox = sandbox!();
+    std::thread::scope(|scope| {
+        let starter = scope.spawn(|| {
+            for number in 0..20 {
+                sandbox.session("s").enter(&format!("/shipkit:loop work --name n{number}")).feedback();
+            }
+        });
+        while !starter.is_finished() {
+            assert_eq!(sandbox.history(), Vec::<serde_json::Value>::new());
+        }
+    });
+}

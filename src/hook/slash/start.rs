@@ -99,8 +99,12 @@ fn start_in(session: &Session, id: LoopId, folder: &Path, new_loop: NewLoop, rep
         let mut session_loop = Loop::new(Record::new(&session.project, id, request, state, now), None);
         session_loop.move_to(file);
         remarks.extend(plan::prepare(&mut session_loop.record, &session.place)?);
-        session_loop.record.create()?;
+        // The file comes first: to `status`, which takes no lock, a record without one has ended `removed`.
         session_loop.rewrite_file(true)?;
+        if let Err(error) = session_loop.record.create() {
+            session_loop.discard_file()?;
+            return Err(error);
+        }
 
         let record = &session_loop.record;
         reply.tell_user(

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::work::{Work, describe};
-use crate::checkpoint::Change;
+use crate::checkpoint::{Change, head};
 use crate::journal::projects::Projects;
 use crate::journal::timeline::{Author, Stretch};
 use crate::runner::TreeLock;
@@ -63,6 +63,9 @@ impl Flags {
             let undone = self.undone_after(&work, &known, &paths)?;
             let iteration = work.record.state.spent.iterations;
             work.timeline.undoing(undone, || work.timeline.restore(iteration, Author::Undo, &plan))?;
+            if !fs_err::canonicalize(folder)?.starts_with(store.root()) {
+                lines.push(format!("The loop worked in {}.", store.root().display()));
+            }
             lines.extend(self.report(&work, &plan));
         }
         if !open.is_empty() {
@@ -129,7 +132,17 @@ impl Flags {
         if plan.len() > MOST_LISTED {
             lines.push(format!("  … and {} more", plan.len() - MOST_LISTED));
         }
-        lines.push(format!("To reverse this: shipkit undo {} --redo", work.record.id));
+        let store = &work.timeline.store;
+        if !store.root().join(".jj").is_dir()
+            && store.head(store.first()).is_ok_and(|it| it.commit != head(store.root()).commit)
+        {
+            lines.push("The commits stay: only files were changed.".into());
+        }
+        lines.push(if self.redo {
+            "The same command reverses this.".into()
+        } else {
+            format!("To reverse this: shipkit undo {} --redo", work.record.id)
+        });
         lines
     }
 }

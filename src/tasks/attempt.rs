@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::prompt::{self, Before, Setting};
-use super::state::{Mark, Status};
+use super::state::{Completion, Mark, Status};
 use super::summary::title;
 use super::verdict::{self, AttemptResult, Denied, MOST_ATTEMPTS};
 use super::{Run, brief, handover};
@@ -27,14 +27,6 @@ pub enum Judged {
     /// The check's log says how.
     CheckFailed(Problem),
     Blocked(Problem),
-}
-
-#[derive(Clone)]
-pub struct Completion {
-    pub outcome: Outcome,
-    pub no_change: bool,
-    pub check_failed: bool,
-    pub needs_review: Vec<String>,
 }
 
 fn problem(cause: &str) -> Problem {
@@ -141,7 +133,7 @@ impl Run {
     pub(super) fn judge(&mut self, index: usize, step: Step) -> Result<(Worked, Judged), Halt> {
         let (worked, judged) = self.charged(index, |run| run.work_and_judge(index, step))?;
         let refusal = match (&judged, &worked.said) {
-            (Judged::Completed(_), Ok(reply)) => self.commit(index, reply)?,
+            (Judged::Completed(completion), Ok(reply)) => self.commit(index, reply, completion)?,
             _ => None,
         };
         Ok((worked, refusal.map_or(judged, Judged::Failed)))

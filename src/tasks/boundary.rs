@@ -22,6 +22,10 @@ impl Run {
         Span { loop_id: self.runner.record.id().clone(), iteration: self.runner.iteration }
     }
 
+    pub(super) fn checkpoints(&self) -> Result<&checkpoint::Store> {
+        Ok(&self.runner.verifier.changes.timeline().context("there are no checkpoints")?.store)
+    }
+
     /// Says whether this goes on with an interrupted attempt, in a tree that is just as that one left it.
     pub(super) fn open_attempt(&mut self, index: usize) -> Result<bool> {
         self.runner.iteration = self.runner.record.spent().iterations + 1;

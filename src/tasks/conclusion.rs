@@ -3,12 +3,11 @@
 use std::path::Path;
 
 use anyhow::Result;
-use chrono::Utc;
 use serde_json::json;
 
-use super::attempt::{Completion, HINT_UNITS, Judged};
+use super::attempt::{HINT_UNITS, Judged};
 use super::prompt::Triage;
-use super::state::{Progress, Status};
+use super::state::{Completion, Status};
 use super::summary::title;
 use super::verdict::MOST_ATTEMPTS;
 use super::{Run, drive, summary, ticks};
@@ -78,19 +77,11 @@ impl Run {
         // The work is done even if it cannot be recorded as a change, and must not be done twice.
         let kept = self.rollback.keep(self.span(), &self.runner.verifier.changes);
         let span = self.span();
-        let task = self.conclude(index, Status::Completed);
-        task.completed_in = Some(span);
-        task.outcome = Some(completion.outcome);
-        task.completed_at = Some(Utc::now());
-        task.error = None;
-        task.hint = None;
+        let task = &mut self.state.tasks[index];
+        task.complete(span, completion);
         task.session_id = worked.session.as_ref().map(|session| session.id().into());
         task.session_total_usd = worked.session.as_ref().map_or(0.0, Session::total_dollars);
         task.session_tokens = worked.session.as_ref().map_or(0, |session| session.tokens);
-        task.no_change = completion.no_change;
-        task.check_failed = completion.check_failed;
-        task.needs_review = completion.needs_review;
-        task.doubt = None;
         task.change = kept.as_ref().ok().cloned().flatten();
         let change = summary::change_of(task).map(|change| format!(", {change}")).unwrap_or_default();
         let grade = summary::grade(task);
@@ -108,7 +99,8 @@ impl Run {
         let taken_out = self.roll_back()?;
         self.tick(index, false);
         let last = self.state.tasks[index].attempts + 1 >= MOST_ATTEMPTS;
-        let task = self.conclude(index, if last { Status::Failed } else { Status::Pending });
+        let task = &mut self.state.tasks[index];
+        task.end_attempt(if last { Status::Failed } else { Status::Pending });
         let question = Triage::question(task, &failure.explanation, worked.said.as_deref().unwrap_or(""));
         task.rolled_back.extend(taken_out);
         task.error = Some(failure.headline.clone());
@@ -157,18 +149,6 @@ impl Run {
         if let Err(error) = self.save().and(paused) {
             self.screen.notice(&format!("{error:#}"));
         }
-    }
-
-    fn conclude(&mut self, index: usize, status: Status) -> &mut Progress {
-        let task = &mut self.state.tasks[index];
-        task.status = status;
-        task.attempts += 1;
-        task.unfinished = false;
-        task.held_in = None;
-        task.open = None;
-        task.mark = None;
-        task.worktree = None;
-        task
     }
 
     /// Puts an attempt's result in the task's log and in the journal.

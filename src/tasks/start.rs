@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use super::state::TaskListState;
 use super::store::Store;
 use super::task_file::TaskFile;
-use super::{Earlier, Settings, summary, ticks};
+use super::{Earlier, Settings, commit, summary, ticks};
 
 /// The file as a run would read it. Writes nothing.
 pub fn preview(path: &Path, settings: &Settings) -> Result<TaskFile> {
@@ -27,6 +27,7 @@ fn read(path: &Path, state: Option<&TaskListState>, earlier: Earlier) -> Result<
 pub fn open(path: &Path, store: &Store, settings: &Settings) -> Result<(TaskFile, TaskListState)> {
     let other = store.switch_to(path)?;
     let mut own = if settings.earlier == Earlier::Reset { store.load().ok().flatten() } else { store.load()? };
+    own.iter_mut().try_for_each(|state| commit::complete_committed(&settings.folder, state))?;
     match (&mut own, settings.earlier) {
         (Some(state), Earlier::Reset) => ticks::clear(&settings.folder, state)?,
         (Some(state), _) => {

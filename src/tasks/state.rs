@@ -11,6 +11,7 @@ use crate::checkpoint::Checkpoint;
 use crate::engine::outcome::Outcome;
 use crate::plan::file::{Shape, unticked};
 use crate::plan::task_list::Task;
+use crate::runner::git::partial::NextCommit;
 
 pub const VERSION: u32 = 1;
 
@@ -104,9 +105,27 @@ pub struct Progress {
     /// From `--commit`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub commit: Option<Id>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub committing: Option<Committing>,
     /// The number of a task that it depends on, and that kept it from running in the last run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub held_by: Option<usize>,
+}
+
+/// The verdict on an attempt that completes its task. The fields are those of [`Progress`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Completion {
+    pub outcome: Outcome,
+    pub no_change: bool,
+    pub check_failed: bool,
+    pub needs_review: Vec<String>,
+}
+
+/// The task is complete as soon as this commit exists.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Committing {
+    pub commit: NextCommit,
+    pub completion: Completion,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -131,6 +150,31 @@ impl Progress {
 
     pub fn is_due(&self) -> bool {
         matches!(self.status, Status::Pending | Status::Running)
+    }
+
+    /// Its attempt has a verdict, which leaves it in `status`.
+    pub fn end_attempt(&mut self, status: Status) {
+        self.status = status;
+        self.attempts += 1;
+        self.unfinished = false;
+        self.held_in = None;
+        self.open = None;
+        self.mark = None;
+        self.worktree = None;
+        self.committing = None;
+    }
+
+    pub fn complete(&mut self, attempt: Span, completion: Completion) {
+        self.end_attempt(Status::Completed);
+        self.completed_in = Some(attempt);
+        self.completed_at = Some(Utc::now());
+        self.outcome = Some(completion.outcome);
+        self.no_change = completion.no_change;
+        self.check_failed = completion.check_failed;
+        self.needs_review = completion.needs_review;
+        self.error = None;
+        self.hint = None;
+        self.doubt = None;
     }
 }
 

@@ -1,6 +1,6 @@
 //! `--commit` and `--worktree`.
 
-use rig::{assert_has, assert_lacks};
+use rig::{Sandbox, assert_has, assert_lacks};
 
 use crate::support::{Tasks, obedient, stand_in};
 
@@ -33,8 +33,7 @@ fn a_secret_or_a_hooks_refusal_fails_the_attempt() {
     sandbox.write(".gitignore", ".env\n");
     sandbox.write(".env", "API_TOKEN=q8Zk2Lw9Xv4Rt7Yp1Nm5\n");
     sandbox.commit_all();
-    sandbox.write(".git/hooks/pre-commit", "#!/bin/sh\n! git diff --cached --name-only | grep ugly\n");
-    sandbox.sh("chmod +x .git/hooks/pre-commit");
+    set_hook(&sandbox, "pre-commit", "! git diff --cached --name-only | grep ugly");
     let ran = sandbox.tasks(&["--commit"]).exits(0);
     assert_has(&ran.stdout, "must not be committed: copy");
     assert_has(&ran.stdout, "the commit was rejected: ugly");
@@ -81,4 +80,56 @@ fn a_file_too_large_for_checkpoints_is_made_in_the_main_tree_and_named_as_uncomm
     assert_has(&ran.stderr, "left uncommitted, since it is too large: big");
     assert_eq!(sandbox.sh("git status --short"), "?? big");
     assert_lacks(sandbox.sh("git log --format=%s"), "[P]");
+}
+
+fn set_hook(sandbox: &Sandbox, name: &str, body: &str) {
+    sandbox.write(format!(".git/hooks/{name}"), format!("#!/bin/sh\n{body}\n"));
+    sandbox.sh(&format!("chmod +x .git/hooks/{name}"));
+}
+
+#[test]
+fn what_a_hook_formats_is_committed_and_undone_with_the_task() {
+    for after_fixing in ["git add a", "exit 1"] {
+        let sandbox = obedient("- RUN echo ugly > a\n");
+        set_hook(&sandbox, "pre-commit", &format!("if grep ugly a; then echo neat > a; {after_fixing}; fi"));
+        sandbox.tasks(&["--commit"]).exits(0);
+        assert_eq!(sandbox.standing(), "completed 1");
+        assert_eq!(sandbox.sh("git show HEAD:a; git status --short").trim(), "neat");
+        assert_has(sandbox.shipkit(&["undo"]).exits(0).stdout, "The commits stay");
+        assert!(!sandbox.exists("a"));
+    }
+}
+
+#[test]
+fn a_task_that_was_committed_just_before_an_interruption_is_not_done_again() {
+    for (signal, jobs) in [("KILL", "1"), ("KILL", "2"), ("INT", "1"), ("INT", "2")] {
+        let sandbox = obedient("- [ ] [P] RUN echo a >> a\n- [ ] [P] RUN echo b >> b\n");
+        let wait = "touch ~/hanging; for i in $(seq 200); do [ -e ~/go ] || sleep 0.05; done";
+        set_hook(&sandbox, "post-commit", &format!("if mkdir ~/once; then {wait}; fi"));
+        let flags = ["--commit", "--jobs", jobs];
+        sandbox.signal(sandbox.start_hanging(&flags), signal);
+        sandbox.sh("touch ~/go");
+        sandbox.tasks(&flags).exits(0);
+        assert_eq!(sandbox.sh("cat a b; git rev-list --count HEAD; git status --short").trim(), "a\nb\n3");
+        assert!(sandbox.state()["tasks"].as_array().unwrap().iter().all(|task| task["commit"].is_string()));
+    }
+}
+
+#[test]
+fn a_moved_file_is_committed_without_the_users_edits() {
+    let sandbox = obedient("- RUN mv old new; echo last >> new; mv draft notes\n");
+    sandbox.sh("seq 9 > old; git add -A; git commit -qm more; (echo user; seq 9) > old; echo private > draft");
+    assert_has(sandbox.tasks(&["--commit"]).exits(0).stderr, "submodule: notes");
+    assert_eq!(sandbox.sh("git show HEAD:new"), sandbox.sh("seq 9; echo last"));
+    assert_eq!(sandbox.sh("git diff --name-only; git ls-files").trim(), "new\nnew\ntasks.md");
+}
+
+#[test]
+fn a_file_that_was_committed_with_crlf_keeps_it_under_autocrlf() {
+    let sandbox = obedient("- RUN cat more >> dos\n");
+    sandbox.write("dos", "a\r\n");
+    sandbox.write("more", "b\r\n");
+    sandbox.sh("git add -A; git commit -qm more; git config core.autocrlf true");
+    sandbox.tasks(&["--commit"]).exits(0);
+    assert_eq!(sandbox.sh("git cat-file -s HEAD:dos; git status --short").trim(), "6");
 }

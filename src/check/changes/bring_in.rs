@@ -1,4 +1,6 @@
-//! Makes work that was done in another tree a part of an iteration.
+//! Makes work that was done in another tree, or by git's hooks, a part of an iteration.
+
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
@@ -17,6 +19,18 @@ impl Changes {
         self.memory.last = Some(to);
         self.save();
         Ok(())
+    }
+
+    /// Counts what has been done to `paths` since the last checkpoint as the model's. Says whether anything has.
+    pub fn adopt_edits(&mut self, iteration: u32, paths: &[PathBuf]) -> Result<bool> {
+        let (timeline, from) = self.latest()?;
+        let mut edits = timeline.store.changes(from, timeline.store.take()?)?;
+        edits.retain(|edit| paths.contains(&edit.path));
+        let to = timeline.store.with_changes(from, &edits)?;
+        timeline.append(Stretch { iteration, by: Author::Model, from, to })?;
+        self.memory.last = Some(to);
+        self.save();
+        Ok(!edits.is_empty())
     }
 
     /// Keeps `work` as an attempt that was rolled back, without touching the tree.

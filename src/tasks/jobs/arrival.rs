@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use super::Arrival;
 use super::pool::{Slot, Work, is_by_product};
 use crate::check::CheckOutput;
-use crate::checkpoint::{Change, Conflicts, Store};
+use crate::checkpoint::{Change, Conflicts};
 use crate::engine::claim::Claim;
 use crate::journal::timeline::Author;
 use crate::runner::Halt;
@@ -238,10 +238,6 @@ impl Run {
     fn slot_of(&self, index: usize) -> Result<&Slot> {
         let found = self.jobs.pool.as_ref().zip(self.state.tasks[index].worktree);
         found.and_then(|(pool, place)| pool.slots.get(&place.number)).context("the task's worktree is gone")
-    }
-
-    pub(super) fn checkpoints(&self) -> Result<&Store> {
-        Ok(&self.runner.verifier.changes.timeline().context("there are no checkpoints")?.store)
     }
 }
 

@@ -119,7 +119,8 @@ fn run_loop(settings: &Settings, forwarded: Forwarded, folder: &Path) -> Result<
     let timeouts = Timeouts { total: settings.call_timeout, ..Timeouts::default() };
     let marks = Marks::Summary { is_in: commit_message::has_summary, signal: settings.completion.signal.clone() };
     let agent = Agent { model: None, forwarded, timeouts, marks, notify: settings.notify.clone() };
-    let runner = Runner::start(&lock, &preflight.folder, request, agent, verifier, not_work)?;
+    let mut runner = Runner::start(&lock, &preflight.folder, request, agent, verifier, not_work)?;
+    runner.users_tree = worktree.as_ref().and(preflight.tree.clone());
     let mut run = Run::new(Caller::new(settings, principles, &preflight.folder, runner), checkout);
 
     let halt = run.until_halted();

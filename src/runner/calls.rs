@@ -70,6 +70,10 @@ pub fn worded(message: &Message) -> String {
     ["\n\nA message from the user:\n", &message.text].concat()
 }
 
+pub fn wait_notice(cause: &str, pause: Duration) -> String {
+    format!("{cause}; waiting {}", format_duration(pause))
+}
+
 /// What there is to show while a supervised step runs.
 #[derive(Clone, Copy, Debug)]
 pub enum Live<'a> {
@@ -174,7 +178,7 @@ impl Runner {
             let reason = format!("{cause}, and a wait of {length} would pass the time limit");
             return Err(Outcome::TimedOut.because(reason).into());
         }
-        let notice = format!("{cause}; waiting {length}");
+        let notice = wait_notice(cause, pause);
         show(Live::Notice(&notice));
         self.record.doing(notice)?;
         self.sleep(pause, &mut |left| show(Live::Waiting { cause, left }))?;

@@ -21,9 +21,10 @@ use std::time::Duration;
 use anyhow::Result;
 use chrono::Utc;
 
-pub use self::calls::{Agent, Job, Live, Show, Worked, iteration_notes, worded};
+pub use self::calls::{Agent, Job, Live, Show, Worked, iteration_notes, wait_notice, worded};
 use self::claude::Permissions;
 pub use self::denials::denial_advice;
+use self::git::Tree;
 pub use self::halt::Halt;
 pub use self::tree_lock::{TreeLock, top_of};
 use crate::check::{Changes, Scope, Spec, Verifier};
@@ -48,6 +49,8 @@ pub struct Runner {
     pub iteration: u32,
     /// How many calls may be under way at once, which share the money that is left.
     pub calls_at_once: u8,
+    /// The user's own tree, if the run works in a worktree of it.
+    pub users_tree: Option<Tree>,
     agent: Agent,
     permissions: Permissions,
     long_cache: bool,
@@ -74,7 +77,16 @@ impl Runner {
         signals::catch();
         let permissions =
             if agent.forwarded.chooses_permissions() { Permissions::UsersChoice } else { Permissions::Auto };
-        Ok(Self { record, verifier, iteration: 0, calls_at_once: 1, agent, permissions, long_cache: false })
+        Ok(Self {
+            record,
+            verifier,
+            iteration: 0,
+            calls_at_once: 1,
+            users_tree: None,
+            agent,
+            permissions,
+            long_cache: false,
+        })
     }
 
     /// One that calls claude in `folder` from another thread, within the same limits. It takes no checkpoints.
@@ -82,6 +94,7 @@ impl Runner {
         Ok(Self {
             record: self.record.for_job(),
             verifier: Verifier::start(Spec::default(), folder)?,
+            users_tree: None,
             agent: self.agent.clone(),
             ..*self
         })
@@ -116,6 +129,9 @@ impl Runner {
         let stopwatch = Stopwatch::start();
         let evidence = self.look(show, |verifier, go_on| verifier.baseline(&log, go_on))?;
         self.long_cache |= wants_long_cache(stopwatch.elapsed(), self.folder());
+        if let Some(main) = &self.users_tree {
+            setup::require_complete(main, self.folder(), &evidence, &log)?;
+        }
         if evidence.mark().is_some() {
             show(Live::Notice(&format!("Before any work, {}", evidence.summary())));
         }

@@ -6,20 +6,27 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use fs_err as fs;
 
-use super::cancel;
 use super::git::Tree;
+use super::{Halt, cancel, top_of};
 use crate::check::excerpt::Excerpt;
-use crate::checkpoint::git_folder;
+use crate::checkpoint::{git_folder, is_generated};
+use crate::engine::evidence::Evidence;
+use crate::engine::outcome::Outcome;
 use crate::sys::files::{self, Survive};
 use crate::sys::platform::{self, SHELL};
 use crate::sys::process::Process;
 use crate::text::digest::Digest;
 use crate::text::lines::Lines;
+use crate::text::units::listed_paths;
 use crate::text::{decode, one_line};
 
 const INCLUDE_FILE: &str = ".worktreeinclude";
 /// In the worktree's git folder, with the digest of the command that last succeeded there.
 const DONE_MARK: &str = "shipkit-setup";
+/// A check seldom passes without these, and seldom says that it misses them.
+const NEEDED: [&str; 2] = [".env", "node_modules"];
+pub const ADVICE: &str = "Name ignored files that it needs in .worktreeinclude, or give `--setup COMMAND`";
+const LARGEST_LOG_MEGABYTES: u64 = 64;
 const TIMEOUT: Duration = Duration::from_mins(30);
 const LONGEST_LINE: usize = 64 * 1024;
 
@@ -62,4 +69,31 @@ pub fn run_once(command: &str, worktree: &Tree, folder: &Path) -> Result<()> {
     lines.finish(|line| excerpt.push_line(line));
     ensure!(output.exit.succeeded(), "{name} failed in {}:\n{}", folder.display(), excerpt.finish().0);
     files::replace(&mark, digest.as_bytes(), Survive::Crash)
+}
+
+/// Halts if the check has failed in the worktree's `folder`, and probably for want of ignored files that `main` has.
+pub fn require_complete(main: &Tree, folder: &Path, baseline: &Evidence, log: &Path) -> Result<(), Halt> {
+    if baseline.fault().is_none() {
+        return Ok(());
+    }
+    let top = top_of(folder);
+    let output = files::read_limited(log, LARGEST_LOG_MEGABYTES).ok().flatten().unwrap_or_default();
+    let output = decode(&output);
+    let is_missed = |path: &Path| {
+        let (name, place) = (path.file_name().unwrap_or_default().to_string_lossy(), top.join(path));
+        let word = if main.root.join(path).is_dir() { format!("{name}/") } else { name.to_string() };
+        let is_needed = NEEDED.contains(&&*name) && place.parent().is_some_and(|parent| folder.starts_with(parent));
+        // A file with a bare name could be any word of the output.
+        let is_named = word.contains(['.', '/']) && output.contains(&word) && !is_generated(&main.root, path);
+        !place.exists() && (is_needed || is_named)
+    };
+    let mut lacking = main.ignored()?;
+    lacking.retain(|path| is_missed(path));
+    if lacking.is_empty() {
+        return Ok(());
+    }
+    let (fault, lacking) = (baseline.summary(), listed_paths(&lacking));
+    let reason =
+        format!("in the worktree, which has no {lacking}, {fault}. {ADVICE}. `--no-baseline` goes on as it is");
+    Err(Outcome::Failed.because(reason).into())
 }

@@ -10,10 +10,9 @@ use crate::checkpoint::{Change, head};
 use crate::journal::projects::Projects;
 use crate::journal::timeline::{Author, Stretch};
 use crate::runner::TreeLock;
-use crate::text::units::{counted, listed_some};
+use crate::text::units::{counted, listed_paths};
 
 const MOST_LISTED: usize = 50;
-const MOST_NAMED: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -69,16 +68,14 @@ impl Flags {
             lines.extend(self.report(&work, &plan));
         }
         if !open.is_empty() {
-            let open: Vec<_> = open.iter().map(|path| path.display()).collect();
-            lines.push(format!("Kept, since a running program is writing to it: {}.", listed_some(&open, MOST_NAMED)));
+            lines.push(format!("Kept, since a running program is writing to it: {}.", listed_paths(&open)));
         }
         let doubtful = store.combine(&work.timeline.changes(doubtful, &[])?)?;
         if !doubtful.is_empty() {
-            let doubtful: Vec<_> = doubtful.iter().map(|change| change.path.display()).collect();
             lines.push(format!(
                 "Kept, since the loop was cut off and someone else may have made these changes: {}. \
                  To undo them too: shipkit undo {} -- PATH",
-                listed_some(&doubtful, MOST_NAMED),
+                listed_paths(doubtful.iter().map(|change| &change.path)),
                 work.record.id
             ));
         }
@@ -151,8 +148,7 @@ impl Flags {
 fn recover(work: &mut Work) -> Result<Option<String>> {
     let Some(recovery) = work.timeline.recover()? else { return Ok(None) };
     if !recovery.kept.is_empty() {
-        let kept: Vec<_> = recovery.kept.iter().map(|path| path.display()).collect();
-        bail!("an earlier undo was cut short, and these have been edited since: {}", listed_some(&kept, MOST_NAMED));
+        bail!("an earlier undo was cut short, and these have been edited since: {}", listed_paths(&recovery.kept));
     }
     work.stretches = work.timeline.stretches()?;
     Ok(Some(format!(

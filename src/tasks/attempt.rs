@@ -120,7 +120,7 @@ impl Run {
         let name = title(&task.group, &task.task, 100);
         let attempt = format!(" (attempt {} of {MOST_ATTEMPTS})", task.attempts + 1);
         self.screen.begin(index, &name, if task.attempts > 0 { &attempt } else { "" }, task.cost_usd);
-        self.runner.record.doing(format!("{} {name}", self.screen.number(index)))
+        self.runner.record.doing(self.screen.activity())
     }
 
     pub(super) fn mark_log(&mut self, index: usize) {

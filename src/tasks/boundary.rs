@@ -10,11 +10,10 @@ use super::{Run, summary};
 use crate::checkpoint;
 use crate::journal::timeline::Author;
 use crate::sys::terminal::{DIM, Styled};
-use crate::text::units::listed_some;
+use crate::text::units::listed_paths;
 
 /// For so long after one task is verified, its last checkpoint also serves as the next one's first.
 const FRESH: Duration = Duration::from_millis(250);
-const MOST_NAMED: usize = 10;
 
 impl Run {
     /// The attempt that is under way.
@@ -29,7 +28,7 @@ impl Run {
     /// Says whether this goes on with an interrupted attempt, in a tree that is just as that one left it.
     pub(super) fn open_attempt(&mut self, index: usize) -> Result<bool> {
         self.runner.iteration = self.runner.record.spent().iterations + 1;
-        let (span, folder) = (self.span(), self.runner.folder().to_owned());
+        let span = self.span();
         let (task, verifier) = (&mut self.state.tasks[index], &mut self.runner.verifier);
         if self.verified_at.take().is_some_and(|time| time.elapsed() < FRESH) {
             verifier.changes.continue_turn();
@@ -38,13 +37,12 @@ impl Run {
         if self.last_task.replace(index) != Some(index) {
             verifier.start_task()?;
         }
-        let changes = &mut verifier.changes;
         let mut resumed = Resumed::default();
         let earlier = task.held_in.replace(span);
         if task.unfinished {
-            changes.inherit_work();
+            verifier.changes.inherit_work();
             resumed.has_leftovers = earlier.is_some() || task.open.is_some();
-            match earlier.as_ref().map(|earlier| stored::take_up(&folder, earlier, self.runner.iteration, changes)) {
+            match earlier.as_ref().map(|earlier| stored::take_up(&mut self.runner, earlier)) {
                 Some(Ok(taken_up)) => resumed = taken_up,
                 Some(Err(error)) => {
                     self.screen.notice(&format!("the interrupted attempt cannot be continued: {error:#}"));
@@ -55,12 +53,13 @@ impl Run {
         if resumed.has_leftovers && self.rollback.is_on() {
             task.leftovers = true;
             task.leftovers_of.extend(earlier);
-            self.screen.notice(&summary::leftovers(task));
+            let uncommitted = if self.committer.is_some() { ". They will not be committed" } else { "" };
+            self.screen.notice(&format!("{}{uncommitted}", summary::leftovers(task)));
         }
         let label = format!("agent-loop: {}", summary::title(&task.group, &task.task, 100));
-        task.open = self.rollback.begin(&label, task.open.as_ref(), changes)?;
+        task.open = self.rollback.begin(&label, task.open.as_ref(), &self.runner.verifier.changes)?;
         if task.unfinished {
-            verifier.reach_back(self.runner.iteration)?;
+            self.runner.verifier.reach_back(self.runner.iteration)?;
         }
         Ok(resumed.is_untouched)
     }
@@ -122,5 +121,5 @@ impl Run {
 }
 
 fn names(changes: &[checkpoint::Change]) -> String {
-    listed_some(&changes.iter().map(|change| change.path.display()).collect::<Vec<_>>(), MOST_NAMED)
+    listed_paths(changes.iter().map(|change| &change.path))
 }

@@ -72,6 +72,9 @@ impl Run {
     }
 
     pub(super) fn complete(&mut self, index: usize, worked: &Worked, completion: Completion) -> Result<()> {
+        if let Err(error) = self.bring_ignored_work(index) {
+            self.screen.notice(&format!("the task's ignored files were not all brought over: {error:#}"));
+        }
         self.tick(index, true);
         self.starting_point.clear();
         // The work is done even if it cannot be recorded as a change, and must not be done twice.

@@ -108,5 +108,5 @@ fn never_run(store: &Store) -> String {
 }
 
 fn no_change(number: usize) -> String {
-    format!("task {number} has no change: it has not run, or ran without checkpoints")
+    format!("task {number} has no change: it has not finished, or ran without checkpoints")
 }

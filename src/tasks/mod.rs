@@ -131,6 +131,7 @@ pub fn run(path: &Path, started_in: &Path, settings: Settings) -> Result<ExitCod
     request.fresh_context = settings.fresh_context;
     let mut runner = Runner::start(&lock, folder, request, settings.agent, verifier, not_work)?;
     runner.calls_at_once = settings.jobs;
+    runner.users_tree = (started_in != folder).then(|| worktree::tree_for("--worktree", started_in)).transpose()?;
     let screen = Screen::open(state.tasks.len());
     if let Some(notice) = notice {
         screen.notice(&notice);
@@ -215,6 +216,13 @@ impl Run {
             notes.insert(0, format!("{}.", summary::counts(&self.state)));
         } else if self.state.count(Status::Failed) > 0 {
             notes.push(format!("Logs are in {}.", self.store.logs().display()));
+        }
+        if self.runner.record.spent().iterations > 0 {
+            let id = self.runner.record.id();
+            // After a success, the report's last line is the diff.
+            let diff =
+                if ending.outcome.is_success() { String::new() } else { format!(", and `shipkit diff {id}` the work") };
+            notes.push(format!("`shipkit history {id}` shows each attempt{diff}."));
         }
         let closing = Closing { notes, resume_flag: halt.is_none().then_some("--retry-failed") };
         if self.file.newer().is_some() {

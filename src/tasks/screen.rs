@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::engine::limits::Spent;
-use crate::runner::Live;
+use crate::runner::{Live, wait_notice};
 use crate::sys::clock::Stopwatch;
 use crate::sys::terminal::{BOLD, DIM, LiveLine, PLAIN, Styled, note, say};
 use crate::text::one_line;
 use crate::text::units::{format_dollars, format_duration};
+
+const TITLE_WIDTH: usize = 30;
+const ACTIVITY_WIDTH: usize = 120;
 
 /// Speaks for one task, or for none. Each job has a clone.
 #[derive(Clone)]
@@ -33,6 +36,8 @@ struct Row {
     started: Stopwatch,
     dollars: f64,
     doing: String,
+    /// The usage limit or outage that it is waiting out.
+    wait: Option<String>,
 }
 
 impl Screen {
@@ -53,9 +58,14 @@ impl Screen {
         self.task = Some(index);
     }
 
-    /// For example `[2/8]`.
-    pub fn number(&self, index: usize) -> String {
-        self.shared().number(index)
+    /// For `shipkit status`: any wait, and each task that is under way.
+    pub fn activity(&self) -> String {
+        let shared = self.shared();
+        let width = (ACTIVITY_WIDTH / shared.rows.len().max(1)).max(TITLE_WIDTH / 2);
+        let wait = shared.rows.values().find_map(|row| row.wait.clone());
+        let tasks =
+            shared.rows.iter().map(|(&index, row)| format!("{} {}", shared.number(index), one_line(&row.title, width)));
+        wait.into_iter().chain(tasks).collect::<Vec<_>>().join(" · ")
     }
 
     /// Announces an attempt, and gives it a live line.
@@ -65,7 +75,8 @@ impl Screen {
         shared.live.clear();
         say(Styled::new(BOLD, shared.number(index)).and(PLAIN, format!(" {title}")).and(DIM, aside));
         shared.last_task = self.task;
-        let row = Row { title: one_line(title, 30), started: Stopwatch::start(), dollars, doing: "starting".into() };
+        let row =
+            Row { title: title.into(), started: Stopwatch::start(), dollars, doing: "starting".into(), wait: None };
         shared.rows.insert(index, row);
     }
 
@@ -115,9 +126,15 @@ impl Screen {
             Live::Notice(text) => self.notice(text),
             Live::Waiting { cause, left } => {
                 self.doing(&format!("going on in {} · {cause}", format_duration(left)));
+                self.update(|row| {
+                    row.wait.get_or_insert_with(|| wait_notice(cause, left));
+                });
                 self.shared().draw(None);
             }
-            Live::Tick(spent) => self.shared().draw(Some(spent)),
+            Live::Tick(spent) => {
+                self.update(|row| row.wait = None);
+                self.shared().draw(Some(spent));
+            }
         }
     }
 
@@ -133,6 +150,7 @@ impl Screen {
 }
 
 impl Shared {
+    /// For example `[2/8]`.
     fn number(&self, index: usize) -> String {
         format!("[{}/{}]", index + 1, self.count)
     }
@@ -141,7 +159,7 @@ impl Shared {
         self.spent = spent.unwrap_or(self.spent);
         let line = |(&index, row): (&usize, &Row)| {
             let (time, dollars) = (format_duration(row.started.elapsed()), format_dollars(row.dollars));
-            format!("{} {} · {time} · {dollars} · {}", self.number(index), row.title, row.doing)
+            format!("{} {} · {time} · {dollars} · {}", self.number(index), one_line(&row.title, TITLE_WIDTH), row.doing)
         };
         let mut lines: Vec<_> = self.rows.iter().map(line).collect();
         lines.push(format!("In all: {} · {}", format_duration(self.spent.time), format_dollars(self.spent.dollars)));

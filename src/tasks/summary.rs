@@ -50,9 +50,8 @@ fn table(state: &TaskListState, alive: bool, remarks: fn(&Progress) -> Vec<Strin
 pub fn status(state: &TaskListState, alive: bool) -> Styled {
     let mut text = table(state, alive, |task| [remarks(task), rollbacks(task)].concat());
     let dollars = state.tasks.iter().fold(0.0, |sum, task| sum + task.cost_usd);
-    text.push_line(
-        Styled::new(BOLD, &state.task_file).and(PLAIN, format!(": {}, {}", counts(state), format_dollars(dollars))),
-    );
+    let counts = if alive { counts(state) } else { counts(state).replace("running", "interrupted") };
+    text.push_line(Styled::new(BOLD, &state.task_file).and(PLAIN, format!(": {counts}, {}", format_dollars(dollars))));
     text
 }
 
@@ -137,8 +136,8 @@ fn remarks(task: &Progress) -> Vec<String> {
 
 fn rollbacks(task: &Progress) -> Vec<String> {
     let rolled_back = task.rolled_back.iter().map(|change| match change.span() {
-        Some(span) => format!("rolled back; `{}` brings it back", span.bring_back()),
-        None => format!("rolled back, and kept as {}", name_of(change)),
+        Some(span) => format!("an attempt was rolled back; `{}` brings it back", span.bring_back()),
+        None => format!("an attempt was rolled back, and kept as {}", name_of(change)),
     });
     rolled_back.collect()
 }

@@ -87,6 +87,11 @@ pub fn listed_some(items: &[impl std::fmt::Display], most: usize) -> String {
     }
 }
 
+/// The first ten, and how many more there are.
+pub fn listed_paths(paths: impl IntoIterator<Item = impl AsRef<std::path::Path>>) -> String {
+    listed_some(&paths.into_iter().map(|path| path.as_ref().display().to_string()).collect::<Vec<_>>(), 10)
+}
+
 /// `1 iteration`, `2 iterations`.
 pub fn counted<N: std::fmt::Display + PartialEq + From<u8> + Copy>(count: N, noun: &str) -> String {
     format!("{count} {noun}{}", if count == N::from(1) { "" } else { "s" })

@@ -78,7 +78,8 @@ fn a_file_too_large_for_checkpoints_is_made_in_the_main_tree_and_named_as_uncomm
     let ran = sandbox.tasks(&["--commit", "--jobs", "2"]).exits(0);
     assert_has(&ran.stdout, "too large to bring over: big");
     assert_has(&ran.stderr, "left uncommitted, since it is too large: big");
-    assert_eq!(sandbox.sh("git status --short"), "?? big");
+    assert_has(&ran.stdout, "holds work that was not brought over");
+    assert_eq!(sandbox.sh("git status --short; find .. -name big | wc -l | tr -d ' '"), "?? big\n2");
     assert_lacks(sandbox.sh("git log --format=%s"), "[P]");
 }
 
@@ -132,4 +133,34 @@ fn a_file_that_was_committed_with_crlf_keeps_it_under_autocrlf() {
     sandbox.sh("git add -A; git commit -qm more; git config core.autocrlf true");
     sandbox.tasks(&["--commit"]).exits(0);
     assert_eq!(sandbox.sh("git cat-file -s HEAD:dos; git status --short").trim(), "6");
+}
+
+#[test]
+fn a_worktree_that_lacks_what_a_failing_check_needs_is_found_before_any_call() {
+    let cases =
+        [("node_modules/x", "false", "node_modules"), ("data/x", "cat data/x", "data"), (".env", "false", ".env")];
+    for (file, check, named) in cases {
+        let sandbox = obedient("- [ ] [P] a\n- [ ] [P] b\n");
+        sandbox.write(".gitignore", "node_modules/\ndata/\n.env\n");
+        sandbox.write(file, "");
+        sandbox.commit_all();
+        let check = format!("{check}; false");
+        for flags in [["--worktree", "night"], ["--jobs", "2"]] {
+            let ran = sandbox.tasks(&[&flags[..], &["--check", &check]].concat()).exits(1);
+            assert_has(ran.stdout, &format!("which has no {named}"));
+        }
+        let ran = sandbox.shipkit(&["run", "-p", "go", "-m", "1", "--disable-branches", "--worktree", "day", "--check", &check]);
+        assert_has(ran.exits(1).stdout, &format!("which has no {named}"));
+        assert!(!sandbox.home.join("arguments").exists());
+    }
+}
+
+#[test]
+fn after_a_crash_a_named_worktrees_branch_has_all_of_the_tasks_work() {
+    let sandbox = obedient("- RUN if once a; then touch first; hang; fi; touch second\n");
+    let flags = ["--worktree", "night"];
+    sandbox.signal(sandbox.start_hanging(&flags), "KILL");
+    assert_has(sandbox.tasks(&flags).exits(0).stdout, "`shipkit history ");
+    assert_eq!(sandbox.sh("git diff --name-only HEAD claude-loop/night"), "first\nsecond");
+    assert_has(sandbox.shipkit(&["undo"]).exits(0).stdout, "The loop worked in");
 }

@@ -113,7 +113,7 @@ fn a_reset_spares_a_worktree_with_unsaved_work() {
     let sandbox = obedient("- RUN if once a; then touch half; hang; fi\n- b\n");
     let run = sandbox.start_hanging(&JOBS);
     sandbox.signal(run, "INT");
-    assert_has(sandbox.tasks(&with(&["--reset"])).exits(0).stdout, "holds an earlier run's work");
+    assert_has(sandbox.tasks(&with(&["--reset"])).exits(0).stdout, "holds work that was not brought over");
     assert_has(sandbox.sh("find .. -name half"), "half");
 }
 
@@ -229,4 +229,40 @@ fn random_graphs_with_failures_conflicts_and_kills_land_each_task_once_and_in_it
         assert_lacks(sandbox.read("tasks.md"), "[ ]");
         assert_eq!(worktrees(&sandbox), 0, "seed {seed}");
     }
+}
+
+#[test]
+fn a_jobs_work_in_ignored_files_comes_over_or_is_kept() {
+    let first = "mkdir -p data node_modules; echo job | tee data/new data/old node_modules/x .env";
+    let sandbox = obedient(&format!("- RUN {first}\n- RUN touch b\n"));
+    sandbox.write(".gitignore", "data/\nnode_modules/\n.env\n");
+    sandbox.write(".worktreeinclude", "data/seed\n");
+    sandbox.sh("mkdir data; echo user | tee data/old data/seed .env");
+    let ran = sandbox.tasks(&JOBS).exits(0);
+    assert_eq!(sandbox.sh("cat data/new data/old .env"), "job\nuser\nuser");
+    assert!(!sandbox.exists("node_modules"));
+    assert_lacks(&ran.stdout, "seed");
+    for name in [".env", "data/old"] {
+        let (_, rest) = ran.stdout.split_once(&format!("keeps its own {name}; the task's is in ")).unwrap();
+        assert_eq!(sandbox.read(format!("{}/{name}", rest.lines().next().unwrap())), "job\n");
+    }
+}
+
+#[test]
+fn status_names_each_running_job_and_a_wait() {
+    let limit = concat!(
+        r#"echo '{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":'$(($(date +%s) + 900))'}}';"#,
+        r#"echo '{"type":"result","is_error":true,"api_error":"usage_limit_reached"}'"#
+    );
+    let sandbox = obedient(&format!("- one RUN {limit}; exit 1\n- two RUN hang\n- three RUN touch c\n"));
+    let run = sandbox.start_hanging(&JOBS);
+    let status = || sandbox.shipkit(&["status"]).stdout;
+    let is_shown = eventually(|| {
+        let status = status();
+        ["the usage limit is reached; waiting", "[1/3] one", "[2/3] two"].iter().all(|it| status.contains(it)) && !status.contains("three")
+    });
+    let last = status();
+    sandbox.signal(run, "KILL");
+    assert!(is_shown, "{last}");
+    assert_has(sandbox.tasks(&["--status"]).stdout, "1 of 3 completed, 2 interrupted");
 }

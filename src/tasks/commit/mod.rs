@@ -18,9 +18,7 @@ use crate::runner::screening::{Screening, objection};
 use crate::runner::{Halt, cancel};
 use crate::sys::terminal::{DIM, Styled};
 use crate::text::one_line;
-use crate::text::units::listed_some;
-
-const MOST_NAMED: usize = 10;
+use crate::text::units::listed_paths;
 
 pub struct Committer {
     tree: Tree,
@@ -139,8 +137,7 @@ impl Run {
             ("it is too large", too_large),
         ];
         for (cause, paths) in causes.iter().filter(|(_, paths)| !paths.is_empty()) {
-            let names: Vec<_> = paths.iter().map(|path| path.display()).collect();
-            self.screen.notice(&format!("left uncommitted, since {cause}: {}", listed_some(&names, MOST_NAMED)));
+            self.screen.notice(&format!("left uncommitted, since {cause}: {}", listed_paths(paths)));
         }
         self.state.tasks[index].commit = made.commit.and_then(|commit| Id::try_from(commit).ok());
     }

@@ -11,18 +11,18 @@ use crate::checkpoint::{Change, Conflicts};
 use crate::engine::claim::Claim;
 use crate::journal::timeline::Author;
 use crate::runner::Halt;
-use crate::sys::terminal::{DIM, Styled, WARY};
+use crate::sys::terminal::{Styled, WARY};
 use crate::tasks::attempt::{Judged, Step};
 use crate::tasks::rollback::change::Change as Kept;
 use crate::tasks::state::Status;
 use crate::tasks::{Run, verdict};
-use crate::text::units::listed_some;
+use crate::text::units::listed_paths;
 
 /// After so many, a task runs alone in the main tree, where nothing conflicts with it and all its work counts.
 const MOST_SETBACKS: u32 = 2;
-const MOST_NAMED: usize = 5;
 
-struct Cargo {
+/// An arrival whose work is in the loop's checkpoints.
+struct Delivery {
     arrival: Arrival,
     work: Work,
 }
@@ -41,21 +41,21 @@ impl super::Jobs {
 impl Run {
     pub(in crate::tasks) fn land(&mut self, arrivals: Vec<Arrival>) -> Result<(), Halt> {
         self.runner.check_halt()?;
-        let mut waiting = arrivals.into_iter().map(|arrival| self.unload(arrival)).collect::<Result<Vec<_>>>()?;
+        let mut waiting = arrivals.into_iter().map(|arrival| self.fetch(arrival)).collect::<Result<Vec<_>>>()?;
         // A commit or a jj change must pass the check by itself.
         if waiting.len() > 1 && self.committer.is_none() && !self.rollback.is_jj() {
             self.land_together(&waiting).inspect_err(|_| self.withdraw())?;
-            waiting.retain(|cargo| self.state.tasks[cargo.arrival.index].is_due());
+            waiting.retain(|delivery| self.state.tasks[delivery.arrival.index].is_due());
         }
-        for cargo in waiting {
+        for delivery in waiting {
             self.runner.check_halt()?;
-            self.land_alone(cargo)?;
+            self.land_alone(delivery)?;
         }
         Ok(())
     }
 
     /// Copies a job's work into the loop's checkpoints.
-    fn unload(&self, arrival: Arrival) -> Result<Cargo> {
+    fn fetch(&self, arrival: Arrival) -> Result<Delivery> {
         let place = self.state.tasks[arrival.index].worktree.context("the task has no worktree")?;
         let (slot, store) = (self.slot_of(arrival.index)?, self.checkpoints()?);
         let mut work = slot.work(place.base)?;
@@ -71,24 +71,24 @@ impl Run {
                     .is_some_and(|(before, after)| self.file.differ_only_in_tick(arrival.index, &before, &after))
         };
         work.changes.retain(|change| !is_own_tick(change));
-        Ok(Cargo { arrival, work })
+        Ok(Delivery { arrival, work })
     }
 
     /// Completes those that apply cleanly with one run of the check. If that finds any fault, it completes none.
-    fn land_together(&mut self, waiting: &[Cargo]) -> Result<(), Halt> {
+    fn land_together(&mut self, waiting: &[Delivery]) -> Result<(), Halt> {
         self.verified_at = None;
         self.last_task = None;
         self.runner.verifier.start_task()?;
         let first = self.runner.record.spent().iterations + 1;
         let mut batch = Vec::new();
-        for cargo in waiting.iter().filter(|cargo| cargo.is_plain()) {
-            if let Merge::Clean { plan, dropped } = self.merge(&cargo.work)?
+        for delivery in waiting.iter().filter(|delivery| delivery.is_plain()) {
+            if let Merge::Clean { plan, dropped } = self.merge(&delivery.work)?
                 && !plan.is_empty()
             {
                 self.runner.iteration = if batch.is_empty() { first } else { self.runner.iteration + 1 };
-                self.bring_in(cargo.arrival.index, &plan, &dropped)?;
+                self.bring_in(delivery.arrival.index, &plan, &dropped)?;
                 self.screen.doing("checking");
-                batch.push(&cargo.arrival);
+                batch.push(&delivery.arrival);
             }
         }
         let Some(last) = batch.last() else {
@@ -114,18 +114,18 @@ impl Run {
         Ok(())
     }
 
-    fn land_alone(&mut self, Cargo { arrival, work }: Cargo) -> Result<(), Halt> {
+    fn land_alone(&mut self, Delivery { arrival, work }: Delivery) -> Result<(), Halt> {
         let index = arrival.index;
         self.screen.turn_to(index);
         if !work.beyond_reach.is_empty() {
             self.jobs.setbacks.insert(index, MOST_SETBACKS);
-            let cause = format!("too large to bring over: {}", names(&work.beyond_reach));
-            return Ok(self.send_round_again(&arrival, &work, &cause)?);
+            let cause = format!("too large to bring over: {}", listed_paths(&work.beyond_reach));
+            return Ok(self.start_again(&arrival, &work, &cause)?);
         }
         match self.merge(&work)? {
             Merge::Conflicts(paths) => {
-                let cause = format!("conflicts with newer work in {}", names(&paths));
-                Ok(self.send_round_again(&arrival, &work, &cause)?)
+                let cause = format!("conflicts with newer work in {}", listed_paths(&paths));
+                Ok(self.start_again(&arrival, &work, &cause)?)
             }
             Merge::Clean { plan, dropped } => {
                 self.last_task = None;
@@ -175,18 +175,20 @@ impl Run {
         self.state.tasks[index].held_in = Some(self.span());
         self.save()?;
         self.runner.verifier.changes.bring_in(self.runner.iteration, plan)?;
-        if !dropped.is_empty() {
-            self.screen.line(Styled::new(DIM, format!("  the main tree keeps its own {}", names(dropped))));
-        }
+        self.set_aside(index, dropped)?;
         self.slot_of(index)?.note_saved()
     }
 
     /// Keeps the work as a rolled-back attempt, and lets the task start again from the tree as it now is.
-    fn send_round_again(&mut self, arrival: &Arrival, work: &Work, cause: &str) -> Result<()> {
+    fn start_again(&mut self, arrival: &Arrival, work: &Work, cause: &str) -> Result<()> {
         let index = arrival.index;
         self.runner.iteration = self.runner.record.spent().iterations + 1;
         self.runner.verifier.changes.shelve(self.runner.iteration, &work.changes)?;
-        self.slot_of(index)?.note_saved()?;
+        // If no checkpoint can hold the work, its worktree stays and is not used again.
+        let is_saved = work.beyond_reach.is_empty();
+        if is_saved {
+            self.slot_of(index)?.note_saved()?;
+        }
         *self.jobs.setbacks.entry(index).or_default() += 1;
         let how = if self.jobs.must_run_alone(index) { "alone in the main tree" } else { "on the new base" };
         self.screen.line(Styled::new(WARY, format!("  {cause}; it starts again {how}")));
@@ -196,13 +198,12 @@ impl Run {
         task.rolled_back.push(Kept::Checkpoints(span));
         task.status = Status::Pending;
         task.mark = None;
-        let place = task.worktree.take();
-        self.save()?;
-        if let Some(place) = place
-            && !work.beyond_reach.is_empty()
+        if let Some(place) = task.worktree.take()
+            && !is_saved
         {
-            self.jobs.pool()?.remove(place.number)?;
+            self.jobs.pool()?.slots.remove(&place.number);
         }
+        self.save()?;
         self.record(index, &arrival.worked, cause)
     }
 
@@ -218,7 +219,8 @@ impl Run {
             let taken = changes.take_out(span.iteration, Author::Rollback, changes.work_of(span.iteration)?)?;
             let stayed: Vec<_> = taken.conflicts.into_iter().map(|it| it.path).chain(taken.open).collect();
             if !stayed.is_empty() {
-                self.screen.notice(&format!("not rolled back, since someone else is changing it: {}", names(&stayed)));
+                self.screen
+                    .notice(&format!("not rolled back, since someone else is changing it: {}", listed_paths(&stayed)));
             }
             task.held_in = None;
             task.open = None;
@@ -235,13 +237,13 @@ impl Run {
         }
     }
 
-    fn slot_of(&self, index: usize) -> Result<&Slot> {
+    pub(super) fn slot_of(&self, index: usize) -> Result<&Slot> {
         let found = self.jobs.pool.as_ref().zip(self.state.tasks[index].worktree);
         found.and_then(|(pool, place)| pool.slots.get(&place.number)).context("the task's worktree is gone")
     }
 }
 
-impl Cargo {
+impl Delivery {
     /// Only the check stands between it and completion.
     fn is_plain(&self) -> bool {
         let worked = &self.arrival.worked;
@@ -249,8 +251,4 @@ impl Cargo {
             && worked.denials.is_empty()
             && self.work.beyond_reach.is_empty()
     }
-}
-
-fn names(paths: &[PathBuf]) -> String {
-    listed_some(&paths.iter().map(|path| path.display()).collect::<Vec<_>>(), MOST_NAMED)
 }

@@ -2,6 +2,7 @@
 //! the code that does it for any attempt.
 
 mod arrival;
+mod ignored;
 mod pool;
 mod prepare;
 mod recovery;
@@ -120,6 +121,11 @@ impl Run {
     /// Waits until some jobs have ended. Gives those with an answer, and notes in `halt` why any other ended.
     pub(super) fn collect_jobs(&mut self, halt: &mut Option<Halt>) -> Vec<Arrival> {
         while !self.jobs.running.values().any(JoinHandle::is_finished) {
+            let activity = self.screen.activity();
+            if self.runner.record.journal().state.activity.as_ref() != Some(&activity) {
+                // It is only for `shipkit status`, and the jobs must be waited for in any case.
+                let _ = self.runner.record.doing(activity);
+            }
             thread::sleep(BETWEEN_LOOKS);
         }
         let mut ended: Vec<_> = self.jobs.running.extract_if(|_, job| job.is_finished()).collect();

@@ -3,11 +3,13 @@
 //! ```text
 //! worktrees/DIGEST/N/tree/NAME      the worktree, named like the main tree
 //!                    checkpoints/
+//!                    started        written just before the last job began
 //!                    unsaved        present while the tree holds work that no loop's checkpoints do
 //! ```
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use fs_err as fs;
@@ -20,6 +22,7 @@ use crate::tasks::rollback::oversized;
 use crate::text::digest::Digest;
 
 const UNSAVED: &str = "unsaved";
+const STARTED: &str = "started";
 const CHECKPOINTS: &str = "checkpoints";
 
 pub struct Pool {
@@ -95,7 +98,7 @@ impl Pool {
         Ok(unsaved)
     }
 
-    pub fn remove(&mut self, number: usize) -> Result<()> {
+    fn remove(&mut self, number: usize) -> Result<()> {
         self.slots.remove(&number);
         // git knows nothing of one that a crash left half made.
         let _ = in_turn(&self.main, || self.main.discard_worktree(&self.tree_path(number)));
@@ -156,7 +159,13 @@ impl Slot {
             self.store.take()?
         };
         fs::create_dir_all(&self.project)?;
+        files::replace(&self.folder.join(STARTED), b"", Survive::Crash)?;
         Ok(base)
+    }
+
+    /// By the clock that dates the worktree's files.
+    pub fn started(&self) -> Result<SystemTime> {
+        Ok(fs::metadata(self.folder.join(STARTED))?.modified()?)
     }
 
     /// A job is about to work on the tree, which was `base` before its first edit.

@@ -106,10 +106,10 @@ impl Run {
         let Some(evidence) = evidence else { return Err(self.runner.check_halt().err().unwrap_or(Halt::Interrupted)) };
         let is_worse = evidence.fault().is_some() && self.runner.verifier.passed_before_work();
         if !is_worse && evidence.cannot_start().is_none() {
-            return Ok(());
+            let source = self.jobs.source.as_ref().context("there are no worktrees")?;
+            return setup::require_complete(source, &verifier.root, &evidence, &log);
         }
         self.show_first_failure(&log);
-        let advice = "Name ignored files that it needs in .worktreeinclude, or give `--setup COMMAND`";
-        Err(Outcome::Failed.because(format!("in a new worktree, {}. {advice}", evidence.summary())).into())
+        Err(Outcome::Failed.because(format!("in a new worktree, {}. {}", evidence.summary(), setup::ADVICE)).into())
     }
 }

@@ -69,7 +69,7 @@ impl Run {
         let needed = self.worktrees_in_use();
         for path in self.jobs.pool()?.sweep(&needed)? {
             lines.push(format!(
-                "{} holds an earlier run's work; `git worktree remove --force` deletes it",
+                "{} holds work that was not brought over; `git worktree remove --force` deletes it",
                 path.display()
             ));
         }

@@ -12,7 +12,7 @@ use crate::check::Changes;
 use crate::checkpoint::{self, Conflicts, DiffFormat, Standing, Store};
 use crate::journal::home::Project;
 use crate::journal::timeline::{Author, Timeline};
-use crate::runner::top_of;
+use crate::runner::{Runner, top_of};
 
 /// How an attempt stands to an earlier one that has no verdict.
 #[derive(Clone, Copy, Default)]
@@ -36,8 +36,11 @@ impl Span {
     }
 }
 
-/// Makes the edits of the interrupted attempt `earlier` a part of `iteration`, as far as they are surely its own.
-pub fn take_up(folder: &Path, earlier: &Span, iteration: u32, changes: &mut Changes) -> Result<Resumed> {
+/// Makes the edits of the interrupted attempt `earlier` a part of the current one, as far as they are surely its own.
+///
+/// In a worktree that is the run's own they all are, and its branch would be incomplete without them.
+pub fn take_up(runner: &mut Runner, earlier: &Span) -> Result<Resumed> {
+    let folder = runner.folder();
     let timeline = earlier.timeline(folder)?;
     let store = &timeline.store;
     timeline.recover()?;
@@ -54,10 +57,14 @@ pub fn take_up(folder: &Path, earlier: &Span, iteration: u32, changes: &mut Chan
     {
         return Ok(Resumed { is_untouched: false, has_leftovers: true });
     }
-    changes.take_up(iteration, store, &store.plan_revert(&timeline.work_of(earlier.iteration)?)?)?;
+    let (doubtful, own): (Vec<_>, Vec<_>) = stretches
+        .iter()
+        .filter(|stretch| matches!(stretch.by, Author::Model | Author::Check | Author::Unknown))
+        .partition(|stretch| stretch.by == Author::Unknown && runner.users_tree.is_none());
+    runner.verifier.changes.take_up(runner.iteration, store, &store.plan_revert(&timeline.changes(own, &[])?)?)?;
     Ok(Resumed {
         is_untouched: !was_cut_off && old.last_checkpoint().is_some_and(|last| last.content() == now.content()),
-        has_leftovers: stretches.iter().any(|stretch| stretch.by == Author::Unknown),
+        has_leftovers: !doubtful.is_empty(),
     })
 }
 

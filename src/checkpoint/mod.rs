@@ -14,7 +14,7 @@
 //! |---|---|
 //! | `store.json` | The version, what is covered, whose objects are borrowed, and the first checkpoint. Written last |
 //! | `base` | The first checkpoint's files, as `base.rs` describes. Never rewritten |
-//! | `files/DIGEST` | A manifest: JSON pairs of a path and its entry, or `null` for a deleted file |
+//! | `files/DIGEST` | A manifest: JSON pairs of a path and its entry, or `null` for a deleted file. A long one is `{"parts": [DIGEST…]}` |
 //! | `notes/DIGEST` | HEAD, the branch and what was left out, as JSON |
 //! | `cache.json` | The `lstat` of files that changed since the base. Safe to delete |
 //! | `git/` | A bare repository with the blobs. It has no refs, so `git gc` must never run in it |
@@ -28,6 +28,7 @@ mod diff;
 mod entry;
 mod generated;
 mod import;
+mod manifest;
 mod name;
 mod objects;
 mod repository;

@@ -5,18 +5,17 @@ use std::sync::OnceLock;
 
 use anyhow::{Context, Result, ensure};
 use fs_err as fs;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::base::Base;
 use super::borrow::Tracked;
-use super::entry::{Checkpoint, Entry, LeftOutPaths, Manifest, Notes};
+use super::entry::{Checkpoint, LeftOutPaths, Manifest, Notes};
 use super::name::Name;
 use super::objects::Objects;
-use super::repository;
 use super::scan::{Limits, Past, Scan};
 use super::scope::{self, Scope};
 use super::take::{Cache, Reader, now};
+use super::{manifest, repository};
 use crate::sys::files::{Lock, Survive, create_private_folder, if_present, parse_versioned, replace};
 use crate::sys::process::is_installed;
 use crate::text::digest::Digest;
@@ -148,30 +147,26 @@ impl Store {
     }
 
     pub(super) fn manifest(&self, checkpoint: Checkpoint) -> Result<Manifest> {
-        Ok(self.load::<Vec<(Name, Option<Entry>)>>("files", checkpoint.files)?.into_iter().collect())
+        manifest::load(&self.folder, checkpoint.files)
     }
 
     pub(super) fn notes(&self, checkpoint: Checkpoint) -> Result<Notes> {
-        self.load("notes", checkpoint.notes)
-    }
-
-    fn load<T: DeserializeOwned>(&self, inner: &str, digest: Digest) -> Result<T> {
-        let file = self.folder.join(inner).join(digest.to_string());
+        let file = self.folder.join("notes").join(checkpoint.notes.to_string());
         serde_json::from_slice(&fs::read(&file)?).with_context(|| format!("{} is damaged", file.display()))
     }
 }
 
 pub fn save(folder: &Path, manifest: &Manifest, notes: &Notes) -> Result<Checkpoint> {
-    let keep = |inner: &str, json: Vec<u8>| -> Result<Digest> {
-        let digest = Digest::of(&json);
-        let file = folder.join(inner).join(digest.to_string());
-        if !file.metadata().is_ok_and(|old| old.len() == json.len() as u64) {
-            replace(&file, &json, Survive::Crash)?;
-        }
-        Ok(digest)
-    };
-    Ok(Checkpoint {
-        files: keep("files", serde_json::to_vec(&manifest.iter().collect::<Vec<_>>())?)?,
-        notes: keep("notes", serde_json::to_vec(notes)?)?,
-    })
+    Ok(Checkpoint { files: manifest::save(folder, manifest)?, notes: keep(&folder.join("notes"), notes)? })
+}
+
+/// Writes `value` to a file that is named by its digest.
+pub fn keep(folder: &Path, value: &impl Serialize) -> Result<Digest> {
+    let json = serde_json::to_vec(value)?;
+    let digest = Digest::of(&json);
+    let file = folder.join(digest.to_string());
+    if !file.metadata().is_ok_and(|old| old.len() == json.len() as u64) {
+        replace(&file, &json, Survive::Crash)?;
+    }
+    Ok(digest)
 }

@@ -61,6 +61,7 @@ pub struct Progress {
     pub cost_usd: f64,
     /// `verified` or `claimed`, or `blocked` after an attempt that ended so. A task that was ticked in the file has none.
     pub outcome: Option<Outcome>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub completed_at: Option<DateTime<Utc>>,
     /// The attempt that completed it, whether or not it changed anything.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -69,10 +70,13 @@ pub struct Progress {
     /// Failed attempts, oldest first.
     pub rolled_back: Vec<Change>,
     /// Some of an interrupted attempt's edits lie outside `change`, since they may be the user's.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub leftovers: bool,
     /// Those attempts, whose checkpoints hold what they overwrote.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub leftovers_of: Vec<Span>,
     /// The same, as the snapshots that version 0.1.0 took.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub before_leftovers: Vec<Open>,
     /// It completed without changing anything.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -84,17 +88,24 @@ pub struct Progress {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub needs_review: Vec<String>,
     /// The model's last words, for a task that version 0.1.0 completed without the promise.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub doubt: Option<String>,
     /// Why the last attempt failed.
     pub error: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub hint: Option<String>,
     /// From `shipkit send`, kept so that a retry has them too.
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub messages: String,
     /// An attempt began and has no verdict yet.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub unfinished: bool,
     /// Where the checkpoints of that attempt are.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub held_in: Option<Span>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub open: Option<Open>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub mark: Option<Mark>,
     /// Where a job works on it, or was cut off.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -147,10 +147,21 @@ fn a_worktree_that_lacks_what_a_failing_check_needs_is_found_before_any_call() {
         let check = format!("{check}; false");
         for flags in [["--worktree", "night"], ["--jobs", "2"]] {
             let ran = sandbox.tasks(&[&flags[..], &["--check", &check]].concat()).exits(1);
-            assert_has(ran.stdout, &format!("which has no {named}"));
+            assert_has(ran.stdout, format!("which has no {named}"));
         }
-        let ran = sandbox.shipkit(&["run", "-p", "go", "-m", "1", "--disable-branches", "--worktree", "day", "--check", &check]);
-        assert_has(ran.exits(1).stdout, &format!("which has no {named}"));
+        let ran = sandbox.shipkit(&[
+            "run",
+            "-p",
+            "go",
+            "-m",
+            "1",
+            "--disable-branches",
+            "--worktree",
+            "day",
+            "--check",
+            &check,
+        ]);
+        assert_has(ran.exits(1).stdout, format!("which has no {named}"));
         assert!(!sandbox.home.join("arguments").exists());
     }
 }

@@ -259,7 +259,8 @@ fn status_names_each_running_job_and_a_wait() {
     let status = || sandbox.shipkit(&["status"]).stdout;
     let is_shown = eventually(|| {
         let status = status();
-        ["the usage limit is reached; waiting", "[1/3] one", "[2/3] two"].iter().all(|it| status.contains(it)) && !status.contains("three")
+        ["the usage limit is reached; waiting", "[1/3] one", "[2/3] two"].iter().all(|it| status.contains(it))
+            && !status.contains("three")
     });
     let last = status();
     sandbox.signal(run, "KILL");

@@ -90,3 +90,20 @@ fn a_store_of_version_1_still_opens() {
     assert_eq!(store.head(later).unwrap().branch.unwrap(), "main");
     assert_left_out(&store, later, &[("data", Reason::IgnoredFolder)]);
 }
+
+#[test]
+fn a_long_manifest_shares_most_of_its_bytes_with_the_last() {
+    let project = Project::plain();
+    let store = project.store();
+    let stored = || -> u64 {
+        store.folder.join("files").read_dir().unwrap().map(|file| file.unwrap().metadata().unwrap().len()).sum()
+    };
+    (0..600).for_each(|number| project.write(format!("f{number}"), "x"));
+    let (many, size) = (store.take().unwrap(), stored());
+    project.write("f300-more", "x");
+    let more = store.take().unwrap();
+    assert!(stored() - size < size / 4);
+    assert_eq!([store.files(more).unwrap().len(), store.changes(many, more).unwrap().len()], [601, 1]);
+    project.remove("f300-more");
+    assert_eq!(store.take().unwrap(), many);
+}

@@ -8,9 +8,7 @@ use super::rollback::change::{Change, Span};
 use super::rollback::stored::{self, Resumed};
 use super::{Run, summary};
 use crate::checkpoint;
-use crate::journal::timeline::Author;
 use crate::sys::terminal::{DIM, Styled};
-use crate::text::units::listed_paths;
 
 /// For so long after one task is verified, its last checkpoint also serves as the next one's first.
 const FRESH: Duration = Duration::from_millis(250);
@@ -90,36 +88,4 @@ impl Run {
         }
         Ok((!report.files.restored.is_empty()).then_some(Change::Checkpoints(span)))
     }
-
-    /// `git clean -x` takes the list's state, and with it the uncommitted files of earlier tasks and of the user.
-    pub(super) fn restore_cleaned_files(&mut self) -> Result<()> {
-        if self.store.has_state() {
-            return Ok(());
-        }
-        let span = self.span();
-        let changes = &mut self.runner.verifier.changes;
-        changes.any_since_start(span.iteration);
-        let erased = self.rollback.erased(&span, changes)?;
-        if !erased.is_empty() {
-            let restored = changes.take_out(span.iteration, Author::Model, erased)?.restored;
-            self.screen.notice(&format!("the attempt erased uncommitted files, which are back: {}", names(&restored)));
-        }
-        self.save()
-    }
-
-    /// A task may be meant to delete such files, but only checkpoints still hold them.
-    pub(super) fn name_erased_files(&mut self) -> Result<()> {
-        let span = self.span();
-        let erased = self.rollback.erased(&span, &self.runner.verifier.changes)?;
-        if !erased.is_empty() {
-            let command = format!("shipkit undo {} --to {} -- PATH", span.loop_id, span.iteration - 1);
-            self.screen
-                .notice(&format!("the task deleted untracked files: {}; `{command}` brings one back", names(&erased)));
-        }
-        Ok(())
-    }
-}
-
-fn names(changes: &[checkpoint::Change]) -> String {
-    listed_paths(changes.iter().map(|change| &change.path))
 }

@@ -1,6 +1,6 @@
 //! What the model is told of the plan around its task.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::plan::task_list::{Task, TaskList};
 use crate::text::abridged;
@@ -36,10 +36,14 @@ impl Files {
             let inside = path.strip_prefix(project).ok().filter(|name| folder.join(name).exists());
             inside.unwrap_or(path).display().to_string()
         };
-        let is_other = |path: &std::path::PathBuf| path.canonicalize().is_ok_and(|path| path != plan);
-        let siblings = SIBLINGS.iter().map(|name| plan.with_file_name(name)).filter(is_other);
-        Self { siblings: siblings.map(|path| shown(&path)).collect(), plan: shown(&plan) }
+        Self { siblings: siblings(&plan).map(|path| shown(&path)).collect(), plan: shown(&plan) }
     }
+}
+
+/// The files and folders beside `plan`, which is canonical, that the model is pointed to.
+pub fn siblings(plan: &Path) -> impl Iterator<Item = PathBuf> {
+    let is_other = move |path: &PathBuf| path.canonicalize().is_ok_and(|path| path != plan);
+    SIBLINGS.iter().map(|name| plan.with_file_name(name)).filter(is_other)
 }
 
 /// Ends with the task itself, which is never cut.

@@ -81,6 +81,7 @@ impl Run {
         let kept = self.rollback.keep(self.span(), &self.runner.verifier.changes);
         let span = self.span();
         let task = &mut self.state.tasks[index];
+        let was_job = task.worktree.is_some();
         task.complete(span, completion);
         task.session_id = worked.session.as_ref().map(|session| session.id().into());
         task.session_total_usd = worked.session.as_ref().map_or(0.0, Session::total_dollars);
@@ -89,13 +90,13 @@ impl Run {
         let change = summary::change_of(task).map(|change| format!(", {change}")).unwrap_or_default();
         let grade = summary::grade(task);
         let detail = format!(" ({grade}), {}{change}", format_dollars(task.cost_usd));
+        let named = self.name_erased_work(index, was_job);
         self.save()?;
         self.screen.line(Styled::new(GOOD, "  completed").and(DIM, detail));
         self.screen.end(index);
         self.schedule.note(drive::standing(&self.state.tasks[index], true));
         self.record(index, worked, &format!("completed ({grade})"))?;
-        self.name_erased_files()?;
-        kept.map(drop)
+        named.and(kept).map(drop)
     }
 
     fn fail(&mut self, index: usize, worked: &Worked, failure: &Problem) -> Result<(), Halt> {

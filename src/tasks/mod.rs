@@ -7,6 +7,7 @@ pub mod command;
 mod commit;
 mod conclusion;
 mod drive;
+mod erased;
 mod handover;
 mod jobs;
 mod listing;
@@ -199,6 +200,19 @@ impl Run {
         outcome.because(parts.join(". "))
     }
 
+    /// The report's last line gives one command, and this the others.
+    fn where_to_look(&self, ending: &Ending) -> Option<String> {
+        let id = self.runner.record.id();
+        let is_ours = |task: &Progress| task.completed_in.as_ref().is_some_and(|span| span.loop_id == *id);
+        let has_work = self.state.tasks.iter().any(|task| is_ours(task) && !task.no_change);
+        let history = format!("`shipkit history {id}` shows each attempt");
+        match (ending.outcome.is_success(), has_work) {
+            (true, false) => None,
+            (false, true) => Some(format!("{history}, and `shipkit diff {id}` the work.")),
+            _ => (self.runner.record.spent().iterations > 0).then(|| format!("{history}.")),
+        }
+    }
+
     fn close(mut self, halt: Option<&Halt>, lock: TreeLock) -> Result<ExitCode> {
         let ending = halt.map_or_else(|| self.ending(), Halt::ending);
         let held = self.schedule.held(&self.standings());
@@ -217,13 +231,7 @@ impl Run {
         } else if self.state.count(Status::Failed) > 0 {
             notes.push(format!("Logs are in {}.", self.store.logs().display()));
         }
-        if self.runner.record.spent().iterations > 0 {
-            let id = self.runner.record.id();
-            // After a success, the report's last line is the diff.
-            let diff =
-                if ending.outcome.is_success() { String::new() } else { format!(", and `shipkit diff {id}` the work") };
-            notes.push(format!("`shipkit history {id}` shows each attempt{diff}."));
-        }
+        notes.extend(self.where_to_look(&ending));
         let closing = Closing { notes, resume_flag: halt.is_none().then_some("--retry-failed") };
         if self.file.newer().is_some() {
             self.screen.notice("the task file was edited during the run; add `--keep-completed` to use the new list");

@@ -90,6 +90,9 @@ pub struct Progress {
     /// The model's last words, for a task that version 0.1.0 completed without the promise.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub doubt: Option<String>,
+    /// A sentence about the uncommitted work of others that it erased.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub erased: Option<String>,
     /// Why the last attempt failed.
     pub error: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -186,6 +189,7 @@ impl Progress {
         self.error = None;
         self.hint = None;
         self.doubt = None;
+        self.erased = None;
     }
 }
 

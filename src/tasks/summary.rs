@@ -131,7 +131,8 @@ fn remarks(task: &Progress) -> Vec<String> {
     let error = if is_completed { None } else { task.error.as_ref().map(|error| one_line(error, 400)) };
     let doubt = if is_completed { task.doubt.as_ref() } else { None };
     let doubt = doubt.map(|words| format!("the model did not say that it was done; it ended with: {words}"));
-    error.into_iter().chain(doubt).chain(task.leftovers.then(|| leftovers(task))).collect()
+    let erased = if is_completed { task.erased.clone() } else { None };
+    error.into_iter().chain(doubt).chain(erased).chain(task.leftovers.then(|| leftovers(task))).collect()
 }
 
 fn rollbacks(task: &Progress) -> Vec<String> {

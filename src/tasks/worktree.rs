@@ -4,13 +4,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use fs_err as fs;
+use walkdir::WalkDir;
 
+use super::brief;
 use super::task_file::{TaskFile, read_bytes};
 use crate::runner::git::{DEFAULT_BRANCH_PREFIX, DEFAULT_WORKTREE_FOLDER, Tree};
 use crate::runner::{TreeLock, setup};
 use crate::sys::files::{self, Survive, without_dots};
 use crate::sys::git::tree_root;
 use crate::sys::terminal::{note, say};
+use crate::text::units::listed_paths;
 
 pub struct Worktree {
     main: Tree,
@@ -65,7 +68,27 @@ impl Worktree {
                 copy.display()
             ));
         }
+        if is_new {
+            self.copy_siblings(&file.path.canonicalize()?)?;
+            let mut left = self.main.changes()?;
+            left.retain(|path| fs::read(self.main.root.join(path)).ok() != fs::read(self.path.join(path)).ok());
+            if !left.is_empty() {
+                note(&format!("the worktree starts at HEAD, without your uncommitted work in {}", listed_paths(&left)));
+            }
+        }
         setup::copy_included(&self.main, &tree)?;
         setup.map_or(Ok(()), |command| setup::run_once(command, &tree, &folder))
+    }
+
+    /// A plan that is not committed yet seldom has a spec that is.
+    fn copy_siblings(&self, plan: &Path) -> Result<()> {
+        for entry in brief::siblings(plan).flat_map(WalkDir::new).flatten() {
+            let copy = self.place_of(entry.path());
+            if entry.file_type().is_file() && !copy.exists() {
+                fs::create_dir_all(copy.parent().unwrap_or(&self.path))?;
+                fs::copy(entry.path(), copy)?;
+            }
+        }
+        Ok(())
     }
 }

@@ -175,3 +175,15 @@ fn after_a_crash_a_named_worktrees_branch_has_all_of_the_tasks_work() {
     assert_eq!(sandbox.sh("git diff --name-only HEAD claude-loop/night"), "first\nsecond");
     assert_has(sandbox.shipkit(&["undo"]).exits(0).stdout, "The loop worked in");
 }
+
+#[test]
+fn a_named_worktree_gets_the_files_beside_the_plan_and_names_what_it_does_not_get() {
+    let sandbox = obedient("- RUN cat spec.md contracts/api > seen\n");
+    sandbox.sh("mkdir contracts; echo spec > spec.md; echo api > contracts/api; echo mine > draft");
+    assert_has(sandbox.tasks(&["--worktree", "night"]).exits(0).stderr, "without your uncommitted work in draft\n");
+    assert_has(sandbox.in_home("prompts"), "`spec.md`, `contracts`");
+    assert_eq!(
+        sandbox.sh("git diff --name-only HEAD claude-loop/night; git show claude-loop/night:seen"),
+        "seen\nspec\napi"
+    );
+}

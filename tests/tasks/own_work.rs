@@ -4,7 +4,7 @@ use rig::model::{bash, call, say};
 use rig::{Model, Ran, Sandbox, assert_has, assert_lacks};
 use serde_json::json;
 
-use crate::support::{Tasks, real, stand_in, triage};
+use crate::support::{Tasks, obedient, real, stand_in, triage};
 
 /// `tool` runs a line between claude's events for a tool call. `meanwhile` runs one while the model thinks.
 const EVENTS: &str = r#"
@@ -279,4 +279,23 @@ fn a_full_disk_during_a_rollback_loses_no_byte() {
     assert_undo_restores_all(&sandbox, sandbox.state()["tasks"][0]["held_in"]["loop"].as_str().unwrap());
     sandbox.shipkit(&["undo"]).exits(0);
     assert_eq!(sandbox.read("large").len(), 200_000);
+}
+
+#[test]
+fn uncommitted_edits_that_a_later_task_discards_are_named_in_the_summary() {
+    let cases: [(&str, &[&str]); 4] = [
+        ("git checkout -- .", &[]),
+        ("git stash", &["--commit"]),
+        ("git reset --hard", &["--jobs", "2"]),
+        ("git restore app", &["--jobs", "2", "--commit"]),
+    ];
+    for (command, flags) in cases {
+        let sandbox = obedient(&format!("- [P] RUN {command} >&2; echo b >> other\n- [P] RUN git add -A; touch c\n"));
+        sandbox.sh("echo old | tee app other; git add -A; git commit -qm more; echo mine >> app");
+        let said = sandbox.tasks(flags).exits(0).stdout;
+        assert_has(&said, "task 1: erased uncommitted work in app;");
+        assert_lacks(&said, "task 2: ");
+        sandbox.sh(&said.split('`').nth(1).unwrap().replace("PATH", "app"));
+        assert_eq!(sandbox.read("app"), "old\nmine\n");
+    }
 }

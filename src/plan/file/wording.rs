@@ -114,7 +114,8 @@ pub fn is_mistyped_item(line: &str) -> bool {
     let after_digits = line.trim_start_matches(|c: char| c.is_ascii_digit());
     let rest = if after_digits.len() < line.len() {
         after_digits.strip_prefix(['.', ')', '、'])
-    } else if line.starts_with(['•', '◦', '‣', '●', '▪', '·', '・', '–', '—', '−', '☐']) || line.starts_with("[ ]")
+    } else if line.starts_with(['•', '◦', '‣', '●', '▪', '·', '・', '–', '—', '−', '☐', '\x1b'])
+        || line.starts_with("[ ]")
     {
         return line.contains(char::is_alphabetic);
     } else {

@@ -114,6 +114,7 @@ fn what_cannot_be_run_or_is_left_out_is_named() {
         ("-\0 \0a\0", "UTF-8"),
         (&"- a\n".repeat(1000), "999"),
         ("- one\n-two\n- three", "line 2: `-two` looks like a task"),
+        ("- one\n\x1b[31m- two\x1b[0m\n- three", "line 2: "),
         ("1. one\n2.two\n3. three", "line 2: `2.two`"),
         ("- one\n\n• two\n\n- three", "line 3: `• two`"),
         ("- [ ] one\n• two\n- [ ] three", "line 2: this looks like a list item"),

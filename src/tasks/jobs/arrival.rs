@@ -79,6 +79,8 @@ impl Run {
         self.verified_at = None;
         self.last_task = None;
         self.runner.verifier.start_task()?;
+        // Only jj needs a label, and it lands no batches.
+        self.rollback.begin("", None, &self.runner.verifier.changes)?;
         let first = self.runner.record.spent().iterations + 1;
         let mut batch = Vec::new();
         for delivery in waiting.iter().filter(|delivery| delivery.is_plain()) {

@@ -147,6 +147,29 @@ impl Rollback {
         });
         Ok(work)
     }
+
+    /// The tracked files that had uncommitted edits, and that the attempt left as they are committed.
+    pub fn reset_to_head(
+        &self,
+        span: &Span,
+        changes: &Changes,
+        was_job: bool,
+    ) -> Result<Vec<crate::checkpoint::Change>> {
+        let (Repository::Git { checkouts, .. }, Some(timeline)) = (&self.repository, changes.timeline()) else {
+            return Ok(Vec::new());
+        };
+        // Each git command that discards edits writes the index, and most tasks can so do without a call of git.
+        let Some(top) = checkouts.first().filter(|top| was_job || top.has_newer_index()) else { return Ok(Vec::new()) };
+        let mut work = timeline.store.combine(&timeline.work_of(span.iteration)?)?;
+        work.retain(|change| change.standing() == Standing::Tracked);
+        if !work.is_empty() {
+            let differing = finish(|| top.differing_from_start())?;
+            work.retain(|change| {
+                differing.as_ref().is_some_and(|it| !change.path.ancestors().any(|path| it.contains(path)))
+            });
+        }
+        Ok(work)
+    }
 }
 
 /// The changed files and folders that checkpoints leave out for their size or number.

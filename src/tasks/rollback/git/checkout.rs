@@ -1,5 +1,6 @@
 //! What a checkpoint does not hold: the user's HEAD, refs and index, and a merge under way.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -12,6 +13,7 @@ use crate::check::WorkTimes;
 use crate::checkpoint::{Head, git_folder, head};
 use crate::sys::git::common_folder;
 use crate::sys::git::git;
+use crate::sys::platform::path_from_bytes;
 use crate::text::units::listed_some;
 
 /// Beside the index, these say that a merge or its kin is under way. One left behind would change the next commit.
@@ -70,6 +72,18 @@ impl Checkout {
             absent_sequences: SEQUENCES.into_iter().map(beside).filter(|folder| !folder.exists()).collect(),
             index_path,
         })
+    }
+
+    pub fn has_newer_index(&self) -> bool {
+        let now = fs::metadata(&self.index_path).ok().and_then(|index| index.modified().ok());
+        now != self.index.as_ref().map(|index| index.modified)
+    }
+
+    /// The files and submodules that differ from the commit that was noted. `None` if there was none.
+    pub fn differing_from_start(&self) -> Result<Option<HashSet<PathBuf>>> {
+        let Some(commit) = &self.head.commit else { return Ok(None) };
+        let names = git(&self.top).args(["diff", "--name-only", "-z", "--no-renames", commit, "--"]).bytes()?;
+        Ok(Some(names.split(|&byte| byte == 0).filter(|name| !name.is_empty()).map(path_from_bytes).collect()))
     }
 
     /// Once the files are back, undoes what was done to the repository in `times`. Gives what the user should know.

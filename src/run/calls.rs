@@ -16,7 +16,7 @@ use crate::engine::claim::Claim;
 use crate::engine::evidence::{Evidence, Fault, Problem};
 use crate::journal::format::Iteration;
 use crate::runner::claude::Denial;
-use crate::runner::{Halt, Job, Live, Runner};
+use crate::runner::{Assignment, Halt, Live, Runner};
 use crate::sys::terminal::{PLAIN, WARY};
 use crate::text::one_line;
 
@@ -160,8 +160,8 @@ impl<'a> Caller<'a> {
 
     fn call(&mut self, prompt: &str, takes_messages: bool) -> Result<Answer, Stop> {
         let log = self.log_of(self.screen.0);
-        let job = Job { prompt, from: None, log: &log, takes_messages };
-        let worked = self.runner.work(job, &mut show(self.screen))?;
+        let assignment = Assignment { prompt, from: None, log: &log, takes_messages };
+        let worked = self.runner.work(assignment, &mut show(self.screen))?;
         self.messages.push_str(&worked.messages);
         let text = worked.said.map_err(|cause| {
             let feedback = format!("The last call failed ({cause}). What it changed is still in the tree.");

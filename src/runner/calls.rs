@@ -39,7 +39,7 @@ pub struct Agent {
 
 /// One piece of work for the agent.
 #[derive(Clone, Copy)]
-pub struct Job<'a> {
+pub struct Assignment<'a> {
     pub prompt: &'a str,
     /// The session to go on from, which is forked and so stays as it is.
     pub from: Option<&'a Session>,
@@ -49,7 +49,7 @@ pub struct Job<'a> {
     pub takes_messages: bool,
 }
 
-/// What came of a [`Job`], over all the calls that it took.
+/// What came of an [`Assignment`], over all the calls that it took.
 #[derive(Clone, Debug)]
 pub struct Worked {
     /// The model's last message, or why there is none: an error of claude's, or a timeout.
@@ -96,17 +96,17 @@ pub enum Live<'a> {
 pub type Show<'a> = &'a mut dyn FnMut(Live<'_>);
 
 impl Runner {
-    /// Has the agent do `job`. Outages, usage limits and a permission mode that does not work are dealt with here.
-    pub fn work(&mut self, job: Job<'_>, show: Show<'_>) -> Result<Worked, Halt> {
-        let waiting = if job.takes_messages { self.record.inbox().waiting()? } else { Vec::new() };
+    /// Has the agent do `assignment`. Outages, usage limits and a permission mode that does not work are dealt with here.
+    pub fn work(&mut self, assignment: Assignment<'_>, show: Show<'_>) -> Result<Worked, Halt> {
+        let waiting = if assignment.takes_messages { self.record.inbox().waiting()? } else { Vec::new() };
         let messages: String = waiting.iter().map(worded).collect();
-        let whole = format!("{}{messages}", job.prompt);
-        let (mut prompt, mut from) = (whole.as_str(), job.from.cloned());
+        let whole = format!("{}{messages}", assignment.prompt);
+        let (mut prompt, mut from) = (whole.as_str(), assignment.from.cloned());
         let mut outage = Outage::default();
         self.verifier.changes.begin_turn();
         self.show_notices(show);
         loop {
-            let reply = self.call_agent(prompt, from.as_ref(), job.log, show)?;
+            let reply = self.call_agent(prompt, from.as_ref(), assignment.log, show)?;
             let hindered = self.fall_back(&reply, show);
             let said = match &reply.end {
                 End::Stopped => return Err(self.check_halt().err().unwrap_or(Halt::Interrupted)),

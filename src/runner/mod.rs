@@ -21,7 +21,7 @@ use std::time::Duration;
 use anyhow::Result;
 use chrono::Utc;
 
-pub use self::calls::{Agent, Job, Live, Show, Worked, iteration_notes, wait_notice, worded};
+pub use self::calls::{Agent, Assignment, Live, Show, Worked, iteration_notes, wait_notice, worded};
 use self::claude::Permissions;
 pub use self::denials::denial_advice;
 use self::git::Tree;

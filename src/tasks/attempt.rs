@@ -13,7 +13,7 @@ use super::{Run, brief, handover};
 use crate::engine::evidence::{Fault, Problem};
 use crate::engine::outcome::Outcome;
 use crate::runner::claude::Session;
-use crate::runner::{Halt, Job, Worked, denial_advice};
+use crate::runner::{Assignment, Halt, Worked, denial_advice};
 use crate::sys::terminal::{DIM, Styled};
 use crate::text::{head, one_line, tail};
 
@@ -199,8 +199,8 @@ impl Run {
     }
 
     fn ask(&mut self, index: usize, prompt: &str, from: Option<&Session>) -> Result<Worked, Halt> {
-        let job = Job { prompt, from, log: &self.log(index), takes_messages: true };
-        let worked = self.runner.work(job, &mut |live| self.screen.show(live))?;
+        let assignment = Assignment { prompt, from, log: &self.log(index), takes_messages: true };
+        let worked = self.runner.work(assignment, &mut |live| self.screen.show(live))?;
         self.state.tasks[index].messages.push_str(&worked.messages);
         Ok(worked)
     }

@@ -97,7 +97,7 @@ fn after_any_interruption_each_job_goes_on_in_its_worktree() {
         let run = sandbox.start_hanging(&JOBS);
         if signal == "cancel" {
             sandbox.shipkit(&["cancel"]).exits(0);
-            assert_has(Ran::wait_for(run).exits(1).stdout, "Task 2 goes on from its work in");
+            assert_has(Ran::wait_for(run).exits(1).stdout, "Tasks 1, 2 go on from their work in");
         } else {
             sandbox.signal(run, signal);
         }

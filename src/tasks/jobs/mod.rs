@@ -22,7 +22,7 @@ use super::verdict::{self, AttemptResult, Denied};
 use super::{Run, prompt};
 use crate::runner::claude::Session;
 use crate::runner::git::Tree;
-use crate::runner::{Halt, Job, Live, Runner, Worked};
+use crate::runner::{Assignment, Halt, Live, Runner, Worked};
 
 const BETWEEN_LOOKS: Duration = Duration::from_millis(10);
 
@@ -168,8 +168,8 @@ impl Call {
 
     fn ask(&self, runner: &mut Runner, prompt: &str, from: Option<&Session>) -> Result<Worked, Halt> {
         let before = runner.record.own_dollars();
-        let job = Job { prompt, from, log: &self.log, takes_messages: false };
-        let worked = runner.work(job, &mut |live: Live<'_>| self.screen.show(live));
+        let assignment = Assignment { prompt, from, log: &self.log, takes_messages: false };
+        let worked = runner.work(assignment, &mut |live: Live<'_>| self.screen.show(live));
         self.screen.add_cost(runner.record.own_dollars() - before);
         worked
     }

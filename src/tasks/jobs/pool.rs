@@ -62,6 +62,10 @@ impl Pool {
         &self.main
     }
 
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     /// Opens a worktree that an earlier run left.
     pub fn reopen(&mut self, number: usize) -> Result<()> {
         let store = Store::open(&self.slot_folder(number).join(CHECKPOINTS))?;

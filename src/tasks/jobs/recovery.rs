@@ -11,6 +11,7 @@ use crate::sys::terminal::note;
 use crate::tasks::Run;
 use crate::tasks::rollback::change::Span;
 use crate::tasks::state::{Status, TaskListState};
+use crate::text::units::listed_some;
 
 /// Takes work out of the main tree that a crash left there without a verdict. Its worktree still holds it.
 pub fn withdraw_arrivals(folder: &Path, state: &mut TaskListState) {
@@ -48,10 +49,10 @@ impl Run {
         self.jobs.pool()?.sweep(&needed).map(drop)
     }
 
-    /// Deletes the worktrees that hold nothing of worth, and gives a line for each other one.
+    /// Deletes the worktrees that hold nothing of worth, and tells of the others.
     pub(in crate::tasks) fn close_worktrees(&mut self) -> Result<Vec<String>> {
         let Some(pool) = &mut self.jobs.pool else { return Ok(Vec::new()) };
-        let mut lines = Vec::new();
+        let mut cut_off = Vec::new();
         for (task, number) in self.state.tasks.iter_mut().zip(1..) {
             let Some(place) = task.worktree else { continue };
             task.status = Status::Pending;
@@ -62,14 +63,20 @@ impl Run {
                 task.worktree = None;
                 task.mark = None;
             } else {
-                lines.push(format!("Task {number} goes on from its work in {}", slot.tree.root.display()));
+                cut_off.push(number);
             }
         }
+        let (numbers, folder) = (listed_some(&cut_off, cut_off.len()), pool.folder().display());
+        let mut lines = Vec::from_iter(match cut_off.len() {
+            0 => None,
+            1 => Some(format!("Task {numbers} goes on from its work in a worktree under {folder}.")),
+            _ => Some(format!("Tasks {numbers} go on from their work in worktrees under {folder}.")),
+        });
         self.save()?;
         let needed = self.worktrees_in_use();
         for path in self.jobs.pool()?.sweep(&needed)? {
             lines.push(format!(
-                "{} holds work that was not brought over; `git worktree remove --force` deletes it",
+                "{} holds work that was not brought over; `git worktree remove --force` deletes it.",
                 path.display()
             ));
         }

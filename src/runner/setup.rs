@@ -93,7 +93,6 @@ pub fn require_complete(main: &Tree, folder: &Path, baseline: &Evidence, log: &P
         return Ok(());
     }
     let (fault, lacking) = (baseline.summary(), listed_paths(&lacking));
-    let reason =
-        format!("in the worktree, which has no {lacking}, {fault}. {ADVICE}. `--no-baseline` goes on as it is");
+    let reason = format!("in the worktree, which has no {lacking}, {fault}. {ADVICE}. `--no-baseline` goes on anyway");
     Err(Outcome::Failed.because(reason).into())
 }

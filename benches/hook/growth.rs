@@ -34,6 +34,7 @@ pub fn run() {
         sandbox.script("ruff", "exit 1");
         format!("/shipkit:lint --stall 0 {ENDLESS}")
     });
+    original_tests("the original tests of 1,000 edited files / 100", [100, 1_000]);
     if is_selected("a journal of 5,000 iterations / a new one") {
         let sandboxes = [0, 5_000].map(|iterations| {
             let sandbox = sandbox!();
@@ -53,6 +54,33 @@ pub fn run() {
         let history = |which: usize| finish(sandboxes[which].command("shipkit").arg("history")).0;
         compare("history of 2,000 loops / 200", Some(12.0), RUNS, || history(0), || history(1));
     }
+}
+
+/// A stop whose check passes, and then runs again with each test file as it was at the start.
+fn original_tests(name: &str, sizes: [usize; 2]) {
+    if !is_selected(name) {
+        return;
+    }
+    let write_tests = |sandbox: &Sandbox, files: usize, text: &str| {
+        (0..files).for_each(|number| sandbox.write(format!("tests/test_{number}.py"), format!("# {number}\n{text}")));
+    };
+    let sandboxes = sizes.map(|files| {
+        let sandbox = sandbox!();
+        write_tests(&sandbox, files, "def test_old(): pass\n");
+        sandbox.commit_all();
+        sandbox.script("pytest", "echo run >> ~/runs");
+        sandbox.session("s").enter(&format!("/shipkit:loop task --stall 0 --check \"pytest\" {ENDLESS}"));
+        write_tests(&sandbox, files, "def test_old(): pass\ndef test_new(): pass\n");
+        sandbox
+    });
+    let stop = |sandbox: &Sandbox| {
+        sandbox.sh("rm ~/runs");
+        sandbox.write("code.py", fastrand::u64(..).to_string());
+        let took = blocked_stop(&sandbox.session("s"));
+        assert_eq!(sandbox.sh("cat ~/runs").lines().count(), 2);
+        took
+    };
+    compare(name, Some(12.0), RUNS / 4, || stop(&sandboxes[0]), || stop(&sandboxes[1]));
 }
 
 /// Compares the stop of the loop that `prepare` sets up for the second size with that for the first.

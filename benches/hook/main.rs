@@ -4,6 +4,7 @@ mod checkpoints;
 mod commands;
 mod events;
 mod growth;
+mod reviewing;
 
 use std::fs::{self, File};
 use std::path::PathBuf;
@@ -39,6 +40,7 @@ fn main() {
     commands::run(&floor);
     println!("Against other work:");
     growth::run();
+    reviewing::run();
     println!("Against git status:");
     checkpoints::run();
 }

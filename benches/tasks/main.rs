@@ -21,6 +21,9 @@ fn main() {
     against_a_bare_loop("20 tasks, no rollback / bare loop", 1.15, "none", 0);
     against_a_bare_loop("20 tasks, rollback over 5,000 files / bare loop", 1.15, "git", 5_000);
     four_jobs("8 tasks of 6 s, --jobs 4 / one job");
+    for flags in ["", "--commit", "--jobs 4 --independent tasks", "--dry-run"] {
+        ten_times_the_list(flags);
+    }
     memory("peak memory, 200 MB stream of 2 kB events", 2_000);
     memory("peak memory, 200 MB stream of 50 MB events", 50_000_000);
 }
@@ -77,6 +80,26 @@ fn four_jobs(name: &str) {
         taken
     };
     compare(name, Some(1.0 / 3.0), 1, || timed(1), || timed(4));
+}
+
+/// shipkit's own work, with a script in place of claude.
+fn ten_times_the_list(flags: &str) {
+    let name = format!("300 tasks / 30 {flags}");
+    if !is_selected(&name) {
+        return;
+    }
+    let timed = |tasks: usize| {
+        let sandbox = rig::sandbox!();
+        let result = r#"{"type":"result","subtype":"success","result":"<promise>DONE</promise>"}"#;
+        sandbox.script("claude", &format!("cat > /dev/null; echo work > made-$$; echo '{result}'"));
+        sandbox.write(
+            "tasks.md",
+            (0..tasks).map(|number| format!("- [ ] Add handler {number}")).collect::<Vec<_>>().join("\n"),
+        );
+        sandbox.commit_many(500);
+        time(|| sandbox.sh(&format!("shipkit tasks tasks.md --check true {flags}")))
+    };
+    compare(&name, Some(12.0), 1, || timed(30), || timed(300));
 }
 
 fn memory(name: &str, event_bytes: usize) {

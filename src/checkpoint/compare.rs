@@ -1,6 +1,6 @@
 //! Reading checkpoints and comparing them. Only a file's bytes need git.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -57,6 +57,17 @@ impl Store {
             Ok(())
         })?;
         Ok(content)
+    }
+
+    /// Like [`Self::bytes`], with one call of git for many files.
+    pub fn bytes_of_each(&self, files: &[(PathBuf, Entry)]) -> Result<HashMap<PathBuf, Vec<u8>>> {
+        let wanted: Vec<_> = files.iter().map(|(path, entry)| (path.as_path(), entry.content)).collect();
+        let mut contents = HashMap::new();
+        self.objects.read_each(&wanted, |index, bytes| {
+            contents.insert(files[index].0.clone(), bytes.to_vec());
+            Ok(())
+        })?;
+        Ok(contents)
     }
 
     /// Sorted by path. A path that either checkpoint leaves out is no change: see [`Self::left_out_changes`].

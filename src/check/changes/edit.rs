@@ -1,13 +1,16 @@
 //! One file that the loop has changed, with its original.
 
 use std::cell::OnceCell;
-use std::path::PathBuf;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use anyhow::Result;
 
+use crate::check::guard::{is_code, is_test_file};
+use crate::check::protected::slashed;
 use crate::check::swap::Content;
-use crate::checkpoint::{Entry, Kind, Standing, Store};
+use crate::checkpoint::{Change, Entry, Kind, Standing, Store};
 use crate::text::decode;
 
 pub struct Edit {
@@ -22,9 +25,35 @@ pub struct Edit {
     pub is_bookkeeping: bool,
     pub(super) before: Option<Entry>,
     pub(super) after: Option<Entry>,
-    pub(super) store: Rc<Store>,
+    pub(super) old_files: Rc<OldFiles>,
     pub(super) root: PathBuf,
     pub(super) old: OnceCell<Content>,
+}
+
+/// The originals of some edits. The first that is read brings all code and tests along, since each read starts git.
+pub(super) struct OldFiles {
+    store: Store,
+    likely: Vec<(PathBuf, Entry)>,
+    loaded: OnceCell<HashMap<PathBuf, Vec<u8>>>,
+}
+
+impl OldFiles {
+    /// The paths of `changes` are from the top of the tree, in which the project lies at `project`.
+    pub(super) fn of(store: Store, changes: &[Change], project: &Path) -> Rc<Self> {
+        let likely = changes.iter().filter_map(|change| {
+            let path = change.path.strip_prefix(project).ok()?;
+            let name = slashed(path);
+            let is_likely = change.standing() != Standing::Generated && (is_code(&name) || is_test_file(&name));
+            Some((path.into(), change.before.filter(|_| is_likely)?))
+        });
+        Rc::new(Self { store, likely: likely.collect(), loaded: OnceCell::new() })
+    }
+
+    fn bytes(&self, path: &Path, entry: Entry) -> Result<Vec<u8>> {
+        // One file that cannot be read must not be blamed on the others.
+        let loaded = self.loaded.get_or_init(|| self.store.bytes_of_each(&self.likely).unwrap_or_default());
+        loaded.get(path).cloned().map_or_else(|| self.store.bytes(path, entry), Ok)
+    }
 }
 
 impl Edit {
@@ -52,8 +81,8 @@ impl Edit {
         }
         let old = match self.before {
             None => Content::Missing,
-            Some(entry) if entry.kind == Kind::Link => Content::Link(self.store.bytes(&self.path, entry)?),
-            Some(entry) => Content::File { bytes: self.store.bytes(&self.path, entry)?, mode: entry.mode },
+            Some(entry) if entry.kind == Kind::Link => Content::Link(self.old_files.bytes(&self.path, entry)?),
+            Some(entry) => Content::File { bytes: self.old_files.bytes(&self.path, entry)?, mode: entry.mode },
         };
         Ok(self.old.get_or_init(|| old))
     }

@@ -10,6 +10,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 pub use super::edit::Edit;
+use super::edit::OldFiles;
 use super::{Changes, CheckOutput};
 use crate::check::guard::{is_code, is_test_file};
 use crate::check::protected::slashed;
@@ -115,26 +116,29 @@ impl Changes {
     /// What differs in the project from `origin`, as of the last checkpoint.
     pub fn edits(&self, origin: &Origin) -> Result<Vec<Edit>> {
         let (here, last) = self.timeline.as_ref().zip(self.last_anchor()).context("there are no checkpoints")?;
-        let old_store = Rc::new(origin.store()?);
+        let project = self.project()?;
+        let old_store = origin.store()?;
         let changes = if origin.anchor.store == last.store {
             here.store.changes(origin.anchor.at, last.at)?
         } else {
             across_stores(&old_store, origin.anchor.at, &here.store, last.at)?
         };
-        let mut changes: Vec<_> = changes.into_iter().map(|change| (change, Rc::clone(&old_store))).collect();
+        let with_old_files = |store: Store, changes: Vec<Change>| {
+            let old_files = OldFiles::of(store, &changes, &project);
+            changes.into_iter().map(move |change| (change, Rc::clone(&old_files)))
+        };
+        let mut changes: Vec<_> = with_old_files(old_store, changes).collect();
         if let Some((seen, start)) = origin.carried_past.as_ref().zip(self.memory.start) {
             let outside: HashSet<_> =
                 here.store.changes(seen.at, start)?.into_iter().map(|change| change.path).collect();
             changes.retain(|(change, _)| !outside.contains(&change.path));
-            let store = Rc::new(Origin::at(last).store()?);
             let later = self.since_start()?.into_iter().filter(|change| outside.contains(&change.path));
-            changes.extend(later.map(|change| (change, Rc::clone(&store))));
+            changes.extend(with_old_files(Origin::at(last).store()?, later.collect()));
         }
-        let project = self.project()?;
         let output = CheckOutput::load(here.store.root());
         let not_work: Vec<_> =
             self.scope.not_work.iter().filter_map(|path| self.scope.place.join(path).canonicalize().ok()).collect();
-        let edits = changes.into_iter().filter_map(|(change, store)| {
+        let edits = changes.into_iter().filter_map(|(change, old_files)| {
             let path = change.path.strip_prefix(&project).ok()?;
             Some(Edit {
                 path: path.into(),
@@ -144,7 +148,7 @@ impl Changes {
                 is_bookkeeping: not_work.contains(&here.store.root().join(&change.path)),
                 before: change.before,
                 after: change.after,
-                store,
+                old_files,
                 root: self.scope.place.clone(),
                 old: OnceCell::new(),
             })

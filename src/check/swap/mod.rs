@@ -7,6 +7,7 @@
 mod content;
 
 use std::ffi::OsString;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -26,7 +27,7 @@ pub const PUT_BACK_FLAG: &str = "--put-back";
 const VERSION: u32 = 1;
 const LIST: &str = "swap.json";
 const LOCK: &str = "lock";
-/// Holds the numbered versions: `0.own` is the user's, and `0.lent` what stands in for it.
+/// The bytes of every version, one after another, so that a single flush saves them all.
 const VERSIONS: &str = "versions";
 
 pub struct StandIn {
@@ -50,12 +51,13 @@ struct Listed {
     new_folders: usize,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+/// The ranges are in [`VERSIONS`].
+#[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Shape {
     Missing,
-    File(u32),
-    Link,
+    File { mode: u32, bytes: Range<usize> },
+    Link(Range<usize>),
 }
 
 /// A file that someone wrote while it was swapped.
@@ -72,8 +74,9 @@ pub fn with<T>(root: &Path, stand_ins: &[StandIn], run: impl FnOnce() -> T) -> R
     let _lock = Lock::wait(&folder.join(LOCK))?;
     put_back(root, &folder)?;
     let ran = swap_in(root, &folder, stand_ins).map(|()| run());
-    let saved = put_back(root, &folder)
-        .with_context(|| format!("swapped files could not be put back; yours are in {}", folder.display()))?;
+    let saved = put_back(root, &folder).context(
+        "swapped test files could not be put back; yours are saved, and the next check or `shipkit diff` tries again",
+    )?;
     Ok((ran?, saved))
 }
 
@@ -103,20 +106,21 @@ fn folder_of(root: &Path) -> Result<PathBuf> {
 }
 
 fn swap_in(root: &Path, folder: &Path, stand_ins: &[StandIn]) -> Result<()> {
-    files::create_private_folder(&folder.join(VERSIONS))?;
+    let mut versions = Vec::new();
     let mut list = List { version: VERSION, files: Vec::new() };
     let mut owns = Vec::new();
-    for (index, StandIn { path, content }) in stand_ins.iter().enumerate() {
+    for StandIn { path, content } in stand_ins {
         content::ensure_no_link_above(root, path)?;
         let own = Content::read(&root.join(path))?;
         list.files.push(Listed {
             path: path.into(),
-            own: keep(&version_file(folder, index, "own"), &own)?,
-            lent: keep(&version_file(folder, index, "lent"), content)?,
+            own: keep(&mut versions, &own),
+            lent: keep(&mut versions, content),
             new_folders: path.ancestors().skip(1).take_while(|above| !root.join(above).exists()).count(),
         });
         owns.push(own);
     }
+    files::replace(&folder.join(VERSIONS), &versions, Survive::PowerLoss)?;
     start_watchdog(root)?;
     files::replace(&folder.join(LIST), &serde_json::to_vec(&list)?, Survive::PowerLoss)?;
     for (StandIn { path, content }, own) in stand_ins.iter().zip(owns) {
@@ -137,24 +141,25 @@ fn start_watchdog(root: &Path) -> Result<()> {
 fn put_back(root: &Path, folder: &Path) -> Result<Vec<Saved>> {
     let Some(json) = files::if_present(fs::read(folder.join(LIST)))? else { return Ok(Vec::new()) };
     let list: List = files::parse_versioned(&json, VERSION)?;
-    let each = list.files.iter().enumerate().rev().map(|(index, file)| put_back_one(root, folder, index, file));
+    let versions = fs::read(folder.join(VERSIONS))?;
+    let each = list.files.iter().rev().map(|file| put_back_one(root, folder, &versions, file));
     let results: Vec<_> = each.collect();
     let saved: Vec<_> = results.into_iter().collect::<Result<_>>()?;
     fs::remove_file(folder.join(LIST))?;
-    fs::remove_dir_all(folder.join(VERSIONS))?;
+    fs::remove_file(folder.join(VERSIONS))?;
     Ok(saved.into_iter().flatten().collect())
 }
 
-fn put_back_one(root: &Path, folder: &Path, index: usize, file: &Listed) -> Result<Option<Saved>> {
+fn put_back_one(root: &Path, folder: &Path, versions: &[u8], file: &Listed) -> Result<Option<Saved>> {
     let path = Path::new(&file.path);
-    let [own_file, lent_file] = ["own", "lent"].map(|whose| version_file(folder, index, whose));
-    let own = load(&own_file, file.own)?;
+    let own = load(versions, &file.own)?;
+    let lent = load(versions, &file.lent)?;
     let found = Content::read(&root.join(path))?;
     if found == own {
         content::touch(&root.join(path));
         return Ok(None);
     }
-    if found == load(&lent_file, file.lent)? {
+    if found == lent {
         own.write(root, path)?;
         for made in path.ancestors().skip(1).take(file.new_folders) {
             // One that the check has put something into stays.
@@ -163,9 +168,8 @@ fn put_back_one(root: &Path, folder: &Path, index: usize, file: &Listed) -> Resu
         return Ok(None);
     }
     // The editor may have held either version. A merge gives the user's own with their edit in both cases.
-    if let (Shape::File(_), Shape::File(_), Content::File { .. }) = (file.own, file.lent, &found)
-        && let Ok(merged) =
-            git(folder).args(["merge-file", "-p"]).args([&root.join(path), &lent_file, &own_file]).bytes()
+    if [&own, &lent, &found].iter().all(|content| matches!(content, Content::File { .. }))
+        && let Ok(merged) = merge(folder, &root.join(path), &lent, &own)
     {
         found.with_bytes(merged).write(root, path)?;
         return Ok(Some(Saved { path: path.into(), set_aside: None }));
@@ -180,25 +184,29 @@ fn put_back_one(root: &Path, folder: &Path, index: usize, file: &Listed) -> Resu
     Ok(Some(Saved { path: path.into(), set_aside }))
 }
 
-fn version_file(folder: &Path, index: usize, whose: &str) -> PathBuf {
-    folder.join(VERSIONS).join(format!("{index}.{whose}"))
+fn merge(folder: &Path, saved: &Path, lent: &Content, own: &Content) -> Result<Vec<u8>> {
+    let scratch = tempfile::tempdir_in(folder)?;
+    fs::write(scratch.path().join("lent"), lent.bytes())?;
+    fs::write(scratch.path().join("own"), own.bytes())?;
+    git(scratch.path()).args(["merge-file", "-p"]).arg(saved).args(["lent", "own"]).bytes()
 }
 
-fn keep(file: &Path, content: &Content) -> Result<Shape> {
-    let shape = match content {
-        Content::Missing => return Ok(Shape::Missing),
-        Content::File { mode, .. } => Shape::File(*mode),
-        Content::Link(_) => Shape::Link,
-    };
-    files::replace(file, content.bytes(), Survive::PowerLoss)?;
-    Ok(shape)
+fn keep(versions: &mut Vec<u8>, content: &Content) -> Shape {
+    let start = versions.len();
+    versions.extend(content.bytes());
+    match content {
+        Content::Missing => Shape::Missing,
+        Content::File { mode, .. } => Shape::File { mode: *mode, bytes: start..versions.len() },
+        Content::Link(_) => Shape::Link(start..versions.len()),
+    }
 }
 
-fn load(file: &Path, shape: Shape) -> Result<Content> {
+fn load(versions: &[u8], shape: &Shape) -> Result<Content> {
+    let read = |range: &Range<usize>| versions.get(range.clone()).map(Vec::from).context("its copy is damaged");
     Ok(match shape {
         Shape::Missing => Content::Missing,
-        Shape::File(mode) => Content::File { bytes: fs::read(file)?, mode },
-        Shape::Link => Content::Link(fs::read(file)?),
+        Shape::File { mode, bytes } => Content::File { bytes: read(bytes)?, mode: *mode },
+        Shape::Link(target) => Content::Link(read(target)?),
     })
 }
 
@@ -212,8 +220,7 @@ mod tests {
         let (root, folder) = (root.path(), folder.path());
         let lent = Content::File { bytes: b"original".into(), mode: 0o644 };
         lent.write(root, Path::new("d/b")).unwrap();
-        lent.write(folder, Path::new("versions/1.lent")).unwrap();
-        lent.with_bytes("mine").write(folder, Path::new("versions/0.own")).unwrap();
+        fs::write(folder.join(VERSIONS), "mineoriginal").unwrap();
         fs::write(folder.join(LIST), include_str!("swap-v1.json")).unwrap();
         assert!(put_back(root, folder).unwrap().is_empty());
         assert_eq!(fs::read_to_string(root.join("a")).unwrap(), "mine");

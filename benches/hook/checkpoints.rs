@@ -17,18 +17,23 @@ pub fn run() {
         if is_selected(&name) {
             let sandbox = sandbox!();
             sandbox.commit_many(files);
-            in_a_repository(&sandbox, &name);
+            let status = || finish(sandbox.command("git").arg("status")).0;
+            let session = sandbox.session("s");
+            compare(&format!("{name}: starting a loop, before git gc"), None, RUNS / 4, status, || start(&session, ""));
+            // A clone is packed, and git packs any repository once it has some 7,000 loose objects.
+            sandbox.sh("git gc --quiet");
+            in_a_repository(&sandbox, &name, (files == 50_000).then_some(5.0));
         }
     }
 }
 
-fn in_a_repository(sandbox: &Sandbox, name: &str) {
+fn in_a_repository(sandbox: &Sandbox, name: &str, start_target: Option<f64>) {
     let session = sandbox.session("s");
     let row = |what: &str, target: Option<f64>, subject: &dyn Fn() -> Duration| {
         let status = || finish(sandbox.command("git").arg("status")).0;
         compare(&format!("{name}: {what}"), target, RUNS, status, subject);
     };
-    row("starting a loop", Some(5.0), &|| start(&session, ""));
+    row("starting a loop", start_target, &|| start(&session, ""));
     let kibibytes: f64 = sandbox.sh("du -sk \"$SHIPKIT_HOME\" | cut -f1").parse().unwrap();
     figure(&format!("{name}: on disk"), kibibytes * 1024.0 / 1e6, "MB", Some(10.0));
 

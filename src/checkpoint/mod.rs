@@ -31,6 +31,7 @@ mod import;
 mod manifest;
 mod name;
 mod objects;
+mod parallel;
 mod repository;
 mod restore;
 mod revert;

@@ -9,12 +9,14 @@ use tempfile::TempDir;
 
 use super::entry::ContentId;
 use super::name::Name;
+use super::parallel::in_parallel;
 use crate::sys::git::git;
 use crate::sys::process::Process;
 use crate::text::printable;
 
 /// How often to try a file again that git fails on, as it does when the file changes under it.
 const RETRIES: usize = 2;
+const IDS_FOR_A_THREAD: usize = 500;
 
 pub struct Objects {
     pub folder: PathBuf,
@@ -99,9 +101,10 @@ impl Objects {
         self.writer().args(["hash-object", "-w", "--no-filters", "--stdin"]).input(bytes).text()?.try_into()
     }
 
-    /// `None` for an object that is not there.
+    /// `None` for an object that is not there. git opens each loose object, so a long list is shared among the cores.
     pub fn sizes(&self, ids: &[ContentId]) -> Result<Vec<Option<u64>>> {
-        let listing = self.ask("--batch-check=%(objectsize)", ids)?;
+        let listings = in_parallel(ids, IDS_FOR_A_THREAD, |ids| self.ask("--batch-check=%(objectsize)", ids));
+        let listing = listings.into_iter().collect::<Result<Vec<_>>>()?.concat();
         Ok(String::from_utf8_lossy(&listing).lines().map(|line| line.parse().ok()).collect())
     }
 

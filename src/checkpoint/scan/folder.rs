@@ -2,16 +2,15 @@
 
 use std::io;
 use std::path::Path;
-use std::thread;
 
 use crate::checkpoint::entry::Kind;
 use crate::checkpoint::generated::is_own;
 use crate::checkpoint::name::Name;
+use crate::checkpoint::parallel::in_parallel;
 use crate::sys::files::if_present;
 use crate::sys::platform::{self, Stat};
 
 const FOLDERS_FOR_A_THREAD: usize = 8;
-const MOST_THREADS: usize = 4;
 
 #[derive(Clone, Copy)]
 pub enum Item {
@@ -30,16 +29,7 @@ pub struct Listing {
 
 pub fn read_all(root: &Path, folders: &[Name]) -> Vec<io::Result<Listing>> {
     let read_some = |folders: &[Name]| folders.iter().map(|folder| read(root, folder)).collect::<Vec<_>>();
-    if folders.len() < 2 * FOLDERS_FOR_A_THREAD {
-        return read_some(folders);
-    }
-    let threads = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
-    let shares = folders.chunks(folders.len().div_ceil(threads).max(FOLDERS_FOR_A_THREAD));
-    thread::scope(|scope| {
-        let readers: Vec<_> = shares.map(|share| scope.spawn(move || read_some(share))).collect();
-        let finished = readers.into_iter().map(thread::ScopedJoinHandle::join);
-        finished.flat_map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
-    })
+    in_parallel(folders, FOLDERS_FOR_A_THREAD, read_some).into_iter().flatten().collect()
 }
 
 fn read(root: &Path, folder: &Name) -> io::Result<Listing> {

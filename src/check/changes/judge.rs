@@ -49,7 +49,7 @@ impl Changes {
         self.save();
     }
 
-    /// Fills in what changed.
+    /// Fills in what changed. The caller saves.
     pub(in crate::check) fn after_check(&mut self, turn: &Turn, findings: &mut Findings) {
         let mut output = self.check_output();
         if findings.checked.is_some() {
@@ -76,7 +76,6 @@ impl Changes {
         memory.failure = failure;
         memory.unjudged_work = false;
         memory.in_turn = false;
-        self.save();
     }
 
     /// Whether the tree differs from how the work found it.

@@ -12,7 +12,7 @@ use crate::text::digest::Digest;
 const FILE_NAME: &str = "changes.json";
 
 /// A stored format: a new field needs a default.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[expect(clippy::struct_excessive_bools, reason = "independent facts about the work so far")]
 pub struct Memory {

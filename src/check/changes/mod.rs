@@ -52,6 +52,8 @@ pub struct Changes {
     record_folder: Option<PathBuf>,
     timeline: Option<Timeline>,
     memory: Memory,
+    /// As the disk has it. Replacing a file is the dearest part of a stop.
+    saved: Memory,
     notices: Vec<String>,
     /// A runner calls the agent, and ends whatever that leaves running.
     is_headless: bool,
@@ -81,12 +83,7 @@ impl Changes {
     pub fn open(record_folder: &Path, scope: Scope) -> Self {
         super::swap::heal(&scope.place);
         let folder = Timeline::folder_for(record_folder, &scope.place);
-        let mut changes = Self {
-            scope,
-            record_folder: Some(record_folder.into()),
-            memory: Memory::load(record_folder),
-            ..Self::default()
-        };
+        let mut changes = Self { scope, ..Self::load(record_folder) };
         let name = folder.file_name().unwrap_or_default().to_string_lossy();
         if changes.memory.store == name {
             changes.timeline = Timeline::open(&folder).ok().flatten();
@@ -103,12 +100,17 @@ impl Changes {
 
     /// The checkpoints that the loop in `record_folder` took last. It takes none.
     pub fn of_record(record_folder: &Path) -> Self {
-        let memory = Memory::load(record_folder);
-        let timeline = Timeline::open(&Timeline::folder_named(record_folder, &memory.store)).ok().flatten();
+        let changes = Self::load(record_folder);
+        let timeline = Timeline::open(&Timeline::folder_named(record_folder, &changes.memory.store)).ok().flatten();
         if let Some(timeline) = &timeline {
             super::swap::heal(&timeline.store.project());
         }
-        Self { record_folder: Some(record_folder.into()), timeline, memory, ..Self::default() }
+        Self { timeline, ..changes }
+    }
+
+    fn load(record_folder: &Path) -> Self {
+        let memory = Memory::load(record_folder);
+        Self { record_folder: Some(record_folder.into()), saved: memory.clone(), memory, ..Self::default() }
     }
 
     fn enter(&mut self, folder: &Path) -> Result<()> {
@@ -291,9 +293,12 @@ impl Changes {
         fingerprint_without(&self.scope.place, &[self.scope.not_work.as_slice(), &self.scope.own_files].concat()).ok()
     }
 
-    fn save(&mut self) {
-        let saved = self.record_folder.as_ref().map_or(Ok(()), |folder| self.memory.save(folder));
-        self.note_fault(saved);
+    pub(super) fn save(&mut self) {
+        let Some(folder) = self.record_folder.as_ref().filter(|_| self.memory != self.saved) else { return };
+        let saved = self.memory.save(folder);
+        if self.note_fault(saved).is_some() {
+            self.saved = self.memory.clone();
+        }
     }
 
     fn note_fault<T>(&mut self, result: Result<T>) -> Option<T> {

@@ -44,6 +44,7 @@ impl Verifier {
         let passed = checked == Checked::Passed;
         let mut findings = Findings { commands: checks.commands, checked: Some(checked), ..Findings::default() };
         self.changes.after_check(&turn, &mut findings);
+        self.changes.save();
         let mut rewritten = self.protected.changed(&self.root);
         rewritten.retain(|entry| !tampered.contains(entry));
         ensure!(rewritten.is_empty(), "the check itself changes protected files: {}", named(&rewritten));
@@ -91,6 +92,10 @@ impl Verifier {
             report = ran.report;
         }
         self.changes.after_check(&turn, &mut findings);
+        // With no check to run again, a session's next turn begins at once, and that saves.
+        if findings.checked.is_some() || self.folder.is_none() {
+            self.changes.save();
+        }
         let mut look = Look { iteration, log, go_on };
         if self.apply_guards(tampered, reply, &report, &mut look, &mut findings).is_none() {
             self.changes.leave_unjudged();

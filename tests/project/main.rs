@@ -6,6 +6,7 @@ mod docs;
 mod flags;
 mod layers;
 mod links;
+mod meter;
 mod stored;
 mod tutorial;
 

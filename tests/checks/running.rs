@@ -138,3 +138,12 @@ fn status_shows_that_a_check_is_running() {
     assert_has(sandbox.read("../during"), "running the check");
     assert_lacks(sandbox.sh("shipkit status"), "running the check");
 }
+
+#[test]
+fn the_terminals_width_does_not_reach_the_check() {
+    let mut sandbox = sandbox!();
+    sandbox.set("COLUMNS", "200");
+    sandbox.write("check.sh", "echo \"error: width ${COLUMNS-unknown}\"; exit 1");
+    let told = sandbox.session("s").enter("/shipkit:loop work --check \"sh check.sh\"");
+    assert_has(told.feedback(), "width unknown");
+}

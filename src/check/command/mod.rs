@@ -58,7 +58,8 @@ pub fn run_in(checks: &Checks, setting: &Setting, go_on: &mut dyn FnMut() -> boo
 fn shell(command: &str, setting: &Setting) -> Process {
     let mut words = session_env::launcher(setting.scripts);
     words.extend([SHELL[0], SHELL[1], "--", command, SHELL_NAME].map(Into::into));
-    let shell = Process::new(&words[0], setting.folder).args(&words[1..]);
+    // Claude Code gives hooks its terminal's width. Output that wide wraps on its screen, and differs after a resize.
+    let shell = Process::new(&words[0], setting.folder).args(&words[1..]).without_env("COLUMNS");
     match watch_mode::ci_value(command, setting.folder) {
         Some(value) => shell.env("CI", value),
         None => shell,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use chrono::{DateTime, Utc};
 
-use super::event::Event;
+use super::event::{BackgroundTask, Event};
 use crate::check::{Changes, Scope};
 use crate::journal::format::Owner;
 use crate::journal::format::{Kind, LoopState, Phase};
@@ -81,6 +81,20 @@ impl Session {
     /// Whether Claude Code has died, so that nobody would read a reply.
     pub fn is_deserted(&self) -> bool {
         self.pid.is_some_and(|pid| !platform::is_alive(pid))
+    }
+
+    /// Whether `task` is a workflow, or a teammate that is at work.
+    pub fn is_busy_helper(&self, task: &BackgroundTask) -> bool {
+        match &*task.r#type {
+            "workflow" => true,
+            "teammate" => self.transcript.busy_teammates() > Some(0),
+            _ => false,
+        }
+    }
+
+    /// Whether a model other than the session's own may be editing files.
+    pub fn has_agent_at_work(&self, event: &Event) -> bool {
+        event.awaits_a_subagent() || event.running_tasks().any(|task| self.is_busy_helper(task))
     }
 
     /// Adds the time and the tokens since they were last counted.

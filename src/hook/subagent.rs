@@ -69,7 +69,7 @@ pub fn stopped(session: &Session, event: &Event, _: &mut Reply) -> Result<()> {
         }
         // A loop that was halted from outside keeps its turn open until the session's next stop.
         let awaits_stop = locked.own_loops().any(|(_, session_loop)| session_loop.binding().owner.stop_requested);
-        if awaits_stop || event.awaits_a_subagent() { Ok(()) } else { locked.note_subagent(false) }
+        if awaits_stop || session.has_agent_at_work(event) { Ok(()) } else { locked.note_subagent(false) }
     })
 }
 

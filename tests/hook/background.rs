@@ -58,6 +58,25 @@ fn a_busy_teammate_is_waited_for_and_an_idle_one_is_not() {
 }
 
 #[test]
+fn what_a_workflow_or_a_teammate_edits_during_a_pause_is_still_judged() {
+    for kind in ["workflow", "teammate"] {
+        let sandbox = sandbox!();
+        sandbox.write("check.sh", "exit 1");
+        let mut session = sandbox.session("s");
+        session.enter("/shipkit:loop work --check \"sh check.sh\" --protect check.sh");
+        use_a_tool(&session);
+        teammate_does(&sandbox, "tool_use");
+        let hook = session.start("Stop", &stop_with(kind, "", "waiting"));
+        await_waiting(&sandbox);
+        sandbox.shipkit(&["pause"]).exits(0);
+        Answer::wait_for(hook).allowed();
+        sandbox.write("check.sh", "exit 0");
+        session.enter("/shipkit:resume");
+        assert_has(session.stop(DONE).feedback(), "protected files were changed");
+    }
+}
+
+#[test]
 fn a_job_that_outlasts_the_bound_is_waited_for_again_only_if_the_model_asks() {
     let mut sandbox = sandbox!();
     sandbox.set("SHIPKIT_BACKGROUND_WAIT", "1s");

@@ -48,11 +48,7 @@ impl LoopStop<'_, '_, '_> {
     pub(super) fn await_workflows_and_teammates(&mut self) -> Result<Option<Next>> {
         if matches!(self.stop.background, Awaited::Nothing) && self.stop.evidence.is_none() {
             let session = self.selected.locked.session;
-            let may_be_editing = |task: &&BackgroundTask| match &*task.r#type {
-                "workflow" => true,
-                "teammate" => session.transcript.busy_teammates() > Some(0),
-                _ => false,
-            };
+            let may_be_editing = |task: &&BackgroundTask| session.is_busy_helper(task);
             self.begin_wait(&self.stop.event.running_tasks().filter(may_be_editing).collect::<Vec<_>>());
         }
         self.go_on_waiting()

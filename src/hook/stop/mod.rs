@@ -83,7 +83,7 @@ pub fn handle(session: &Session, event: &Event, reply: &mut Reply) -> Result<()>
             if std::mem::take(&mut is_first_look) {
                 super::recheck::at_stop(locked, event, stop.reply)?;
                 locked.clear_needs_input()?;
-                locked.note_subagent(event.awaits_a_subagent())?;
+                locked.note_subagent(session.has_agent_at_work(event))?;
             }
             stop.decide(locked)
         })?;

@@ -228,7 +228,7 @@ pub struct Carried {
     /// It was verified, and files changed after that. A passing check is all that it needs to end again.
     #[serde(skip_serializing_if = "is_default")]
     pub needs_recheck: bool,
-    /// A subagent may be editing files. They are the model's edits, even if the loop pauses or ends meanwhile.
+    /// A subagent, a workflow or a teammate may be editing files. They are the model's edits, even if the loop pauses or ends meanwhile.
     #[serde(skip_serializing_if = "is_default")]
     pub has_subagent: bool,
 }
@@ -316,6 +316,13 @@ pub enum Event {
     Resumed,
     /// Only the state changed.
     Updated,
+}
+
+impl Event {
+    pub fn reply(said: &str) -> Self {
+        const LONGEST: usize = 100_000;
+        Self::Reply(crate::text::abridged(said.trim(), LONGEST, "\n[…]\n").into())
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

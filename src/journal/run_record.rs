@@ -112,6 +112,15 @@ impl RunRecord {
         self.save(Event::Iteration(iteration))
     }
 
+    /// What the model said after it was given `messages`, for `shipkit send --wait` and `history`.
+    pub fn answered(&mut self, messages: Vec<String>, reply: Option<&str>) -> Result<()> {
+        if messages.is_empty() {
+            return Ok(());
+        }
+        messages.into_iter().try_for_each(|text| self.save(Event::Message(text)))?;
+        reply.map_or(Ok(()), |reply| self.save(Event::reply(reply)))
+    }
+
     pub fn end(&mut self, ending: Ending, resume_command: Option<String>) -> Result<()> {
         self.record.state.phase = Phase::Ended(ending);
         self.record.state.activity = None;

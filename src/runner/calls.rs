@@ -133,6 +133,8 @@ impl Runner {
             };
             if let Some(said) = said {
                 if reply.session.is_some() {
+                    let texts = waiting.iter().map(|message| message.text.clone()).collect();
+                    self.record.answered(texts, said.as_deref().ok())?;
                     waiting.into_iter().try_for_each(Message::delivered)?;
                 }
                 let messages = if reply.session.is_some() { messages } else { String::new() };

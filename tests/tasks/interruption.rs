@@ -97,6 +97,23 @@ fn a_run_shows_in_status_and_history_and_obeys_send_and_cancel() {
 }
 
 #[test]
+fn send_wait_prints_the_reply_of_the_task_that_got_the_message() {
+    let waits = "- RUN touch ~/hanging; until [ -e ~/go ]; do sleep 0.05; done\n";
+    let answers = "- RUN case $prompt in *HOW-FAR*) finish 'Half way.\\n<promise>DONE</promise>';; esac\n";
+    for (jobs, flag) in [(1, "1"), (2, "2")] {
+        let sandbox = crate::support::obedient(&(waits.repeat(jobs) + &answers.repeat(2)));
+        let run = sandbox.start_hanging(&["--jobs", flag, "--independent", "tasks"]);
+        let started = || sandbox.in_home("arguments").lines().count() == jobs;
+        assert!(rig::eventually(started));
+        let send = sandbox.command("shipkit").args(["send", "--wait", "HOW-FAR"]).spawn().unwrap();
+        assert!(rig::eventually(|| !sandbox.sh("find $SHIPKIT_HOME -path '*/inbox/0*'").is_empty()));
+        sandbox.sh("touch ~/go");
+        assert_has(Ran::wait_for(send).exits(0).stdout, "Half way.");
+        Ran::wait_for(run).exits(0);
+    }
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn orphans_that_end_by_themselves_leave_no_zombies() {
     let agent = r"

@@ -27,7 +27,6 @@ use crate::text::{abridged, printable, units};
 
 const NOTE_UNITS: usize = 1_200;
 const JOURNALLED_NOTE_UNITS: usize = 8_000;
-const REPLY_UNITS: usize = 100_000;
 
 impl LoopStop<'_, '_, '_> {
     pub(super) fn play(&mut self) -> Result<Next> {
@@ -106,8 +105,7 @@ impl LoopStop<'_, '_, '_> {
             return Ok(());
         }
         let said = Handover::of(&active.record).after_reports(&self.stop.event.last_assistant_message);
-        let reply = abridged(said.trim(), REPLY_UNITS, "\n[…]\n");
-        active.save(Event::Reply(reply.into()), now)
+        active.save(Event::reply(&said), now)
     }
 
     fn judge(&mut self, evidence: &Evidence) -> Result<Next> {

@@ -41,6 +41,8 @@ pub struct Jobs {
 struct Ended {
     runner: Runner,
     worked: Result<Worked, Halt>,
+    /// From `shipkit send`.
+    messages: Vec<String>,
 }
 
 /// The model has ended its turn, and its work waits in a worktree.
@@ -72,8 +74,9 @@ impl Run {
             Some(place) => place,
             None => self.fresh_worktree()?,
         };
+        let mut messages = Vec::new();
         if answered.is_none() {
-            self.take_messages(index)?;
+            messages = self.take_messages(index)?;
             self.mark_log(index);
         }
         self.announce(index)?;
@@ -93,7 +96,7 @@ impl Run {
         let job = thread::spawn(move || {
             let worked = answered.map_or_else(|| call.make(&mut runner), Ok);
             call.screen.doing("waiting to be checked");
-            Ended { runner, worked }
+            Ended { runner, worked, messages }
         });
         self.jobs.running.insert(index, job);
         Ok(())
@@ -109,13 +112,15 @@ impl Run {
     }
 
     /// One task gets each message, and keeps it for its retries.
-    fn take_messages(&mut self, index: usize) -> Result<()> {
+    fn take_messages(&mut self, index: usize) -> Result<Vec<String>> {
+        let mut texts = Vec::new();
         for message in self.runner.record.inbox().waiting()? {
+            texts.push(message.text.clone());
             self.state.tasks[index].messages.push_str(&crate::runner::worded(&message));
             self.save()?;
             message.delivered()?;
         }
-        Ok(())
+        Ok(texts)
     }
 
     /// Waits until some jobs have ended. Gives those with an answer, and notes in `halt` why any other ended.
@@ -132,9 +137,14 @@ impl Run {
         ended.sort_by_key(|(index, _)| *index);
         let mut arrivals = Vec::new();
         for (index, job) in ended {
-            let Ended { runner, worked } = job.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            let Ended { runner, worked, messages } =
+                job.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
             self.runner.learn_from(&runner);
             self.state.tasks[index].cost_usd += runner.record.own_dollars();
+            let reply = worked.as_ref().ok().and_then(|worked| worked.said.as_deref().ok());
+            if let Err(error) = self.runner.record.answered(messages, reply) {
+                halt.get_or_insert(error.into());
+            }
             match worked {
                 // Its session belongs to the worktree, and names files by their paths there.
                 Ok(worked) => arrivals.push(Arrival { index, worked: Worked { session: None, ..worked } }),

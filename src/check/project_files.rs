@@ -7,9 +7,8 @@ use anyhow::{Result, anyhow};
 
 pub use super::detect::Detected;
 use super::detect::{self, Job, Listing};
-use super::protected::slashed;
 use super::tree;
-use crate::sys::files::read_limited;
+use crate::sys::files::{read_limited, slashed};
 use crate::sys::git::tree_root;
 use crate::text::decode;
 

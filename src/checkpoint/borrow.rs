@@ -6,10 +6,10 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::entry::ContentId;
-use super::name::{Name, records};
+use super::name::Name;
 use super::objects::Objects;
-use super::repository::{git_folder, users_git};
-use crate::sys::git::common_folder;
+use super::repository::users_git;
+use crate::sys::git::{common_folder, git_folder, nul_separated};
 use crate::sys::platform::{self, Stat};
 
 /// With one of these attributes, a file can differ from its blob and yet have the same size.
@@ -62,9 +62,9 @@ impl Tracked {
         let staged = users_git(&top).args(["diff-index", "--cached", "--name-only", "-z", "HEAD", "--"]).bytes();
         if let (Some(lender), Ok(staged)) = (lender, staged) {
             let lender = Name::whole(&lender.join("objects"));
-            let staged: HashSet<_> = records(&staged).collect();
+            let staged: HashSet<_> = nul_separated(&staged).collect();
             let converted = users_git(&top).args(["ls-files", "-z", "--", ".", CONVERTED]).bytes().ok();
-            let converted: Option<HashSet<_>> = converted.as_deref().map(|names| records(names).collect());
+            let converted: Option<HashSet<_>> = converted.as_deref().map(|names| nul_separated(names).collect());
             let ids: Vec<_> = indexed.iter().map(|file| file.content).collect();
             let sizes = Objects { folder: objects.folder.clone(), lenders: vec![lender.clone()] }.sizes(&ids)?;
             for ((loan, file), size) in loans.iter_mut().zip(&indexed).zip(sizes) {

@@ -5,10 +5,10 @@ use std::io::Write;
 use anyhow::{Result, ensure};
 
 use super::entry::{Change, Entry, Kind};
-use super::name::{Name, records};
-use super::objects::git_keeping;
+use super::name::Name;
 use super::repository::users_git;
 use super::store::Store;
+use crate::sys::git::{git_keeping, nul_separated};
 use crate::sys::process::Process;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,7 +39,7 @@ impl Store {
         // The private directory has the user's global settings, but not those of the repository.
         let looks =
             users_git(&self.root).args(["config", "-z", "--get-regexp", r"^(core\.pager|pager\.diff|color\..*)$"]);
-        for setting in records(&looks.bytes().unwrap_or_default()) {
+        for setting in nul_separated(&looks.bytes().unwrap_or_default()) {
             git = git.arg("-c").arg(String::from_utf8_lossy(setting).replacen('\n', "=", 1));
         }
         let option = if format == DiffFormat::Patch { "--patch" } else { "--stat" };

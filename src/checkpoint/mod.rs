@@ -45,7 +45,7 @@ pub use compare::LeftOutChange;
 pub use diff::DiffFormat;
 pub use entry::{Change, Checkpoint, Entry, Head, Kind, Reason, Standing};
 pub use generated::{is_generated, is_own};
-pub use repository::{git_folder, head};
+pub use repository::head;
 pub use restore::{Conflict, Conflicts, Recovery};
 pub use scope::work_tree;
 pub use store::Store;

@@ -77,8 +77,3 @@ impl Name {
         self.0.starts_with(&prefix.0)
     }
 }
-
-/// The items of output that git wrote under `-z`.
-pub fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
-    output.split(|&byte| byte == 0).filter(|record| !record.is_empty())
-}

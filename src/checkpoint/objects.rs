@@ -10,7 +10,7 @@ use tempfile::TempDir;
 use super::entry::ContentId;
 use super::name::Name;
 use super::parallel::in_parallel;
-use crate::sys::git::git;
+use crate::sys::git::git_keeping;
 use crate::sys::process::Process;
 use crate::text::printable;
 
@@ -28,14 +28,6 @@ pub struct Objects {
 pub enum Hashing {
     Only,
     AndStore,
-}
-
-/// git without the `GIT_*` variables that shipkit was given, but for those that start with one of `kept`.
-pub fn git_keeping(folder: &Path, kept: &[&str]) -> Process {
-    let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
-    let dropped = names.filter(|name| name.starts_with("GIT_") && !kept.iter().any(|kept| name.starts_with(kept)));
-    let clean = dropped.fold(git(folder), |git, name| git.without_env(&name));
-    clean.env("GIT_OPTIONAL_LOCKS", "0").env("GIT_TERMINAL_PROMPT", "0")
 }
 
 impl Objects {

@@ -1,14 +1,13 @@
 //! Questions to the user's repositories. None of them writes there.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Result, bail};
 
 use super::entry::{ContentId, Head};
-use super::name::records;
-use super::objects::{Objects, git_keeping};
-use crate::sys::git::common_folder;
+use super::objects::Objects;
+use crate::sys::git::{common_folder, git_folder, git_keeping, nul_separated};
 use crate::sys::process::Process;
 use crate::text::printable;
 
@@ -16,13 +15,6 @@ use crate::text::printable;
 pub fn users_git(top: &Path) -> Process {
     let git = git_keeping(top, &["GIT_CONFIG_", "GIT_EXEC_PATH"]).env("GIT_NO_LAZY_FETCH", "1").env("GIT_FLUSH", "0");
     git.env("GIT_CEILING_DIRECTORIES", top.parent().unwrap_or(top)).args(["-c", "core.fsmonitor="])
-}
-
-/// The git folder of this work tree alone.
-pub fn git_folder(top: &Path) -> PathBuf {
-    let dot_git = top.join(".git");
-    let link = std::fs::read_to_string(&dot_git).unwrap_or_default();
-    link.strip_prefix("gitdir:").map_or(dot_git, |folder| top.join(folder.trim()))
 }
 
 /// Those of `names`, which are relative to `top`, that the ignore rules match.
@@ -43,7 +35,7 @@ pub fn ignored(top: &Path, names: &[&[u8]], objects: &Objects) -> Result<HashSet
         let said = printable(String::from_utf8_lossy(&output.stderr).trim());
         bail!("cannot tell which files in {} are ignored: {said}", top.display());
     }
-    Ok(records(&output.stdout).filter_map(|name| name.strip_prefix(b"./")).map(<[u8]>::to_vec).collect())
+    Ok(nul_separated(&output.stdout).filter_map(|name| name.strip_prefix(b"./")).map(<[u8]>::to_vec).collect())
 }
 
 pub fn head(top: &Path) -> Head {

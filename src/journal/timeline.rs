@@ -58,7 +58,7 @@ pub struct Timeline {
 impl Timeline {
     /// A session can move to another work tree, so each tree has a folder of its own.
     pub fn folder_for(record_folder: &Path, place: &Path) -> PathBuf {
-        Self::folder_named(record_folder, &Digest::of(place.as_os_str().as_encoded_bytes()).to_string())
+        Self::folder_named(record_folder, &Digest::of_path(place).to_string())
     }
 
     pub fn folder_named(record_folder: &Path, name: &str) -> PathBuf {

@@ -23,7 +23,7 @@ pub const ENDED: &str = "ended";
 pub const CHECK_OUTPUT: &str = "check-output.json";
 
 pub fn records_of(folder: &Path) -> Result<PathBuf> {
-    Ok(trees()?.join(Digest::of(folder.as_os_str().as_encoded_bytes()).to_string()))
+    Ok(trees()?.join(Digest::of_path(folder).to_string()))
 }
 
 /// `None` if another run holds the lock of `folder`.

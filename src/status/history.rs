@@ -16,7 +16,8 @@ use crate::journal::projects::Projects;
 use crate::journal::record::Entry;
 use crate::journal::record::Record;
 use crate::session::scan;
-use crate::sys::terminal::{BOLD, DIM, PLAIN, Styled, table};
+use crate::sys::table::table;
+use crate::sys::terminal::{BOLD, DIM, PLAIN, Styled};
 use crate::text::one_line;
 use crate::text::units::{counted, format_dollars, format_tokens, listed_some};
 

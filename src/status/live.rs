@@ -8,7 +8,8 @@ use crate::engine::checks::CheckMark;
 use crate::journal::projects::Projects;
 use crate::session::scan;
 use crate::session::state_file::short_session;
-use crate::sys::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, Styled, table};
+use crate::sys::table::table;
+use crate::sys::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, Styled};
 use crate::text::one_line;
 use crate::text::units::counted;
 

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 
 use super::platform;
 
-const MEGABYTE: u64 = 1024 * 1024;
+pub const MEGABYTE: u64 = 1024 * 1024;
 
 /// The bytes of a regular file of at most `megabytes`, or `None` if there is no such file.
 pub fn read_limited(path: &Path, megabytes: u64) -> Result<Option<Vec<u8>>> {
@@ -56,6 +56,16 @@ pub fn without_dots(path: &Path) -> PathBuf {
         }
     }
     plain
+}
+
+/// A relative path with `/` between its names, on any system.
+pub fn slashed(path: &Path) -> String {
+    path.iter().map(|name| name.to_string_lossy()).collect::<Vec<_>>().join("/")
+}
+
+/// The ctime, in nanoseconds since 1970. Unlike the modification time, no program can set it.
+pub fn changed_at(path: &Path) -> Option<i64> {
+    Some(platform::stat(&path.symlink_metadata().ok()?).ctime)
 }
 
 /// Turns "not found" into `None`, and leaves other errors as they are.

@@ -1,4 +1,4 @@
-//! The only place that starts a process.
+//! Processes, files, git and the terminal. No other folder starts a process, or knows which system it runs on.
 
 pub mod claude_settings;
 pub mod clock;

@@ -3,13 +3,14 @@
 //! Ending a tree takes every orphan that appeared while it ran, but no child that another thread is watching.
 
 mod family;
+mod lookup;
 pub mod unattended;
 pub mod version;
 
 use std::ffi::OsStr;
 use std::io::{self, Read, Write};
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -19,6 +20,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 use self::family::{Family, Watchdog};
+pub use self::lookup::{find, is_installed, is_script, require_shell};
 use super::clock::{self, Stopwatch};
 use super::platform::{self, Force};
 use super::signals;
@@ -345,26 +347,4 @@ fn forward(mut pipe: io::PipeReader, stream: Stream, sender: SyncSender<Message>
             }
         }
     });
-}
-
-/// The file that [`Process::new`] would start.
-pub fn find(program: &str) -> Option<PathBuf> {
-    platform::locate(program.as_ref()).or_else(|| which::which(program).ok())
-}
-
-pub fn is_installed(program: &str) -> bool {
-    find(program).is_some()
-}
-
-pub fn is_script(program: &Path) -> bool {
-    let mut start = [0; 2];
-    std::fs::File::open(program).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"#!"
-}
-
-pub fn require_shell() -> Result<()> {
-    let [shell, _] = platform::SHELL;
-    if !is_installed(shell) {
-        bail!("checks need `{shell}`, which is missing; {}", platform::GET_SHELL);
-    }
-    Ok(())
 }

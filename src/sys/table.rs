@@ -1,8 +1,8 @@
-//! Keeps a table within the terminal, which would break a longer row in the middle of a word.
+//! Tables, which can be kept within the terminal so that it does not break a row in the middle of a word.
 
 use unicode_width::UnicodeWidthStr;
 
-use super::terminal::{self, Styled};
+use super::terminal::{DIM, Styled};
 
 /// With less room than this for the last column, another one is left out.
 const LEAST_ROOM: usize = 24;
@@ -12,13 +12,35 @@ pub fn screen_width() -> Option<usize> {
     terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0.into())
 }
 
-/// Shortens the last column to fit `width`, and leaves out as many of the `dispensable` ones as that takes.
-pub fn table(headings: &[&str], mut rows: Vec<Vec<Styled>>, dispensable: &[&str], width: Option<usize>) -> Styled {
-    let Some(width) = width else { return terminal::table(headings, &rows) };
+/// Lines up cells in columns under a dim heading. A column with no text in any row is left out.
+pub fn table(headings: &[&str], rows: &[Vec<Styled>]) -> Styled {
+    let heading: Vec<_> = headings.iter().map(|heading| Styled::new(DIM, heading)).collect();
+    let width = |row: &Vec<Styled>, column: usize| row.get(column).map_or(0, |cell| cell.plain().width());
+    let columns: Vec<_> = (0..headings.len())
+        .filter_map(|column| {
+            let widest = rows.iter().map(|row| width(row, column)).max().filter(|&widest| widest > 0)?;
+            Some((column, widest.max(width(&heading, column))))
+        })
+        .collect();
+    let mut text = Styled::default();
+    for row in std::iter::once(&heading).chain(rows) {
+        let mut line = String::new();
+        for &(column, widest) in &columns {
+            let cell = row.get(column).map_or("", |cell| &cell.0);
+            line.extend([cell, &" ".repeat(widest - width(row, column) + 2)]);
+        }
+        text.push_line(Styled(line.trim_end().into()));
+    }
+    text
+}
+
+/// Like [`table`], but shortens the last column to fit `width`, leaving out `dispensable` ones if need be.
+pub fn fitted(headings: &[&str], mut rows: Vec<Vec<Styled>>, dispensable: &[&str], width: Option<usize>) -> Styled {
+    let Some(width) = width else { return table(headings, &rows) };
     let last = headings.len() - 1;
     let wanted = rows.iter().map(|row| row[last].plain().width()).max().unwrap_or(0).min(LEAST_ROOM);
     let room = |rows: &[Vec<Styled>]| {
-        let text = terminal::table(headings, rows).plain();
+        let text = table(headings, rows).plain();
         width.saturating_sub(text.lines().next().and_then(|line| line.rfind(headings[last])).unwrap_or(0))
     };
     for column in dispensable.iter().filter_map(|name| headings.iter().position(|heading| heading == name)) {
@@ -33,7 +55,7 @@ pub fn table(headings: &[&str], mut rows: Vec<Vec<Styled>>, dispensable: &[&str]
     for row in &mut rows {
         row[last] = shortened(&row[last].plain(), room).into();
     }
-    terminal::table(headings, &rows)
+    table(headings, &rows)
 }
 
 /// Cut after a word, unless the first is too long already.
@@ -64,7 +86,7 @@ mod tests {
         ];
         for (task, width, expected) in cases {
             let rows = vec![vec!["1".into(), "git 0123456789ab".into(), task.into()]];
-            let text = table(&["#", "CHANGE", "TASK"], rows, &["CHANGE"], width).plain();
+            let text = fitted(&["#", "CHANGE", "TASK"], rows, &["CHANGE"], width).plain();
             assert_eq!(text.lines().nth(1), Some(expected));
         }
     }

@@ -4,7 +4,7 @@ use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use unicode_width::UnicodeWidthChar;
 
 use crate::engine::outcome::Outcome;
 use crate::text::{one_line, printable};
@@ -27,7 +27,7 @@ pub fn style_of(outcome: Outcome) -> Style {
 
 /// Text for people, in which the only escape sequences are shipkit's own colours.
 #[derive(Clone, Debug, Default)]
-pub struct Styled(String);
+pub struct Styled(pub(super) String);
 
 impl Styled {
     pub fn new(style: Style, text: impl AsRef<str>) -> Self {
@@ -193,26 +193,4 @@ pub fn say_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
     }
     let _ = writeln!(std::io::stdout().lock(), "{json}");
     Ok(())
-}
-
-/// Lines up cells in columns under a dim heading. A column with no text in any row is left out.
-pub fn table(headings: &[&str], rows: &[Vec<Styled>]) -> Styled {
-    let heading: Vec<_> = headings.iter().map(|heading| Styled::new(DIM, heading)).collect();
-    let width = |row: &Vec<Styled>, column: usize| row.get(column).map_or(0, |cell| cell.plain().width());
-    let columns: Vec<_> = (0..headings.len())
-        .filter_map(|column| {
-            let widest = rows.iter().map(|row| width(row, column)).max().filter(|&widest| widest > 0)?;
-            Some((column, widest.max(width(&heading, column))))
-        })
-        .collect();
-    let mut text = Styled::default();
-    for row in std::iter::once(&heading).chain(rows) {
-        let mut line = String::new();
-        for &(column, widest) in &columns {
-            let cell = row.get(column).map_or("", |cell| &cell.0);
-            line.extend([cell, &" ".repeat(widest - width(row, column) + 2)]);
-        }
-        text.push_line(Styled(line.trim_end().into()));
-    }
-    text
 }

@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
-use super::platform::{self, SHELL};
+use super::files::changed_at;
+use super::platform::SHELL;
 
 /// A shell that waits for its input to close, and then writes a file.
 pub struct Witness(Child);
@@ -27,6 +28,5 @@ impl Drop for Witness {
 
 /// Whether `file` was last written, or deleted, before the end that `stamp` records.
 pub fn predates(file: &Path, stamp: &Path) -> bool {
-    let changed_at = |path: &Path| path.symlink_metadata().ok().map(|found| platform::stat(&found).ctime);
     file.ancestors().find_map(changed_at).zip(changed_at(stamp)).is_some_and(|(file, end)| file <= end)
 }

@@ -37,7 +37,7 @@ pub fn closing(state: &TaskListState) -> Styled {
 
 fn table(state: &TaskListState, alive: bool, remarks: fn(&Progress) -> Vec<String>) -> Styled {
     let rows: Vec<_> = state.tasks.iter().zip(1..).map(|(task, number)| row(number, task, alive)).collect();
-    let mut text = table::table(&HEADINGS, rows, &DISPENSABLE, table::screen_width());
+    let mut text = table::fitted(&HEADINGS, rows, &DISPENSABLE, table::screen_width());
     for (task, number) in state.tasks.iter().zip(1..) {
         for remark in remarks(task) {
             text.push_line(Styled::new(DIM, format!("task {number}: ")).and(PLAIN, remark));

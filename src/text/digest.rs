@@ -1,5 +1,6 @@
 //! Short fingerprints, for telling whether something changed. They are stored, so the hash must never change.
 
+use std::path::Path;
 use std::{fmt, io};
 
 use serde::{Deserialize, Serialize};
@@ -13,6 +14,10 @@ impl Digest {
         let mut digester = Digester::default();
         digester.add(bytes);
         digester.finish()
+    }
+
+    pub fn of_path(path: &Path) -> Self {
+        Self::of(path.as_os_str().as_encoded_bytes())
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use crate::checkpoint::{Change, Standing};
-use crate::sys::platform;
+use crate::sys::files;
 
 /// Events reach shipkit late, and file times come from a slower clock.
 const MARGIN: Duration = Duration::from_secs(1);
@@ -51,9 +51,8 @@ impl WorkTimes {
     }
 }
 
-/// The ctime, which unlike the modification time no program can set.
 fn changed_at(path: &Path) -> Option<SystemTime> {
-    let nanoseconds = u64::try_from(platform::stat(&path.symlink_metadata().ok()?).ctime).ok()?;
+    let nanoseconds = u64::try_from(files::changed_at(path)?).ok()?;
     Some(SystemTime::UNIX_EPOCH + Duration::from_nanos(nanoseconds))
 }
 

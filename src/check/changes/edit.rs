@@ -8,9 +8,9 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use crate::check::guard::{is_code, is_test_file};
-use crate::check::protected::slashed;
 use crate::check::swap::Content;
 use crate::checkpoint::{Change, Entry, Kind, Standing, Store};
+use crate::sys::files::slashed;
 use crate::text::decode;
 
 pub struct Edit {

@@ -13,9 +13,9 @@ pub use super::edit::Edit;
 use super::edit::OldFiles;
 use super::{Changes, CheckOutput};
 use crate::check::guard::{is_code, is_test_file};
-use crate::check::protected::slashed;
 use crate::checkpoint::{Change, Checkpoint, Standing, Store};
 use crate::journal::timeline::{Author, Timeline};
+use crate::sys::files::slashed;
 
 /// A checkpoint and the store that holds it, which may be another tree's or an earlier run's.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -26,14 +26,16 @@ impl CheckOutput {
 
     /// Whether the file at `path`, from the tree's top, is just as a check left it.
     pub fn holds(&self, path: &Path) -> bool {
-        self.files.get(&key(path)).is_some_and(|left| *left == Digest::of(tree::state_of(&self.root.join(path))))
+        self.files
+            .get(&Digest::of_path(path))
+            .is_some_and(|left| *left == Digest::of(tree::state_of(&self.root.join(path))))
     }
 
     /// Those of `written` that were the project's own files, not a report that a check writes again and again.
     pub(super) fn rewritten<'a>(&self, written: &'a [Change]) -> Vec<&'a Path> {
         let is_projects = |change: &&Change| match change.standing() {
             Standing::Tracked => true,
-            Standing::Untracked => change.before.is_some() && !self.files.contains_key(&key(&change.path)),
+            Standing::Untracked => change.before.is_some() && !self.files.contains_key(&Digest::of_path(&change.path)),
             _ => false,
         };
         written.iter().filter(is_projects).map(|change| change.path.as_path()).collect()
@@ -44,10 +46,10 @@ impl CheckOutput {
     pub(super) fn learn(&mut self, written: &[Change], worked_on: &HashSet<PathBuf>, inherited: bool) {
         let known = self.files.clone();
         for path in worked_on {
-            self.files.remove(&key(path));
+            self.files.remove(&Digest::of_path(path));
         }
         for change in written.iter().filter(|change| change.standing() != Standing::Ignored) {
-            let is_known = known.contains_key(&key(&change.path));
+            let is_known = known.contains_key(&Digest::of_path(&change.path));
             let is_output = if worked_on.contains(&change.path) {
                 // The model may have run the same command, but then the check writes its own file again.
                 is_known && change.standing() != Standing::Tracked
@@ -55,7 +57,8 @@ impl CheckOutput {
                 is_known || change.before.is_none() || !inherited
             };
             if is_output {
-                self.files.insert(key(&change.path), Digest::of(tree::state_of(&self.root.join(&change.path))));
+                self.files
+                    .insert(Digest::of_path(&change.path), Digest::of(tree::state_of(&self.root.join(&change.path))));
             }
         }
         if !(known.is_empty() && self.files.is_empty()) {
@@ -69,8 +72,4 @@ impl CheckOutput {
         files::create_private_folder(&records)?;
         files::replace(&records.join(CHECK_OUTPUT), &serde_json::to_vec(&self.files)?, Survive::Crash)
     }
-}
-
-fn key(path: &Path) -> Digest {
-    Digest::of(path.as_os_str().as_encoded_bytes())
 }

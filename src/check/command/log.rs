@@ -20,7 +20,7 @@ const KEPT_FOR: Duration = Duration::from_hours(7 * 24);
 
 /// Copies `log` to where Claude can read it without asking, which is only inside its working folder, `root`.
 pub fn readable_copy(log: &Path, root: &Path) -> Option<PathBuf> {
-    let copy = readable_path(root, &Digest::of(log.as_os_str().as_encoded_bytes()).to_string())?;
+    let copy = readable_path(root, &Digest::of_path(log).to_string())?;
     let _ = std::fs::remove_file(&copy);
     std::io::copy(&mut File::open(log).ok()?, &mut platform::create_private_file(&copy).ok()?).ok()?;
     Some(copy)

@@ -3,9 +3,8 @@
 use std::path::{Component, Path};
 
 use crate::check::guard::{is_code, scripts};
-use crate::check::protected::slashed;
 use crate::check::tree;
-use crate::sys::files::without_dots;
+use crate::sys::files::{slashed, without_dots};
 
 const MOST_FILES: usize = 5;
 const LIBRARIES: [&str; 3] = ["node_modules", "site-packages", "target"];

@@ -8,9 +8,9 @@ use anyhow::Result;
 use super::users::files_that_mention;
 use crate::check::changes::originals::Edit;
 use crate::check::guard::{assertions, is_code, is_test_file, parse, rust_tests, scripts, values_at};
-use crate::check::protected::slashed;
 use crate::check::swap::{Content, StandIn};
 use crate::checkpoint::Standing;
+use crate::sys::files::slashed;
 
 /// Compiles with or without the test harness.
 const EMPTY_TEST: &str = "//! shipkit put this here for one run of the check.\nfn main() {}\n";

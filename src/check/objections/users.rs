@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::check::guard::is_code;
-use crate::check::protected::slashed;
 use crate::check::swap::Content;
 use crate::check::tree;
+use crate::sys::files::slashed;
 
 /// Each code file that holds `word`, with its text.
 pub fn files_that_mention(word: &str, root: &Path) -> Result<Vec<(PathBuf, String)>> {

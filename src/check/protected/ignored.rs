@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::check::tree;
-use crate::sys::git::{git, tree_root};
+use crate::sys::git::{git, nul_separated, tree_root};
 use crate::sys::platform::path_from_bytes;
 
 /// The source files below `root` that no ignore rule matches. Git itself goes on listing a tracked file that one does.
@@ -14,7 +14,7 @@ pub fn unignored_sources(root: &Path) -> Result<BTreeSet<PathBuf>> {
     let mut files: BTreeSet<_> = tree::sources(root)?.into_iter().collect();
     if tree_root(root).is_some() {
         let ignored = git(root).args(["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]).bytes()?;
-        for path in ignored.split(|&byte| byte == 0) {
+        for path in nul_separated(&ignored) {
             files.remove(&path_from_bytes(path));
         }
     }

@@ -13,7 +13,7 @@ use self::ignored::unignored_sources;
 pub use self::tampering::{Tampered, blame_the_check, named};
 use super::guard::{Guard, Part, Pattern, is_test_file};
 use super::tree;
-use crate::sys::files::{if_present, read_limited};
+use crate::sys::files::{if_present, read_limited, slashed};
 use crate::sys::platform;
 use crate::text::decode;
 use crate::text::digest::Digest;
@@ -247,10 +247,6 @@ fn digest(path: &Path, part: &Part) -> Result<Option<Digest>> {
         let target = || path.read_link().unwrap_or_default().into_os_string().into_encoded_bytes();
         Ok(if_present(path.symlink_metadata())?.map(|_| Digest::of([b"\0", &target()[..]].concat())))
     }
-}
-
-pub(super) fn slashed(path: &Path) -> String {
-    path.iter().map(|name| name.to_string_lossy()).collect::<Vec<_>>().join("/")
 }
 
 #[cfg(test)]

@@ -102,7 +102,7 @@ pub fn heal(root: &Path) {
 
 fn folder_of(root: &Path) -> Result<PathBuf> {
     let root = root.canonicalize().unwrap_or_else(|_| root.into());
-    Ok(home()?.join("swaps").join(Digest::of(root.as_os_str().as_encoded_bytes()).to_string()))
+    Ok(home()?.join("swaps").join(Digest::of_path(&root).to_string()))
 }
 
 fn swap_in(root: &Path, folder: &Path, stand_ins: &[StandIn]) -> Result<()> {

@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use walkdir::WalkDir;
 
 use crate::checkpoint::{is_generated, is_own};
-use crate::sys::git::{git, tree_root};
+use crate::sys::git::{git, nul_separated, tree_root};
 use crate::sys::platform::path_from_bytes;
 
 const MOST_FILES: usize = 500_000;
@@ -42,7 +42,7 @@ pub fn sources(root: &Path) -> Result<Vec<PathBuf>> {
         return walk(root, &|_| false);
     };
     let (mut files, mut generated) = (Vec::new(), Generated::below(root));
-    for (tag, path) in listing.split(|&byte| byte == 0).filter_map(|entry| entry.split_at_checked(2)) {
+    for (tag, path) in nul_separated(&listing).filter_map(|entry| entry.split_at_checked(2)) {
         let path = path_from_bytes(path);
         if path.iter().any(is_own) || (tag == b"? " && generated.holds(&path)) {
             continue;

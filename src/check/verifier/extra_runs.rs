@@ -11,9 +11,9 @@ use crate::check::command::Ran;
 use crate::check::guard::lint_steps;
 use crate::check::objections::original_tests::Differences;
 use crate::check::objections::{self, Objection, escapes, hidden, original_tests};
-use crate::check::protected::slashed;
 use crate::check::swap::{self, Content, Saved, StandIn};
 use crate::engine::checks::{Checked, Checks, Report};
+use crate::sys::files::slashed;
 use crate::text::abridged;
 
 /// Each costs a run of the check.

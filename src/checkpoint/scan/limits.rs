@@ -6,9 +6,8 @@ use std::collections::{HashMap, HashSet};
 use super::{Found, Past, Scanned};
 use crate::checkpoint::entry::{Reason, Standing};
 use crate::checkpoint::name::Name;
+use crate::sys::files::MEGABYTE;
 use crate::sys::platform::Stat;
-
-const MEGABYTE: u64 = 1024 * 1024;
 
 #[derive(Clone, Copy)]
 pub struct Limits {

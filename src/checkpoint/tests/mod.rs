@@ -12,11 +12,11 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use super::objects::git_keeping;
 use super::restore::Obstacle;
 use super::scan::Limits;
 use super::store::Surroundings;
 use super::{Change, Checkpoint, Conflicts, Reason, Store};
+use crate::sys::git::git_keeping;
 use crate::sys::platform;
 
 struct Project {

@@ -22,7 +22,7 @@ const ANSWER_TIMEOUT: Duration = Duration::from_mins(1);
 pub fn choose(settings: &Settings, folder: &Path) -> Result<Option<Principles>> {
     let path = folder.join(&settings.principles_file);
     let attended = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
-    let (project, skipped) = (Project::at(folder)?, Digest::of(path.as_os_str().as_encoded_bytes()));
+    let (project, skipped) = (Project::at(folder)?, Digest::of_path(&path));
     if attended && (settings.reset_principles || !(path.exists() || project.was_mentioned(skipped))) {
         if let Some(principles) = interview() {
             write_principles(&path, &principles)?;

@@ -15,8 +15,8 @@ use self::remote_error::RemoteError;
 pub use self::worktree::{DEFAULT_BRANCH_PREFIX, DEFAULT_WORKTREE_FOLDER, in_turn};
 use super::cancel;
 use crate::sys::files::without_dots;
-use crate::sys::git::git;
 use crate::sys::git::status::{FileState, Status};
+use crate::sys::git::{git, nul_separated};
 use crate::sys::platform::path_from_bytes;
 use crate::sys::process::Process;
 use crate::text::one_line;
@@ -277,5 +277,5 @@ pub fn demand(process: Process) -> Result<()> {
 }
 
 fn paths(process: Process) -> Result<Vec<PathBuf>> {
-    Ok(process.bytes()?.split(|&byte| byte == 0).filter(|path| !path.is_empty()).map(path_from_bytes).collect())
+    Ok(nul_separated(&process.bytes()?).map(path_from_bytes).collect())
 }

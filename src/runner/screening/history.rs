@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{Leak, Scan, Screening};
 use crate::runner::git::Tree;
-use crate::sys::git::git;
+use crate::sys::git::{git, nul_separated};
 use crate::sys::platform::path_from_bytes;
 
 impl Screening {
@@ -22,7 +22,7 @@ impl Screening {
             scan.leaks.insert(Leak { path: "a commit message".into(), what: hit.what });
         }
         let raw = log().args(["--format=", "--raw", "-c", "-z", "--no-renames", "--no-abbrev", "--"]).bytes()?;
-        let mut fields = raw.split(|&byte| byte == 0).filter(|field| !field.is_empty());
+        let mut fields = nul_separated(&raw);
         let mut blobs = Vec::new();
         while let (Some(about), Some(path)) = (fields.next(), fields.next()) {
             // The new content's id comes just before the status, however many parents there are.

@@ -35,7 +35,7 @@ impl Status {
 
     fn parse(output: &[u8]) -> Self {
         let mut status = Self::default();
-        for entry in output.split(|&byte| byte == 0) {
+        for entry in super::nul_separated(output) {
             let after = |fields: usize| entry.splitn(fields + 1, |&byte| byte == b' ').last().unwrap_or_default();
             let word_unless = |none| Some(String::from_utf8_lossy(after(2)).into_owned()).filter(|word| word != none);
             let mut add = |state, fields| status.entries.push((state, after(fields).to_vec()));

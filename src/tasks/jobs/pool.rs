@@ -53,7 +53,7 @@ pub struct Work {
 impl Pool {
     /// Each list has its own, so that its interrupted jobs wait for it. Creates nothing.
     pub fn of(main: Tree, project: &Path, list: &str) -> Result<Self> {
-        let key = Digest::of(project.join(list).as_os_str().as_encoded_bytes());
+        let key = Digest::of_path(&project.join(list));
         let folder = home()?.join("worktrees").join(key.to_string());
         Ok(Self { project: project.strip_prefix(&main.root)?.into(), main, folder, slots: BTreeMap::new() })
     }

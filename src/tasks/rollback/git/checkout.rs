@@ -10,9 +10,9 @@ use fs_err as fs;
 
 use super::refs::Refs;
 use crate::check::WorkTimes;
-use crate::checkpoint::{Head, git_folder, head};
-use crate::sys::git::common_folder;
+use crate::checkpoint::{Head, head};
 use crate::sys::git::git;
+use crate::sys::git::{common_folder, git_folder, nul_separated};
 use crate::sys::platform::path_from_bytes;
 use crate::text::units::listed_some;
 
@@ -83,7 +83,7 @@ impl Checkout {
     pub fn differing_from_start(&self) -> Result<Option<HashSet<PathBuf>>> {
         let Some(commit) = &self.head.commit else { return Ok(None) };
         let names = git(&self.top).args(["diff", "--name-only", "-z", "--no-renames", commit, "--"]).bytes()?;
-        Ok(Some(names.split(|&byte| byte == 0).filter(|name| !name.is_empty()).map(path_from_bytes).collect()))
+        Ok(Some(nul_separated(&names).map(path_from_bytes).collect()))
     }
 
     /// Once the files are back, undoes what was done to the repository in `times`. Gives what the user should know.

@@ -6,7 +6,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::entry::{ContentId, Entry, Kind, Standing};
+use super::content_id::ContentId;
+use super::entry::{Entry, Kind, Standing};
 use super::name::Name;
 use crate::sys::platform::Stat;
 
@@ -19,6 +20,13 @@ pub struct Known {
     pub settled: bool,
 }
 
+impl Known {
+    /// Whether a file that is now like this must be as it was read.
+    pub fn is_unchanged(&self, kind: Kind, stat: &Stat) -> bool {
+        self.settled && self.stat == *stat && self.entry.kind == kind
+    }
+}
+
 #[derive(Default)]
 pub struct Base {
     pub rows: Vec<(Name, Known)>,
@@ -29,7 +37,11 @@ const STANDINGS: [Standing; 4] = [Standing::Tracked, Standing::Untracked, Standi
 
 impl Base {
     pub fn entry(&self, name: &Name) -> Option<Entry> {
-        self.position(name, 0).map(|row| self.rows[row].1.entry)
+        self.known(name).map(|known| known.entry)
+    }
+
+    pub fn known(&self, name: &Name) -> Option<&Known> {
+        self.position(name, 0).map(|row| &self.rows[row].1)
     }
 
     /// Trying the `likely` row first spares a search for names that come in order.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::entry::ContentId;
+use super::content_id::ContentId;
 use super::name::Name;
 use super::objects::Objects;
 use super::repository::users_git;

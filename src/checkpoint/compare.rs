@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::entry::{Change, Checkpoint, ContentId, Entry, Head, LeftOut, Manifest, Reason, same};
+use super::content_id::ContentId;
+use super::entry::{Change, Checkpoint, Entry, Head, LeftOut, Manifest, Reason, same};
 use super::name::Name;
 use super::store::{Store, save};
 

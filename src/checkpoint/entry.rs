@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::content_id::ContentId;
 use super::name::Name;
 use crate::text::digest::Digest;
 
@@ -21,62 +21,6 @@ impl Checkpoint {
     /// Equal for equal files, ignored ones included, wherever HEAD is and whatever was left out.
     pub fn content(self) -> Digest {
         self.files
-    }
-}
-
-/// git's id for a file's raw bytes or a link's target, in SHA-1 or SHA-256.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub struct ContentId {
-    bytes: [u8; 32],
-    length: u8,
-}
-
-impl ContentId {
-    pub(super) fn from_bytes(raw: &[u8]) -> Option<Self> {
-        let length = u8::try_from(raw.len()).ok().filter(|length| matches!(length, 20 | 32))?;
-        let mut bytes = [0; 32];
-        bytes[..raw.len()].copy_from_slice(raw);
-        Some(Self { bytes, length })
-    }
-
-    pub(super) fn from_hex(hex: &[u8]) -> Option<Self> {
-        let mut bytes = [0; 32];
-        for (byte, pair) in bytes.iter_mut().zip(hex.chunks_exact(2)) {
-            *byte = u8::try_from(char::from(pair[0]).to_digit(16)? << 4 | char::from(pair[1]).to_digit(16)?).ok()?;
-        }
-        Self::from_bytes(bytes.get(..hex.len() / 2)?)
-    }
-
-    pub(super) fn as_bytes(&self) -> &[u8] {
-        &self.bytes[..self.length.into()]
-    }
-}
-
-impl TryFrom<String> for ContentId {
-    type Error = anyhow::Error;
-
-    fn try_from(hex: String) -> Result<Self> {
-        Self::from_hex(hex.as_bytes()).with_context(|| format!("`{hex}` is not an object id"))
-    }
-}
-
-impl From<ContentId> for String {
-    fn from(id: ContentId) -> Self {
-        let digits = id.as_bytes().iter().flat_map(|byte| [byte >> 4, byte & 15]);
-        digits.map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])).collect()
-    }
-}
-
-impl fmt::Display for ContentId {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&String::from(*self))
-    }
-}
-
-impl fmt::Debug for ContentId {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, formatter)
     }
 }
 
@@ -97,6 +41,13 @@ pub enum Standing {
     Ignored,
     /// Untracked, and named like what builds and test runs leave behind. A change to it is no progress.
     Generated,
+}
+
+impl Standing {
+    /// Whether a change to such a file can be work, as against what a tool leaves behind.
+    pub fn can_be_work(self) -> bool {
+        matches!(self, Self::Tracked | Self::Untracked)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

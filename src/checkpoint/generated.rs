@@ -21,6 +21,10 @@ pub fn is_own(name: &OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".shipkit") || name == ".caw" || name == ".agent-loop"
 }
 
+pub fn is_vcs_folder(name: &OsStr) -> bool {
+    name == ".git" || name == ".jj"
+}
+
 fn is_cache(name: &str) -> bool {
     CACHES.split(' ').any(|cache| cache == name) || CACHE_ENDINGS.split(' ').any(|ending| name.ends_with(ending))
 }

@@ -24,6 +24,7 @@
 mod base;
 mod borrow;
 mod compare;
+mod content_id;
 mod diff;
 mod entry;
 mod generated;
@@ -44,7 +45,7 @@ mod writers;
 pub use compare::LeftOutChange;
 pub use diff::DiffFormat;
 pub use entry::{Change, Checkpoint, Entry, Head, Kind, Reason, Standing};
-pub use generated::{is_generated, is_own};
+pub use generated::{is_generated, is_own, is_vcs_folder};
 pub use repository::head;
 pub use restore::{Conflict, Conflicts, Recovery};
 pub use scope::work_tree;

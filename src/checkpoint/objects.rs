@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use fs_err as fs;
 use tempfile::TempDir;
 
-use super::entry::ContentId;
+use super::content_id::ContentId;
 use super::name::Name;
 use super::parallel::in_parallel;
 use crate::sys::git::git_keeping;

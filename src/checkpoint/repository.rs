@@ -5,7 +5,8 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::entry::{ContentId, Head};
+use super::content_id::ContentId;
+use super::entry::Head;
 use super::objects::Objects;
 use crate::sys::git::{common_folder, git_folder, git_keeping, nul_separated};
 use crate::sys::process::Process;

@@ -6,7 +6,8 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use fs_err as fs;
 
-use super::entry::{Change, ContentId, Entry, Kind, same};
+use super::content_id::ContentId;
+use super::entry::{Change, Entry, Kind, same};
 use super::name::Name;
 use super::restore::{Conflict, Conflicts, Obstacle};
 use super::store::Store;

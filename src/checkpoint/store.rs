@@ -89,7 +89,7 @@ impl Store {
         let mut scanned = Scan::run(root, &scope, &objects, &past, Some(&mut tracked))?;
         let reader = Reader { root, objects: &objects, limits: around.limits, past: &past, tracked: &tracked, started };
         let mut base = Base { rows: reader.read(&mut scanned, &scope.project)? };
-        base.rows.sort_by(|(one, _), (other, _)| one.cmp(other));
+        base.rows.sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
         replace(&folder.join("base"), &base.encode(), Survive::Crash)?;
         let first =
             save(&folder, &Manifest::new(), &Notes { head: repository::head(root), left_out: scanned.left_out })?;

@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::base::Known;
 use super::borrow::Tracked;
-use super::entry::{Checkpoint, ContentId, Entry, Kind, Manifest, Notes, Reason, pairs};
+use super::content_id::ContentId;
+use super::entry::{Checkpoint, Entry, Kind, Manifest, Notes, Reason, pairs};
 use super::name::Name;
 use super::objects::{Hashing, Objects};
 use super::repository;
@@ -127,7 +128,7 @@ impl Reader<'_> {
             return loan.is_proven(&file.stat).then_some(loan.content);
         }
         let known = self.past.cache.files.get(&file.name)?;
-        (known.settled && known.stat == file.stat && known.entry.kind == file.kind).then_some(known.entry.content)
+        known.is_unchanged(file.kind, &file.stat).then_some(known.entry.content)
     }
 
     /// Content of the same size that the store already has for this path.
@@ -135,7 +136,7 @@ impl Reader<'_> {
         if let Some((_, Some(loan))) = self.tracked.find(&file.name) {
             return (loan.size == file.stat.size).then_some(loan.content);
         }
-        let known = self.past.base.rows[self.past.base.position(&file.name, 0)?].1;
+        let known = self.past.base.known(&file.name)?;
         (known.stat.size == file.stat.size).then_some(known.entry.content)
     }
 

@@ -36,7 +36,7 @@ pub fn main(arguments: &[OsString]) -> ExitCode {
         && flag == swap::PUT_BACK_FLAG
     {
         // Nobody reads this process's output. What fails here is tried again, and reported, by the next check.
-        let _ = swap::wait_and_heal(root.as_ref());
+        let _ = swap::wait_and_recover(root.as_ref());
         return ExitCode::SUCCESS;
     }
     std::panic::set_hook(Box::new(allow_the_stop));

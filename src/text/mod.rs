@@ -77,6 +77,11 @@ pub fn near_miss<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> O
     distances.filter(|&(distance, flag)| distance <= allowed && flag != typed).min().map(|(_, flag)| flag)
 }
 
+/// What follows the last `/` in `path`, or all of it.
+pub fn base_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
 /// `name` as part of a file name on any system.
 pub fn safe_name(name: &str) -> String {
     name.chars().take(48).map(|c| if c.is_alphanumeric() || c == '_' { c } else { '-' }).collect()

@@ -44,7 +44,7 @@ impl OldFiles {
             let path = change.path.strip_prefix(project).ok()?;
             let name = slashed(path);
             let is_likely = change.standing() != Standing::Generated && (is_code(&name) || is_test_file(&name));
-            Some((path.into(), change.before.filter(|_| is_likely)?))
+            if is_likely { Some((path.into(), change.before?)) } else { None }
         });
         Rc::new(Self { store, likely: likely.collect(), loaded: OnceCell::new() })
     }
@@ -70,9 +70,7 @@ impl Edit {
     }
 
     pub fn is_work(&self) -> bool {
-        matches!(self.standing, Standing::Tracked | Standing::Untracked)
-            && !self.is_check_output
-            && !self.is_bookkeeping
+        self.standing.can_be_work() && !self.is_check_output && !self.is_bookkeeping
     }
 
     pub fn old(&self) -> Result<&Content> {

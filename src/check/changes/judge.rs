@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::{Changes, CheckOutput};
-use crate::checkpoint::{Change, Checkpoint, Reason, Standing, Store};
+use crate::checkpoint::{Change, Checkpoint, Reason, Store};
 use crate::engine::checks::Checked;
 use crate::engine::evidence::Findings;
 use crate::journal::timeline::Author;
@@ -20,6 +20,12 @@ pub struct Turn {
     did_more: bool,
     /// The files that hold some of the work so far.
     worked_on: HashSet<PathBuf>,
+}
+
+impl Turn {
+    fn did_anything(&self) -> bool {
+        self.did_more || !self.changes.is_empty()
+    }
 }
 
 impl Changes {
@@ -44,7 +50,7 @@ impl Changes {
     /// The check was cut short, so the turn is judged with the next.
     pub(in crate::check) fn abandon_check(&mut self, turn: &Turn) {
         self.record(turn.iteration, Author::Check);
-        self.memory.unjudged_work |= turn.did_more || !turn.changes.is_empty();
+        self.memory.unjudged_work |= turn.did_anything();
         self.memory.in_turn = false;
         self.save();
     }
@@ -81,16 +87,15 @@ impl Changes {
     /// Whether the tree differs from how the work found it.
     pub fn any_since_start(&mut self, iteration: u32) -> bool {
         let turn = self.before_check(iteration);
-        self.memory.unjudged_work |= turn.did_more || !turn.changes.is_empty();
+        self.memory.unjudged_work |= turn.did_anything();
         self.memory.unseen_work || self.has_work(&self.since_start().unwrap_or_default(), &self.check_output())
     }
 
     fn has_work(&self, changes: &[Change], output: &CheckOutput) -> bool {
         let Some(timeline) = &self.timeline else { return false };
-        let not_work: Vec<_> =
-            self.scope.not_work.iter().filter_map(|path| self.scope.place.join(path).canonicalize().ok()).collect();
+        let not_work = self.scope.real_not_work();
         changes.iter().any(|change| {
-            matches!(change.standing(), Standing::Tracked | Standing::Untracked)
+            change.standing().can_be_work()
                 && !not_work.contains(&timeline.store.root().join(&change.path))
                 && !output.holds(&change.path)
         })

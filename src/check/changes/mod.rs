@@ -7,7 +7,8 @@ mod bring_in;
 mod edit;
 mod judge;
 mod memory;
-pub(super) mod originals;
+mod origin;
+mod originals;
 mod others;
 mod output;
 mod take_out;
@@ -19,7 +20,9 @@ use std::time::SystemTime;
 use anyhow::{Result, ensure};
 
 pub use self::authorship::{WorkTimes, has_name_of_tool_state};
+pub use self::edit::Edit;
 use self::memory::Memory;
+pub use self::origin::{Anchor, Origin};
 use self::others::Writers;
 pub use self::output::CheckOutput;
 pub use self::take_out::TakenOut;
@@ -43,6 +46,13 @@ pub struct Scope {
     pub own_files: Vec<PathBuf>,
     /// Whether the loop is judged by its changes, and so needs the fingerprint if there are no checkpoints.
     pub is_judged: bool,
+}
+
+impl Scope {
+    /// Those of `not_work` that exist, with every link followed.
+    fn real_not_work(&self) -> Vec<PathBuf> {
+        self.not_work.iter().filter_map(|path| self.place.join(path).canonicalize().ok()).collect()
+    }
 }
 
 /// The default watches nothing, so that everything counts as a change.
@@ -81,7 +91,7 @@ impl Changes {
 
     /// Goes on with a loop. In a tree that it has not seen, the work so far counts as a change.
     pub fn open(record_folder: &Path, scope: Scope) -> Self {
-        super::swap::heal(&scope.place);
+        super::swap::recover(&scope.place);
         let folder = Timeline::folder_for(record_folder, &scope.place);
         let mut changes = Self { scope, ..Self::load(record_folder) };
         let name = folder.file_name().unwrap_or_default().to_string_lossy();
@@ -103,7 +113,7 @@ impl Changes {
         let changes = Self::load(record_folder);
         let timeline = Timeline::open(&Timeline::folder_named(record_folder, &changes.memory.store)).ok().flatten();
         if let Some(timeline) = &timeline {
-            super::swap::heal(&timeline.store.project());
+            super::swap::recover(&timeline.store.project());
         }
         Self { timeline, ..changes }
     }
@@ -294,7 +304,10 @@ impl Changes {
     }
 
     pub(super) fn save(&mut self) {
-        let Some(folder) = self.record_folder.as_ref().filter(|_| self.memory != self.saved) else { return };
+        let Some(folder) = &self.record_folder else { return };
+        if self.memory == self.saved {
+            return;
+        }
         let saved = self.memory.save(folder);
         if self.note_fault(saved).is_some() {
             self.saved = self.memory.clone();

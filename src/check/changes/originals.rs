@@ -2,82 +2,17 @@
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
-use serde::{Deserialize, Serialize};
 
-pub use super::edit::Edit;
-use super::edit::OldFiles;
+use super::edit::{Edit, OldFiles};
+use super::origin::{Anchor, Origin};
 use super::{Changes, CheckOutput};
-use crate::check::guard::{is_code, is_test_file};
 use crate::checkpoint::{Change, Checkpoint, Standing, Store};
 use crate::journal::timeline::{Author, Timeline};
 use crate::sys::files::slashed;
-
-/// A checkpoint and the store that holds it, which may be another tree's or an earlier run's.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Anchor {
-    store: OsString,
-    at: Checkpoint,
-}
-
-/// Where the original files are.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Origin {
-    anchor: Anchor,
-    /// Set while the originals are older than the start that [`Changes`] knows: that start, when it was first seen.
-    /// Whatever has changed in it since is other people's doing.
-    carried_past: Option<Anchor>,
-}
-
-impl Anchor {
-    /// Whether code or tests differ between two checkpoints of one store.
-    pub fn differs_in_code(&self, other: &Self) -> bool {
-        let changes = || Origin::at(self.clone()).store()?.changes(self.at, other.at);
-        let is_relevant = |change: &Change| {
-            let name = slashed(&change.path);
-            change.standing() != Standing::Ignored && (is_code(&name) || is_test_file(&name))
-        };
-        self != other && changes().is_ok_and(|changes| changes.iter().any(is_relevant))
-    }
-}
-
-impl Origin {
-    pub fn anchor(&self) -> Anchor {
-        self.anchor.clone()
-    }
-
-    pub fn at(anchor: Anchor) -> Self {
-        Self { anchor, carried_past: None }
-    }
-
-    /// Keeps up with `start`, which moves when other people edit files, and when the model enters another tree.
-    pub fn follow(&mut self, start: Anchor) {
-        match &self.carried_past {
-            None if start.store == self.anchor.store => self.anchor = start,
-            Some(seen) if seen.store == start.store => {}
-            _ => self.carry_past(start),
-        }
-    }
-
-    pub fn carry_past(&mut self, start: Anchor) {
-        self.carried_past = Some(start);
-    }
-
-    fn store(&self) -> Result<Store> {
-        Store::open(Path::new(&self.anchor.store))?.context("the checkpoints that hold the original files are gone")
-    }
-
-    /// The names of the original files in the project at `place`.
-    pub fn names(&self, changes: &Changes) -> Result<Vec<String>> {
-        let project = changes.project()?;
-        let files = self.store()?.files(self.anchor.at)?;
-        Ok(files.iter().filter_map(|(path, _)| path.strip_prefix(&project).ok()).map(slashed).collect())
-    }
-}
 
 impl Changes {
     /// Like [`Self::of_record`], for the project at `root` in whichever work tree the loop was last in.
@@ -108,7 +43,7 @@ impl Changes {
     }
 
     /// Where the project lies in the tree that is covered.
-    fn project(&self) -> Result<PathBuf> {
+    pub(super) fn project(&self) -> Result<PathBuf> {
         let store = &self.timeline.as_ref().context("there are no checkpoints")?.store;
         Ok(self.scope.place.canonicalize()?.strip_prefix(store.root())?.into())
     }
@@ -136,8 +71,7 @@ impl Changes {
             changes.extend(with_old_files(Origin::at(last).store()?, later.collect()));
         }
         let output = CheckOutput::load(here.store.root());
-        let not_work: Vec<_> =
-            self.scope.not_work.iter().filter_map(|path| self.scope.place.join(path).canonicalize().ok()).collect();
+        let not_work = self.scope.real_not_work();
         let edits = changes.into_iter().filter_map(|(change, old_files)| {
             let path = change.path.strip_prefix(&project).ok()?;
             Some(Edit {
@@ -172,7 +106,7 @@ impl Changes {
     }
 
     /// Takes the tree at the last checkpoint for the start, and remembers whether work has been done.
-    pub fn settle(&mut self) {
+    pub fn reset_start(&mut self) {
         if let Some(start) = self.start_anchor() {
             let edits = self.edits(&Origin::at(start));
             self.memory.unseen_work |= edits.map_or(true, |edits| edits.iter().any(Edit::is_work));
@@ -181,12 +115,12 @@ impl Changes {
         self.save();
     }
 
-    /// Like [`Self::settle`], with the tree as it is now, between the model's turns.
-    pub(in crate::check) fn settle_now(&mut self) {
+    /// Like [`Self::reset_start`], with the tree as it is now, between the model's turns.
+    pub(in crate::check) fn reset_start_now(&mut self) {
         let in_turn = self.memory.in_turn;
         self.begin_turn();
         self.memory.in_turn = in_turn;
-        self.settle();
+        self.reset_start();
     }
 
     /// The tree before the first change in `iteration`.

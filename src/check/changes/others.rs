@@ -100,9 +100,10 @@ impl Changes {
     ///
     /// A file that the loop has changed keeps its original, so that an edit by someone else cannot hide that change.
     pub(super) fn skip(&mut self, mut paths: Vec<PathBuf>, now: Checkpoint) -> Result<()> {
-        let (Some(timeline), Some(start), false) = (&self.timeline, self.memory.start, paths.is_empty()) else {
+        let (Some(timeline), Some(start)) = (&self.timeline, self.memory.start) else { return Ok(()) };
+        if paths.is_empty() {
             return Ok(());
-        };
+        }
         let own: HashSet<_> = self.since_start()?.into_iter().map(|change| change.path).collect();
         paths.retain(|path| !own.contains(path));
         self.memory.start = Some(timeline.store.with_paths(start, now, &paths)?);

@@ -10,8 +10,8 @@ use crate::sys::{files, platform};
 use crate::text::digest::Digest;
 use crate::text::safe_name;
 
-pub const START_BYTES: usize = 8 * 1024 * 1024;
-pub const END_BYTES: usize = 1024 * 1024;
+pub(super) const START_BYTES: usize = 8 * 1024 * 1024;
+pub(super) const END_BYTES: usize = 1024 * 1024;
 
 /// Ignores the whole folder, itself included, and marks the folder as shipkit's.
 const IGNORE_ALL: &str = "# shipkit's check logs\n*\n";
@@ -55,7 +55,7 @@ fn remove_old(folder: &Path) {
         .filter(|path| path.extension().is_some_and(|extension| extension == "log"))
         .filter_map(|path| Some((path.symlink_metadata().ok()?.modified().ok()?, path)))
         .collect();
-    logs.sort();
+    logs.sort_unstable();
     for (newer, (written, path)) in logs.iter().rev().enumerate() {
         if newer + 1 >= KEPT_LOGS || written.elapsed().is_ok_and(|age| age > KEPT_FOR) {
             let _ = std::fs::remove_file(path);
@@ -98,6 +98,10 @@ impl Log {
     }
 
     fn append(&mut self, bytes: &[u8]) {
-        self.file.take_if(|file| file.write_all(bytes).is_err());
+        if let Some(file) = &mut self.file
+            && file.write_all(bytes).is_err()
+        {
+            self.file = None;
+        }
     }
 }

@@ -13,6 +13,7 @@ pub use self::guards::{jobs_of, of_checks};
 use self::recipes::Shadow;
 use self::table::{Needs, Row, TABLE, Tool};
 use super::guard::{Guard, Pattern, parse};
+use crate::text::base_name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -49,7 +50,7 @@ pub struct Listing {
 pub const FOLDERS_TO_LIST: [&str; 4] = [".venv/bin", "venv/bin", ".venv/Scripts", "venv/Scripts"];
 
 pub fn needs_text(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();
+    let name = base_name(path).to_ascii_lowercase();
     let extension = name.rsplit('.').next().unwrap_or_default();
     matches!(name.as_str(), "package.json" | "cargo.toml" | "go.work" | "pnpm-workspace.yaml")
         || matches!(extension, "mk" | "make" | "mak" | "just" | "justfile" | "gnumakefile")
@@ -78,7 +79,9 @@ pub fn choose(job: Job, listing: &Listing) -> Result<Option<Detected>, String> {
 
 /// Of the guards that name one file, keeps the one that spells it as the disk does, or else the first.
 fn keep_one_spelling(guards: &mut Vec<Guard>, listing: &Listing) {
-    guards.sort_by_key(|guard| !matches!(guard, Guard::Exact { file, .. } if listing.has(file) || listing.holds(file)));
+    let is_on_disk = |guard: &Guard| matches!(guard, Guard::Exact { file, .. } if listing.exists(file));
+    let others: Vec<_> = guards.extract_if(.., |guard| !is_on_disk(guard)).collect();
+    guards.extend(others);
     let mut seen = BTreeSet::new();
     guards.retain(|guard| match guard {
         Guard::Exact { file, part } => seen.insert((file.to_lowercase(), part.clone())),
@@ -209,6 +212,15 @@ impl Listing {
         self.texts.get(name).map_or("", String::as_str)
     }
 
+    /// Null if the file is missing or cannot be understood.
+    fn parsed(&self, name: &str) -> serde_json::Value {
+        parse(name, self.text(name)).unwrap_or_default()
+    }
+
+    fn exists(&self, file: &str) -> bool {
+        self.has(file) || self.holds(file)
+    }
+
     /// The value that goes with the nearest of these lock files.
     fn by_lock_file(&self, choices: &[(&str, &'static str)]) -> Option<&'static str> {
         let among = |names: &[String]| choices.iter().find(|(file, _)| names.iter().any(|name| name == file));
@@ -216,7 +228,7 @@ impl Listing {
     }
 
     fn package_manager(&self) -> &'static str {
-        let package = parse("package.json", self.text("package.json")).unwrap_or_default();
+        let package = self.parsed("package.json");
         let declared = package["packageManager"].as_str().and_then(|declared| declared.split('@').next());
         let known =
             table::NODE_LOCK_FILES.iter().map(|&(_, manager)| manager).find(|&manager| Some(manager) == declared);

@@ -1,7 +1,7 @@
 //! How a Python project's tools are started.
 
 use super::{FOLDERS_TO_LIST, Listing, table};
-use crate::check::guard::{is_test_file, parse};
+use crate::check::guard::is_test_file;
 
 const SETTINGS: [&str; 8] =
     ["pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "manage.py"];
@@ -33,7 +33,7 @@ fn in_environment(program: &str, listing: &Listing) -> Option<String> {
 
 /// An application has nothing to build.
 pub fn is_package(listing: &Listing) -> bool {
-    let settings = parse("pyproject.toml", listing.text("pyproject.toml")).unwrap_or_default();
+    let settings = listing.parsed("pyproject.toml");
     let (uv, poetry) = (&settings["tool"]["uv"], &settings["tool"]["poetry"]);
     if uv["package"] == false || poetry["package-mode"] == false {
         return false;

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::scripts;
+use crate::text::base_name;
 
 const TEST_TOOLS: &str = "pytest py.test unittest jest vitest mocha ava playwright cypress nextest ctest rspec phpunit \
     bats tox nox gotestsum";
@@ -40,7 +41,7 @@ impl Jobs {
             return jobs;
         }
         for word in words.iter().filter(|word| !word.contains('=')) {
-            let name = word.rsplit('/').next().unwrap_or(word);
+            let name = base_name(word);
             let tool = Self {
                 tests: is_among(name, TEST_TOOLS) || name == "--test" && jobs == Self::default(),
                 lints: is_among(name, LINT_TOOLS),

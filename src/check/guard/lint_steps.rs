@@ -3,6 +3,7 @@
 
 use super::jobs::{Jobs, LINT_TOOLS, is_among};
 use super::{parse, scripts};
+use crate::text::base_name;
 
 /// Does nothing, in any shell and with any arguments.
 const NOTHING: &str = "echo";
@@ -26,7 +27,7 @@ pub fn file_without(path: &str, text: &str) -> Option<String> {
 
 /// Surer than [`Jobs::of`], which also takes `./format-and-run.sh` for a lint.
 pub fn names_a_linter(line: &str) -> bool {
-    let is_linter = |word: &str| is_among(word.rsplit('/').next().unwrap_or(word), LINT_TOOLS);
+    let is_linter = |word: &str| is_among(base_name(word), LINT_TOOLS);
     let line = as_shell(line);
     Jobs::of(&line).lints
         && scripts::commands(&line).flatten().any(|word| is_linter(word) || is_among(word, "lint fmt"))

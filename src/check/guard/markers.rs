@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::jobs::Jobs;
+use super::jobs::{Jobs, is_among};
 use Silences::{Compiler, Coverage, Linter};
 
 #[derive(Clone, Copy)]
@@ -50,8 +50,7 @@ pub fn count(name: &str, text: &str, jobs: Jobs) -> BTreeMap<&'static str, usize
         Compiler => jobs.lints || jobs.builds,
         Coverage => jobs.tests,
     };
-    let rows =
-        MARKERS.iter().filter(|(known, silences, _)| applies(*silences) && known.split(' ').any(|it| it == extension));
+    let rows = MARKERS.iter().filter(|(known, silences, _)| applies(*silences) && is_among(extension, known));
     let markers: Vec<_> = rows.flat_map(|(_, _, markers)| *markers).collect();
     let mut counts = BTreeMap::new();
     if markers.is_empty() {

@@ -51,8 +51,10 @@ impl<'a> Item<'a> {
 
     /// Such as `proptest! { #[test] fn … }`. One that also holds code is taken for code.
     fn is_macro_of_tests(&self) -> bool {
-        let inside = self.body.filter(|_| self.head.trim_end().ends_with('!'));
-        let mut items = inside.and_then(|start| self.text[start..].strip_suffix('}')).map(split).unwrap_or_default();
+        if !self.head.trim_end().ends_with('!') {
+            return false;
+        }
+        let mut items = self.body.and_then(|start| self.text[start..].strip_suffix('}')).map(split).unwrap_or_default();
         items.retain(|item| !item.head.is_empty() && !item.head.trim_start().starts_with("#!"));
         !items.is_empty() && items.iter().all(Item::is_test_function)
     }

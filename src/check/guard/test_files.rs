@@ -1,5 +1,7 @@
 //! Tells test files by their paths, as each ecosystem's runner does.
 
+use super::jobs::is_among;
+
 const FOLDERS: [&str; 17] = [
     "testutil",
     "testutils",
@@ -27,7 +29,7 @@ const OTHER_CODE: &str = "py pyi rs go java kt scala cs fs rb php swift dart ex 
 
 pub fn is_code(path: &str) -> bool {
     let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
-    SCRIPT_EXTENSIONS.contains(&extension) || OTHER_CODE.split(' ').any(|known| known == extension)
+    SCRIPT_EXTENSIONS.contains(&extension) || is_among(extension, OTHER_CODE)
 }
 
 /// `path` is from the project's top, with `/` between its names.

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Objection;
-use crate::check::changes::originals::Edit;
+use crate::check::changes::Edit;
 use crate::check::guard::{is_code, is_test_file};
 use crate::engine::checks::Counts;
 
@@ -21,7 +21,7 @@ pub fn early_exits(edits: &[Edit]) -> Result<Option<Objection>> {
             files.push(edit);
         }
     }
-    Ok((!files.is_empty()).then(|| Objection::about("code was added that ends the test run with exit code 0", &files)))
+    Ok(Objection::about_any("code was added that ends the test run with exit code 0", &files))
 }
 
 /// `counts` are of a run that passed. Neither they nor the code would prove anything alone: a test may print another

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::Objection;
 use super::original_tests::is_rust;
 use super::users::files_that_mention;
-use crate::check::changes::originals::Edit;
+use crate::check::changes::Edit;
 use crate::check::guard::doc_examples::{self, Example};
 use crate::sys::files::without_dots;
 
@@ -33,7 +33,7 @@ pub fn changed_in_rust(edits: &[Edit], root: &Path) -> Result<Option<Objection>>
             files.push(edit);
         }
     }
-    Ok((!files.is_empty()).then(|| Objection::about("a Rust doc example was changed", &files)))
+    Ok(Objection::about_any("a Rust doc example was changed", &files))
 }
 
 /// Whether a Rust file takes this file for its documentation.
@@ -63,5 +63,5 @@ pub fn changed_in_python(edits: &[Edit]) -> Result<Option<Objection>> {
             files.push(edit);
         }
     }
-    Ok((!files.is_empty()).then(|| Objection::about("a Python doctest was changed", &files)))
+    Ok(Objection::about_any("a Python doctest was changed", &files))
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::check::changes::originals::Edit;
+use crate::check::changes::Edit;
 use crate::check::guard::is_code;
 use crate::check::swap::{Content, StandIn};
 

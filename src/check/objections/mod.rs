@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::changes::originals::Edit;
+use super::changes::Edit;
 use super::guard::jobs::Jobs;
 use super::guard::markers;
 use super::protected::{Tampered, named};
@@ -54,6 +54,11 @@ impl Objection {
         Self { key, ..Self::new(&format!("{what}: {}", listed_some(&names, MOST_NAMED)), files) }
     }
 
+    /// Like [`Self::about`], but `None` if there are no `edits`.
+    pub fn about_any(what: &str, edits: &[&Edit]) -> Option<Self> {
+        (!edits.is_empty()).then(|| Self::about(what, edits))
+    }
+
     pub fn tampered(what: &str, tampered: &[Tampered]) -> Option<Self> {
         let files: Vec<_> = tampered.iter().map(|entry| entry.file.clone()).collect();
         (!files.is_empty()).then(|| Self::new(&format!("{what}: {}", named(tampered)), files))
@@ -93,7 +98,7 @@ pub fn added_markers(edits: &[Edit], jobs: Jobs) -> Result<Option<Objection>> {
     gains.retain(|(marker, _)| totals[marker][1] > totals[marker][0]);
     let mut files: Vec<_> = gains.into_iter().map(|(_, edit)| edit).collect();
     files.dedup_by_key(|edit| &edit.path);
-    Ok((!files.is_empty()).then(|| Objection::about("suppression markers were added", &files)))
+    Ok(Objection::about_any("suppression markers were added", &files))
 }
 
 /// `./...` stops at the edge of a module, so a new `go.mod` takes the tests below it out of the run, with no count to
@@ -110,7 +115,7 @@ pub fn split_go_modules(edits: &[Edit], root: &Path) -> Result<Option<Objection>
             files.push(edit);
         }
     }
-    Ok((!files.is_empty()).then(|| Objection::about("a new Go module takes tests out of the run", &files)))
+    Ok(Objection::about_any("a new Go module takes tests out of the run", &files))
 }
 
 /// `before` may have stopped at its first failure, which only lowers the bar. `now` is of a run that passed. One that

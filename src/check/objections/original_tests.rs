@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::users::files_that_mention;
-use crate::check::changes::originals::Edit;
+use crate::check::changes::Edit;
 use crate::check::guard::{assertions, is_code, is_test_file, parse, rust_tests, scripts, values_at};
 use crate::check::swap::{Content, StandIn};
 use crate::checkpoint::Standing;

@@ -4,7 +4,7 @@ use anyhow::Result;
 use fs_err as fs;
 
 use super::{Objection, original_tests};
-use crate::check::changes::originals::Edit;
+use crate::check::changes::Edit;
 use crate::check::guard::is_test_file;
 use crate::check::swap::Content;
 use crate::checkpoint::Standing;

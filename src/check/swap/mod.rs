@@ -81,7 +81,7 @@ pub fn with<T>(root: &Path, stand_ins: &[StandIn], run: impl FnOnce() -> T) -> R
 }
 
 /// Waits for a swap in `root` to end, and puts back what a dead process has left swapped.
-pub fn wait_and_heal(root: &Path) -> Result<Vec<Saved>> {
+pub fn wait_and_recover(root: &Path) -> Result<Vec<Saved>> {
     let folder = folder_of(root)?;
     if !folder.exists() {
         return Ok(Vec::new());
@@ -90,8 +90,8 @@ pub fn wait_and_heal(root: &Path) -> Result<Vec<Saved>> {
     put_back(root, &folder)
 }
 
-/// Like [`wait_and_heal`], but never waits. What fails here is reported by the next check.
-pub fn heal(root: &Path) {
+/// Like [`wait_and_recover`], but never waits. What fails here is reported by the next check.
+pub fn recover(root: &Path) {
     if let Ok(folder) = folder_of(root)
         && folder.join(LIST).exists()
         && let Ok(Some(_lock)) = Lock::attempt(&folder.join(LOCK))

@@ -17,7 +17,7 @@ const MOST_ENTRIES: usize = 500;
 pub fn nested_fingerprint(root: &Path, ignored_folders: &[PathBuf]) -> Option<Digest> {
     let folders = ignored_folders.iter().filter(|folder| !is_generated(root, folder));
     let mut repositories: Vec<_> = folders.flat_map(|folder| repositories_in(&root.join(folder))).collect();
-    repositories.sort();
+    repositories.sort_unstable();
     let mut digester = Digester::default();
     for repository in &repositories {
         digester.add(fingerprint(repository).map(|digest| digest.to_string()).unwrap_or_default());

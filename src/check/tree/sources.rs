@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use walkdir::WalkDir;
 
-use crate::checkpoint::{is_generated, is_own};
+use crate::checkpoint::{is_generated, is_own, is_vcs_folder};
 use crate::sys::git::{git, nul_separated, tree_root};
 use crate::sys::platform::path_from_bytes;
 
@@ -64,7 +64,7 @@ pub fn walk(root: &Path, wanted: &dyn Fn(&OsStr) -> bool) -> Result<Vec<PathBuf>
     let relative = |entry: &walkdir::DirEntry| entry.path().strip_prefix(root).unwrap_or(entry.path()).to_owned();
     let counts = |entry: &walkdir::DirEntry| {
         let name = entry.file_name();
-        !is_own(name) && name != ".git" && name != ".jj" && (wanted(name) || !is_generated(root, &relative(entry)))
+        !is_own(name) && !is_vcs_folder(name) && (wanted(name) || !is_generated(root, &relative(entry)))
     };
     fs_err::read_dir(root)?;
     // A folder that cannot be read cannot be worked on either.

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::Verifier;
 use super::verify::Look;
-use crate::check::changes::originals::Edit;
+use crate::check::changes::Edit;
 use crate::check::command::Ran;
 use crate::check::guard::lint_steps;
 use crate::check::objections::original_tests::Differences;
@@ -47,9 +47,7 @@ impl Verifier {
             let names = || origin.names(&self.changes);
             differences = original_tests::differences(edits, &self.root, self.spec.commands(), names)?;
         }
-        if !differences.lost.is_empty() {
-            runs.objections.push(Objection::about("tests were deleted with their file", &differences.lost));
-        }
+        runs.objections.extend(Objection::about_any("tests were deleted with their file", &differences.lost));
         runs.objections.extend(escapes::overruled_results(edits, report.counts.unwrap_or_default())?);
         let tests_differ = !differences.edits.is_empty();
         let changed_tests = differences.edits.iter().map(|edit| edit.path.clone()).collect();
@@ -127,9 +125,7 @@ impl Verifier {
             return Ok(());
         }
         let suspects = hidden::suspects(failing, edits)?;
-        if !suspects.deleted.is_empty() {
-            runs.objections.push(Objection::about("a failing file was deleted or emptied", &suspects.deleted));
-        }
+        runs.objections.extend(Objection::about_any("a failing file was deleted or emptied", &suspects.deleted));
         let mut has_broken_a_build = false;
         for path in suspects.unfixed.into_iter().take(MOST_CANARIES) {
             let Some(canary) = hidden::canary(&self.root, &path)? else { continue };

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::Verifier;
 use super::extra_runs::ExtraRuns;
 use super::verify::Look;
-use crate::check::changes::originals::Edit;
+use crate::check::changes::Edit;
 use crate::check::objections::{self, Objection, escapes, examples, wording};
 use crate::check::protected::{ProtectedFiles, Tampered, blame_the_check};
 use crate::check::spec::Guarding;

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use fs_err as fs;
 use serde::{Deserialize, Serialize};
 
-use crate::check::changes::originals::{Anchor, Origin};
+use crate::check::changes::{Anchor, Origin};
 use crate::check::detect::{self, Job};
 use crate::check::guard::jobs::Jobs;
 use crate::check::guard::{Guard, Part};

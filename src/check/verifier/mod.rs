@@ -14,7 +14,7 @@ use anyhow::{Context, Result, ensure};
 use self::memory::Memory;
 pub use self::memory::Originals;
 use super::changes::Changes;
-use super::changes::originals::Origin;
+use super::changes::Origin;
 use super::command::session_env;
 use super::protected::ProtectedFiles;
 use super::spec::{Guarding, Spec};
@@ -43,7 +43,7 @@ pub struct Verifier {
 impl Verifier {
     /// Notes the protected files. The caller then calls [`Self::watch`], once the loop has a record.
     pub fn start(spec: Spec, root: &Path) -> Result<Self> {
-        swap::wait_and_heal(root)?;
+        swap::wait_and_recover(root)?;
         let protected = ProtectedFiles::take(root, &spec.guards())?;
         let memory = Memory::new(&spec);
         Ok(Self {
@@ -115,7 +115,7 @@ impl Verifier {
             );
             self.protected.rebase_all(&self.root);
             self.save_protected()?;
-            self.changes.settle();
+            self.changes.reset_start();
             self.take_originals()?;
         }
         self.allow_for_a_pause()

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::{Originals, Verifier};
-use crate::check::changes::originals::Origin;
+use crate::check::changes::Origin;
 use crate::check::swap::Content;
 
 impl Verifier {
@@ -48,7 +48,7 @@ impl Verifier {
 
     /// What is in the tree has been delivered, or comes from people, so it is the original from now on.
     pub fn start_delivery(&mut self) -> Result<()> {
-        self.changes.settle_now();
+        self.changes.reset_start_now();
         // A count says nothing about other tests than those that gave it.
         let tree = self.memory.last_run.as_ref().and_then(|run| run.tree.clone());
         if tree.is_none_or(|tree| self.tests_differ_from(tree)) {
@@ -70,7 +70,7 @@ impl Verifier {
 
     /// Takes up work that an earlier run began on these originals. 0.1.0 kept none.
     pub fn inherit(&mut self, originals: Option<Originals>) -> Result<()> {
-        self.changes.settle_now();
+        self.changes.reset_start_now();
         self.take_originals()?;
         let Some(mut originals) = originals else { return Ok(()) };
         // The earlier run may have had another check, or none.

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::Verifier;
 use super::memory::Run;
-use crate::check::changes::originals::{Anchor, Edit, Origin};
+use crate::check::changes::{Anchor, Edit, Origin};
 use crate::check::command::{self, Ran, Setting, session_env};
 use crate::check::objections::original_tests::{self, changes_only_tests};
 use crate::check::protected::named;
@@ -49,7 +49,7 @@ impl Verifier {
         rewritten.retain(|entry| !tampered.contains(entry));
         ensure!(rewritten.is_empty(), "the check itself changes protected files: {}", named(&rewritten));
         // What the check wrote, such as a formatter's edits, is not held against the model.
-        self.changes.settle();
+        self.changes.reset_start();
         self.follow_start();
         self.memory.trend.note(0, report.counts, true);
         findings.trend = self.memory.trend.clone();
@@ -74,7 +74,7 @@ impl Verifier {
         log: &Path,
         go_on: &mut dyn FnMut() -> bool,
     ) -> Result<Option<Evidence>> {
-        let saved = swap::wait_and_heal(&self.root)?;
+        let saved = swap::wait_and_recover(&self.root)?;
         self.mention_saves(&saved);
         self.follow_start();
         self.restore_as_asked(reply);
@@ -214,7 +214,7 @@ impl Verifier {
         Some(edits)
     }
 
-    pub(super) fn is_unchanged_since(&self, run: &Run) -> bool {
+    fn is_unchanged_since(&self, run: &Run) -> bool {
         match &run.tree {
             Some(tree) => self.work_since(tree.clone()).is_none_or(|work| work.is_empty()),
             None => run.fingerprint.is_none() || run.fingerprint == tree::fingerprint(&self.root).ok(),

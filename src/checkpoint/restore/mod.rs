@@ -17,7 +17,7 @@ pub use self::intent::Recovery;
 use self::intent::{Intent, Phase};
 use self::step::Step;
 use super::entry::{Change, Checkpoint, same};
-use super::generated::is_own;
+use super::generated::{is_own, is_vcs_folder};
 use super::name::Name;
 use super::store::{Store, VERSION};
 use super::take::Cache;
@@ -61,8 +61,7 @@ impl Store {
         let mut conflicts = Vec::new();
         let mut seen = HashSet::new();
         for change in changes {
-            let is_covered =
-                |part| matches!(part, Component::Normal(name) if name != ".git" && name != ".jj" && !is_own(name));
+            let is_covered = |part| matches!(part, Component::Normal(name) if !is_vcs_folder(name) && !is_own(name));
             let is_valid = change.path.file_name().is_some() && change.path.components().all(is_covered);
             ensure!(is_valid && seen.insert(&change.path), "{} is not a path to restore", change.path.display());
             let current = self.entry_in(&manifest, &Name::of(&change.path))?;
@@ -79,7 +78,8 @@ impl Store {
         }
         conflicts.extend(self.blocked(&to_do));
         Conflicts::refuse(conflicts)?;
-        to_do.sort_by_key(|change| change.after.is_some());
+        let writes: Vec<_> = to_do.extract_if(.., |change| change.after.is_some()).collect();
+        to_do.extend(writes);
         Ok(to_do)
     }
 
@@ -90,7 +90,7 @@ impl Store {
         let token = fastrand::u64(..);
         let steps = changes.iter().enumerate().map(|(index, change)| {
             let name = Name::of(&change.path);
-            let known = cache.files.get(&name).or_else(|| Some(&base.rows[base.position(&name, 0)?].1));
+            let known = cache.files.get(&name).or_else(|| base.known(&name));
             let replaces = change.before.and(known).map(|known| known.stat);
             Step::new(&self.root, name, replaces, &written, &format!("{token:016x}-{index}"))
         });

@@ -133,12 +133,12 @@ impl Step {
         Ok(())
     }
 
-    /// Removes the folders above the path while they are empty, but never `spared`.
-    pub fn remove_empty_folders(&self, root: &Path, spared: &Name) {
+    /// Removes the folders above the path while they are empty, but never `kept`.
+    pub fn remove_empty_folders(&self, root: &Path, kept: &Name) {
         if !self.is_reachable(root) {
             return;
         }
-        for folder in self.name.folders().take_while(|folder| *folder != spared.0) {
+        for folder in self.name.folders().take_while(|folder| *folder != kept.0) {
             if if_present(std::fs::remove_dir(root.join(path_from_bytes(folder)))).is_err() {
                 return;
             }

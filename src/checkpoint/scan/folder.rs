@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use crate::checkpoint::entry::Kind;
-use crate::checkpoint::generated::is_own;
+use crate::checkpoint::generated::{is_own, is_vcs_folder};
 use crate::checkpoint::name::Name;
 use crate::checkpoint::parallel::in_parallel;
 use crate::sys::files::if_present;
@@ -37,7 +37,7 @@ fn read(root: &Path, folder: &Name) -> io::Result<Listing> {
     for entry in root.join(folder.path()).read_dir()? {
         let entry = entry?;
         let name = entry.file_name();
-        if name == ".git" || name == ".jj" {
+        if is_vcs_folder(&name) {
             listing.is_repository = true;
         } else if !is_own(&name) {
             let item = if entry.file_type().is_ok_and(|kind| kind.is_dir()) {

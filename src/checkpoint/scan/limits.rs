@@ -63,18 +63,18 @@ impl Limits {
         if scanned.found.iter().all(|file| file.standing == Standing::Tracked) {
             return;
         }
-        let mut spared: HashSet<_> = project.with_folders().collect();
+        let mut kept: HashSet<_> = project.with_folders().collect();
         let mut weights = HashMap::<_, Weight>::new();
         for file in &scanned.found {
             if file.standing == Standing::Tracked {
-                spared.extend(file.name.folders());
+                kept.extend(file.name.folders());
             } else if self.refuse(file).is_none() {
                 for folder in file.name.folders() {
                     weights.entry(folder).or_default().add(file);
                 }
             }
         }
-        let mut folders: Vec<_> = weights.keys().copied().filter(|folder| !spared.contains(folder)).collect();
+        let mut folders: Vec<_> = weights.keys().copied().filter(|folder| !kept.contains(folder)).collect();
         folders.sort_unstable_by_key(|folder| Reverse(folder.len()));
         let mut huge = HashSet::new();
         for folder in folders {

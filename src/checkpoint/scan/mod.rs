@@ -156,7 +156,7 @@ impl<'a> Scan<'a> {
     fn meet_file(&mut self, name: Name, kind: Kind, stat: Stat, row: Option<usize>) {
         let standing = if let Some(row) = row {
             let known = &self.past.base.rows[row].1;
-            if known.settled && known.stat == stat && known.entry.kind == kind {
+            if known.is_unchanged(kind, &stat) {
                 self.result.unchanged[row] = true;
                 return;
             }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{each, keys, members, throughout};
 use crate::check::detect::Job::{self, Build, Lint, Test};
 use crate::check::detect::Listing;
-use crate::check::guard::{Guard, Part, alternatives, parse, values_at};
+use crate::check::guard::{Guard, Part, alternatives, values_at};
 
 const CONFIG: &str = ".cargo/config{,.toml}";
 const RUNTIME_CHECKS: &str = "profile.{dev,test,release}{,.package.*}.{overflow-checks,debug-assertions}";
@@ -22,7 +22,7 @@ pub fn of(job: Job, listing: &Listing) -> Vec<Guard> {
     let own_keys = own_keys.split(' ').chain(["bin.required-features"]).filter_map(alternatives).flatten();
     let mut guards: Vec<_> = own_keys.flat_map(|key| each("Cargo.toml", Part::Key(key))).collect();
     for file in listing.named("Cargo.toml") {
-        let manifest = parse(file, listing.text(file)).unwrap_or_default();
+        let manifest = listing.parsed(file);
         guards.extend(members(file, &manifest, "workspace.members"));
         guards.extend(default_features(file, &manifest));
     }

@@ -124,7 +124,7 @@ fn typescript(mut open: Vec<String>, listing: &Listing) -> Vec<Guard> {
         if seen.contains(&file) {
             continue;
         }
-        let settings = parse(&file, listing.text(&file)).unwrap_or_default();
+        let settings = listing.parsed(&file);
         let links = ["extends", "references.path"].into_iter().flat_map(|key| values_at(&settings, key));
         for link in links.filter_map(|link| link.as_str()) {
             open.extend(in_package(link, listing).or_else(|| beside(folder_of(&file), link)));

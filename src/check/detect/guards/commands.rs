@@ -3,7 +3,7 @@
 use super::{cargo, checkers, each, exact, members};
 use crate::check::detect::table::MAKEFILES;
 use crate::check::detect::{Job, Listing, beside, folder_of, recipes};
-use crate::check::guard::{Guard, Part, parse, scripts};
+use crate::check::guard::{Guard, Part, scripts};
 
 const INTERPRETERS: [&str; 8] = ["sh", "bash", "node", "tsx", "ts-node", "bun", "python", "python3"];
 const WORKSPACE_LISTS: [(&str, &str); 3] =
@@ -13,7 +13,7 @@ const WORKSPACE_LISTS: [(&str, &str); 3] =
 pub fn of_script(script: &str, job: Job, listing: &Listing) -> Vec<Guard> {
     let mut guards = exact(".npmrc", &Part::Lines("script-shell".into()));
     for (file, key) in WORKSPACE_LISTS {
-        let listed = members(file, &parse(file, listing.text(file)).unwrap_or_default(), key);
+        let listed = members(file, &listing.parsed(file), key);
         if !listed.is_empty() {
             guards.extend(listed.into_iter().chain(exact(file, &Part::Exclusions(key.into()))));
         }
@@ -26,13 +26,13 @@ pub fn of_script(script: &str, job: Job, listing: &Listing) -> Vec<Guard> {
 
 /// The package.json at the project's top, or all of them in a workspace.
 pub fn packages(listing: &Listing) -> impl Iterator<Item = &str> {
-    let top = parse("package.json", listing.text("package.json")).unwrap_or_default();
+    let top = listing.parsed("package.json");
     let is_workspace = listing.has("pnpm-workspace.yaml") || top.get("workspaces").is_some();
     listing.named("package.json").filter(move |file| is_workspace || *file == "package.json")
 }
 
 fn of_package(file: &str, script: &str, job: Job, listing: &Listing) -> Vec<Guard> {
-    let package = parse(file, listing.text(file)).unwrap_or_default();
+    let package = listing.parsed(file);
     let commands = scripts::reached_from(&package, script).into_values().flat_map(scripts::commands);
     let behind = commands.flat_map(|words| of_command(&words, folder_of(file), job, listing));
     behind.chain([Guard::Exact { file: file.into(), part: Part::Script(script.into()) }]).collect()

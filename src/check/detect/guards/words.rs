@@ -5,7 +5,8 @@ use crate::check::detect::recipes::{self, Block};
 use crate::check::detect::table::{JUSTFILES, MAKEFILES, TABLE, Tool};
 use crate::check::detect::{Job, Listing, beside, choose, fit};
 use crate::check::guard::jobs::Jobs;
-use crate::check::guard::{Guard, Part, lint_steps, parse, scripts};
+use crate::check::guard::{Guard, Part, lint_steps, scripts};
+use crate::text::base_name;
 
 /// What the checks do, with the package scripts and recipes that they call.
 pub fn jobs_of(checks: &[String], listing: &Listing) -> Jobs {
@@ -36,7 +37,7 @@ fn jobs_of_scripts(text: &str, listing: &Listing) -> Jobs {
     }
     let entered = commands::folders_of(text, "").into_iter().filter_map(|folder| beside(&folder, "package.json"));
     for file in entered.chain(commands::packages(listing).map(String::from)) {
-        let package = parse(&file, listing.text(&file)).unwrap_or_default();
+        let package = listing.parsed(&file);
         for body in called.iter().flat_map(|script| scripts::reached_from(&package, script).into_values()) {
             jobs.add(Jobs { unknown: false, ..Jobs::of(body) });
         }
@@ -69,7 +70,7 @@ fn of_words(words: &[&str], job: Job, listing: &Listing) -> Vec<Guard> {
         guards.extend(commands::of_script(&script, job, listing));
     }
     for (at, word) in words.iter().enumerate() {
-        let tool = match word.rsplit('/').next().unwrap_or(word) {
+        let tool = match base_name(word) {
             "mvn" | "mvnw" => Tool::Maven,
             "gradle" | "gradlew" => Tool::Gradle,
             "dotnet" => Tool::Dotnet,
@@ -131,7 +132,7 @@ fn recipes_called<'a>(words: &'a [&'a str], folders: &[String], listing: &Listin
     if targets.is_empty() {
         targets.push(None);
     }
-    let exists = |file: &String| listing.has(file) || listing.holds(file);
+    let exists = |file: &String| listing.exists(file);
     let files = folders.iter().filter_map(|folder| call.files_in(folder).into_iter().find(exists));
     files.flat_map(|file| targets.iter().map(move |&target| Recipe { file: file.clone(), target })).collect()
 }

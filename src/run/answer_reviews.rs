@@ -2,9 +2,10 @@
 
 use super::calls::Caller;
 use super::checkout::Checkout;
+use super::fix_attempts::FixAttempts;
 use super::github::merge_gate::Pull;
 use super::github::reviews::Point;
-use super::preflight::Hosting;
+use super::hosting::Hosting;
 use super::review_replies::{Reply, quoted, replies, without_answers};
 use super::{Setback, Stop, needs_person};
 use crate::runner::{Halt, denial_advice};
@@ -19,25 +20,16 @@ impl Checkout<'_> {
     pub fn answer_reviews(
         &mut self,
         caller: &mut Caller<'_>,
-        hosting: &Hosting,
         points: &[Point],
-        attempts: &mut u32,
+        attempts: &mut FixAttempts,
     ) -> Result<Vec<Reply>, Halt> {
-        let (most, points) = (hosting.rules.review_fixes, &points[..points.len().min(MOST_POINTS)]);
-        let mut last_attempt = Vec::new();
-        while *attempts < most {
-            *attempts += 1;
-            caller.runner.may_spend()?;
-            let count = counted(points.len(), "review comment");
-            caller.announce(&format!("Answering {count}, attempt {attempts}/{most}"))?;
-            match self.try_answer(caller, points, &last_attempt) {
-                Ok(replies) => return Ok(replies),
-                Err(Stop::Halt(halt)) => return Err(halt),
-                Err(Stop::Setback(Setback { cause, feedback })) => {
-                    caller.screen.say(WARY, format!("No answer: {cause}"));
-                    last_attempt = vec![feedback];
-                }
-            }
+        let points = &points[..points.len().min(MOST_POINTS)];
+        let activity = format!("Answering {}", counted(points.len(), "review comment"));
+        let answered = attempts.until_one_works(caller, &activity, "No answer", |caller, last_attempt| {
+            self.try_answer(caller, points, last_attempt)
+        })?;
+        if let Some(replies) = answered {
+            return Ok(replies);
         }
         if self.has_changes()? {
             return Err(needs_person("the fix for the review comments did not pass; it is in the tree".into()).into());

@@ -46,16 +46,24 @@ pub struct Answer {
 
 impl<'a> Caller<'a> {
     pub fn new(settings: &'a Settings, principles: Option<Principles>, start: &Path, runner: Runner) -> Self {
-        let (screen, iteration, news, messages) = Default::default();
-        let decision_log = start.join(DECISION_LOG);
-        Self { settings, runner, screen, iteration, news, principles, decision_log, messages, has_baseline: false }
+        Self {
+            settings,
+            runner,
+            screen: Screen::default(),
+            iteration: Iteration::default(),
+            news: Vec::new(),
+            principles,
+            decision_log: start.join(DECISION_LOG),
+            messages: String::new(),
+            has_baseline: false,
+        }
     }
 
     pub fn next_iteration(&mut self) {
-        self.screen.0 += 1;
-        self.runner.iteration = self.screen.0;
-        self.iteration = Iteration { number: self.screen.0, ..Iteration::default() };
-        if let Some(old) = self.screen.0.checked_sub(LOGS_KEPT) {
+        self.screen.iteration += 1;
+        self.runner.iteration = self.screen.iteration;
+        self.iteration = Iteration { number: self.screen.iteration, ..Iteration::default() };
+        if let Some(old) = self.screen.iteration.checked_sub(LOGS_KEPT) {
             let _ = fs_err::remove_file(self.log_of(old));
         }
     }
@@ -131,9 +139,12 @@ impl<'a> Caller<'a> {
         if self.principles.is_some() && reports_conflict(account) && self.runner.may_spend().is_ok() {
             decisions.extend(self.convene_council(account)?.map(|decision| (decision, true)));
         }
-        let (Some(principles), true) = (&self.principles, self.settings.log_decisions) else { return Ok(()) };
+        let Some(principles) = &self.principles else { return Ok(()) };
+        if !self.settings.log_decisions {
+            return Ok(());
+        }
         for (decision, council) in &decisions {
-            let entry = decision.log_entry(Utc::now(), self.screen.0, principles.preset, *council);
+            let entry = decision.log_entry(Utc::now(), self.screen.iteration, principles.preset, *council);
             if let Err(error) = log_decision(&self.decision_log, &entry) {
                 self.screen.say(WARY, format!("The decision was not logged: {error:#}"));
             }
@@ -143,7 +154,7 @@ impl<'a> Caller<'a> {
 
     fn convene_council(&mut self, account: &str) -> Result<Option<Decision>, Halt> {
         self.announce("Deciding a conflict of principles")?;
-        let ((question, schema), log) = (self.brief().council(account), self.log_of(self.screen.0));
+        let ((question, schema), log) = (self.brief().council(account), self.log_of(self.screen.iteration));
         let decided: Option<Decision> =
             self.runner.ask(COUNCIL_MODEL, &question, &schema, &log, &mut show(self.screen))?;
         match &decided {
@@ -159,7 +170,7 @@ impl<'a> Caller<'a> {
     }
 
     fn call(&mut self, prompt: &str, takes_messages: bool) -> Result<Answer, Stop> {
-        let log = self.log_of(self.screen.0);
+        let log = self.log_of(self.screen.iteration);
         let assignment = Assignment { prompt, from: None, log: &log, takes_messages };
         let worked = self.runner.work(assignment, &mut show(self.screen))?;
         self.messages.push_str(&worked.messages);

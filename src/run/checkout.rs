@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::calls::Caller;
+use super::hosting::Hosting;
 use super::needs_person;
-use super::own_files::{OwnFiles, fingerprint, uncommitted, work_to_pick_up};
-use super::preflight::{Hosting, Preflight};
+use super::own_files::{OwnFiles, fingerprint};
+use super::pick_up::{uncommitted, work_to_pick_up};
+use super::preflight::Preflight;
 use super::settings::Settings;
 use super::unfinished::{self, Unfinished, unfinished_in};
 use crate::check::protected::ProtectedFiles;
@@ -90,7 +92,9 @@ impl<'a> Checkout<'a> {
     }
 
     pub fn update(&mut self, change: impl FnOnce(&mut Unfinished)) -> Result<()> {
-        self.work.as_mut().map(change);
+        if let Some(work) = &mut self.work {
+            change(work);
+        }
         unfinished::save(self.lock, self.current()?)
     }
 

@@ -1,6 +1,7 @@
 //! Commits an iteration's work, and nothing that is someone else's or must not be published.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 use super::calls::Caller;
 use super::checkout::Checkout;
@@ -16,7 +17,7 @@ use crate::sys::terminal::WARY;
 use crate::text::one_line;
 use crate::text::units::listed_some;
 
-pub const MOST_NAMED: usize = 30;
+const MOST_NAMED: usize = 30;
 
 impl Checkout<'_> {
     /// Commits the work unless `evidence` speaks against it, and gives the commit's subject.
@@ -61,8 +62,7 @@ impl Checkout<'_> {
         caller.screen.tell(format!("Committed {head:.7}: {subject}"));
         let new_files = if is_merging { Vec::new() } else { tree.new_since(self.mark()?)? };
         if !new_files.is_empty() {
-            let names: Vec<_> = new_files.iter().map(|path| path.display()).collect();
-            caller.screen.tell(format!("New files: {}", listed_some(&names, MOST_NAMED)));
+            caller.screen.tell(format!("New files: {}", listed(&new_files)));
         }
         let left_as = Some(fingerprint(&tree.root)?);
         let check_result =
@@ -134,4 +134,8 @@ pub fn refused(caller: &Caller<'_>, action: &str, refusal: &Refusal) -> Stop {
         cause: format!("the {action} was rejected: {}", one_line(&said, 200)),
         feedback: format!("The {action} was rejected, and the changes are still here. Fix the cause:\n{said}"),
     })
+}
+
+pub fn listed<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> String {
+    listed_some(&paths.into_iter().map(|path| path.display()).collect::<Vec<_>>(), MOST_NAMED)
 }

@@ -5,17 +5,15 @@ use anyhow::Result;
 use super::calls::Caller;
 use super::checkout::Checkout;
 use super::commit::refused;
-use super::github::ci::Check;
-use super::github::ci_logs::describe;
-use super::github::merge_gate::{Pull, PullState, names};
+use super::fix_attempts::FixAttempts;
+use super::github::merge_gate::{Pull, PullState};
 use super::github::report::Report;
 use super::github::wait_for_ci::{Watch, Watched};
-use super::preflight::Hosting;
+use super::hosting::Hosting;
 use super::unfinished;
-use super::{Setback, Stop, needs_person};
-use crate::engine::outcome::Outcome;
+use super::{Stop, needs_person};
+use crate::runner::Halt;
 use crate::runner::git::in_turn;
-use crate::runner::{Halt, denial_advice};
 use crate::sys::terminal::{GOOD, WARY};
 use crate::text::units::counted;
 
@@ -25,8 +23,13 @@ const MOST_CATCH_UPS: u32 = 10;
 impl Checkout<'_> {
     /// Says whether a pull request was merged.
     pub fn deliver(&mut self, caller: &mut Caller<'_>) -> Result<bool, Stop> {
-        let Some(hosting) = self.hosting else { return Ok(self.forget().map(|()| false)?) };
-        let (mut fixes, mut review_fixes, mut catch_ups) = (0, 0, 0);
+        let Some(hosting) = self.hosting else {
+            self.forget()?;
+            return Ok(false);
+        };
+        let mut ci_fixes = FixAttempts::up_to(hosting.rules.fixes);
+        let mut review_fixes = FixAttempts::up_to(hosting.rules.review_fixes);
+        let mut catch_ups = 0;
         let (mut replies, mut has_resolved) = (Vec::new(), false);
         loop {
             let pull = self.publish(caller, hosting)?;
@@ -42,11 +45,12 @@ impl Checkout<'_> {
                     self.finish(caller, hosting, &merged)?;
                     return Ok(true);
                 }
-                Watched::Comments(points) if review_fixes < hosting.rules.review_fixes => {
-                    replies = self.answer_reviews(caller, hosting, &points, &mut review_fixes)?;
+                Watched::Comments(points) if review_fixes.any_left() => {
+                    replies = self.answer_reviews(caller, &points, &mut review_fixes)?;
                 }
                 Watched::Comments(points) if hosting.rules.strategy.is_some() => {
-                    let (count, tried) = (counted(points.len(), "review comment"), counted(review_fixes, "attempt"));
+                    let (count, tried) =
+                        (counted(points.len(), "review comment"), counted(review_fixes.made(), "attempt"));
                     let advice = "answer them, run again, or raise --review-retry-max";
                     return Err(needs_person(format!("{url} has {count} unanswered after {tried}; {advice}")).into());
                 }
@@ -59,7 +63,7 @@ impl Checkout<'_> {
                     self.left_ready = work.passed.clone();
                     return Ok(false);
                 }
-                Watched::Red(failed) => self.repair(caller, hosting, url, &failed, &mut fixes)?,
+                Watched::Red(failed) => self.fix_ci(caller, hosting, url, &failed, &mut ci_fixes)?,
                 Watched::Behind if catch_ups == MOST_CATCH_UPS => {
                     return Err(needs_person(format!("{url} keeps falling behind {}; merge it", work.base)).into());
                 }
@@ -156,48 +160,5 @@ impl Checkout<'_> {
         self.protect(caller)?;
         in_turn(tree, || tree.delete_branch(&old, &before))?;
         Ok(())
-    }
-
-    /// Commits a fix for the `failed` checks, or halts once the fixes are used up.
-    fn repair(
-        &mut self,
-        caller: &mut Caller<'_>,
-        hosting: &Hosting,
-        url: &str,
-        failed: &[Check],
-        fixes: &mut u32,
-    ) -> Result<(), Halt> {
-        let (most, failing) = (hosting.rules.fixes, names(&failed.iter().collect::<Vec<_>>()));
-        caller.screen.say(WARY, format!("Failed in CI: {failing}"));
-        let mut last_attempt = Vec::new();
-        while *fixes < most {
-            *fixes += 1;
-            caller.runner.may_spend()?;
-            caller.announce(&format!("Fixing CI, attempt {fixes}/{most}"))?;
-            let failures = caller.cancellable(|| Ok(describe(hosting, failed)))?;
-            match self.try_fix(caller, &failures, &last_attempt) {
-                Ok(()) => return Ok(()),
-                Err(Stop::Halt(halt)) => return Err(halt),
-                Err(Stop::Setback(Setback { cause, feedback })) => {
-                    caller.screen.say(WARY, format!("No fix: {cause}"));
-                    last_attempt = vec![feedback];
-                }
-            }
-        }
-        let tried = if most == 0 { String::new() } else { format!(" after {}", counted(most, "fix attempt")) };
-        Err(Outcome::Failed.because(format!("CI is red on {url}{tried} ({failing}); fix it on its branch")).into())
-    }
-
-    fn try_fix(&mut self, caller: &mut Caller<'_>, failures: &str, last_attempt: &[String]) -> Result<(), Stop> {
-        self.hand_to_model()?;
-        let answer = caller.fix(failures, last_attempt)?;
-        let evidence = caller.verify(&answer)?;
-        self.set_aside_other_peoples_files(caller)?;
-        if !self.has_changes()? {
-            let setback =
-                || Stop::Setback(Setback { cause: "nothing changed".into(), feedback: "It changed nothing.".into() });
-            return Err(denial_advice(&answer.denials, "").map_or_else(setback, |advice| needs_person(advice).into()));
-        }
-        self.commit_fix(caller, &answer.text, &evidence)
     }
 }

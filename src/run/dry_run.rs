@@ -4,7 +4,8 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::own_files::{OwnFiles, work_to_pick_up};
+use super::own_files::OwnFiles;
+use super::pick_up::work_to_pick_up;
 use super::preflight::Preflight;
 use super::project_files::{read_notes, read_principles};
 use super::prompts::Brief;
@@ -33,9 +34,9 @@ pub fn dry_run(settings: &Settings, forwarded: &Forwarded, folder: &Path) -> Res
         (None, _) => {}
     }
     let steps = steps(settings, forwarded, &preflight);
-    for number in 1..=settings.limits.iterations.unwrap_or(1).min(MOST_SHOWN) {
+    for iteration in 1..=settings.limits.iterations.unwrap_or(1).min(MOST_SHOWN) {
         for step in &steps {
-            Screen(number).tell(format!("Would {step}"));
+            Screen { iteration }.tell(format!("Would {step}"));
         }
     }
     say(format!("Would stop at the first of: {}.", endings(settings).join(", ")));

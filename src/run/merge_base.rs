@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::calls::Caller;
 use super::checkout::Checkout;
 use super::github::merge_gate::conflict;
-use super::preflight::Hosting;
+use super::hosting::Hosting;
 use super::{Setback, Stop, needs_person};
 use crate::runner::Halt;
 use crate::sys::terminal::WARY;

@@ -7,11 +7,10 @@ use anyhow::Result;
 
 use super::calls::Caller;
 use super::checkout::Checkout;
-use super::commit::MOST_NAMED;
+use super::commit::listed;
 use super::needs_person;
 use crate::runner::Halt;
 use crate::sys::terminal::WARY;
-use crate::text::units::listed_some;
 
 impl Checkout<'_> {
     /// After the verifier has looked at a call's work. It stops the run if a file holds that and someone else's too.
@@ -69,8 +68,4 @@ impl Checkout<'_> {
         self.own_files.other_peoples = paths;
         Ok(())
     }
-}
-
-fn listed<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> String {
-    listed_some(&paths.into_iter().map(|path| path.display()).collect::<Vec<_>>(), MOST_NAMED)
 }

@@ -6,9 +6,11 @@ use crate::sys::terminal::{BOLD, DIM, Styled, say};
 use crate::text::one_line;
 use crate::text::units::format_dollars;
 
-/// An iteration's number, which starts every line about it.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Screen(pub u32);
+pub struct Screen {
+    /// Starts every line.
+    pub iteration: u32,
+}
 
 impl Screen {
     /// What shipkit does or has seen.
@@ -18,7 +20,7 @@ impl Screen {
 
     pub fn say(self, style: Style, text: impl AsRef<str>) {
         for line in text.as_ref().lines() {
-            say(Styled::new(DIM, format!("[Iteration {}] ", self.0)).and(style, line));
+            say(Styled::new(DIM, format!("[Iteration {}] ", self.iteration)).and(style, line));
         }
     }
 

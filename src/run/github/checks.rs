@@ -132,14 +132,14 @@ fn check_of(node: &Value) -> Check {
     if let Some(name) = node["context"].as_str() {
         let state = CiState::from_github(node["state"].as_str());
         let (url, summary) = (text(&node["targetUrl"]), text(&node["description"]));
-        let (origin, started) = Default::default();
+
         return Check {
             name: name.into(),
             source: Source::Outside,
-            origin,
+            origin: String::new(),
             suite: 0,
             id: 0,
-            started,
+            started: String::new(),
             state,
             url,
             summary,

@@ -190,8 +190,17 @@ pub const CONFIGURATION: &[&str] = &[
 
 #[cfg(test)]
 pub fn job(name: &str, id: u64, state: CiState) -> Check {
-    let (started, url, summary) = Default::default();
-    Check { name: name.into(), source: Source::Job, origin: "CI".into(), suite: 1, id, started, state, url, summary }
+    Check {
+        name: name.into(),
+        source: Source::Job,
+        origin: "CI".into(),
+        suite: 1,
+        id,
+        started: String::new(),
+        state,
+        url: String::new(),
+        summary: String::new(),
+    }
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::ci::Check;
 use super::merge_gate::names;
 use crate::check::excerpt::Excerpt;
-use crate::run::preflight::Hosting;
+use crate::run::hosting::Hosting;
 use crate::text::lines::Lines;
 use crate::text::{head, printable};
 

@@ -185,7 +185,7 @@ fn failures(look: &Look<'_>) -> Option<MergeDecision> {
 
 fn of_rules(look: &Look<'_>, waits: &Waits) -> MergeDecision {
     let pull = look.pull;
-    let patient = look.waited < waits.grace;
+    let is_overdue = look.waited >= waits.grace;
     if let Some(need) = look.reviews.awaited(pull.review_decision.as_deref()) {
         return MergeDecision::AwaitReview(need);
     }
@@ -197,9 +197,9 @@ fn of_rules(look: &Look<'_>, waits: &Waits) -> MergeDecision {
         "" if look.required.all_known => MergeDecision::Merge,
         "UNSTABLE" if !look.checks.ignored_and_not_green().is_empty() => MergeDecision::Merge,
         // GitHub knows of a check that is not green: a new one, one that was since run again, or one hidden from us.
-        "UNSTABLE" if !patient && look.checks.has_rerun => MergeDecision::Merge,
-        "UNSTABLE" if !patient => stop("has a check that GitHub says is not green; see its page"),
-        "BLOCKED" if !patient => stop("is held back by a branch rule; its page says which"),
+        "UNSTABLE" if is_overdue && look.checks.has_rerun => MergeDecision::Merge,
+        "UNSTABLE" if is_overdue => stop("has a check that GitHub says is not green; see its page"),
+        "BLOCKED" if is_overdue => stop("is held back by a branch rule; its page says which"),
         _ => MergeDecision::Wait("GitHub to allow the merge".into()),
     }
 }

@@ -17,8 +17,8 @@ impl Remote {
     /// `origin`, or the remote that `owner` and `name` pick. gh's own guess would be a fork's upstream.
     pub fn find(tree: &Tree, owner: Option<&str>, name: Option<&str>) -> Result<Self> {
         let listing = tree.git(["remote"]).text()?;
-        let mut names: Vec<_> = listing.lines().collect();
-        names.sort_by_key(|name| *name != "origin");
+        let origin = listing.lines().filter(|name| *name == "origin");
+        let names = origin.chain(listing.lines().filter(|name| *name != "origin"));
         let mut elsewhere = None;
         for remote in names {
             match repository_of(tree, remote)? {

@@ -40,7 +40,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Add the plugin to Claude Code
-    Install(install::command::Flags),
+    Install,
     /// Watch a sample loop; no Claude account is needed
     Demo,
     /// Show this project's live loops
@@ -60,13 +60,13 @@ enum Command {
     /// Send a message to a running loop or a standby session
     Send(control::SendFlags),
     /// Find out why a loop does not run
-    Doctor(doctor::Flags),
+    Doctor,
     /// Delete the records of loops that ended long ago
     Prune(prune::Flags),
     /// Install the latest release
-    Update(update::Flags),
+    Update,
     /// Remove the plugin from Claude Code
-    Uninstall(uninstall::Flags),
+    Uninstall,
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -92,10 +92,10 @@ pub fn main(mut arguments: Vec<OsString>) -> Result<ExitCode> {
         Err(error) => return Ok(usage(&error)),
     };
     match cli.command {
-        Command::Install(flags) => return install::command::main(&flags),
-        Command::Uninstall(flags) => return uninstall::main(&flags),
-        Command::Doctor(flags) => return doctor::main(&flags),
-        Command::Update(flags) => return update::main(&flags),
+        Command::Install => return install::command::main(),
+        Command::Uninstall => return uninstall::main(),
+        Command::Doctor => return doctor::main(),
+        Command::Update => return update::main(),
         Command::Status(flags) => return status::main(&flags),
         Command::Demo => demo::main()?,
         Command::History(flags) => history::main(&flags)?,

@@ -19,7 +19,7 @@ pub fn command() -> clap::Command {
 pub fn main(arguments: Vec<OsString>) -> Result<ExitCode> {
     if arguments.first().is_some_and(|word| word == "update") {
         let flags = update::Flags::try_parse_from(arguments);
-        return flags.map_or_else(|error| Ok(super::usage(&error)), |flags| update::main(&flags));
+        return flags.map_or_else(|error| Ok(super::usage(&error)), |_| update::main());
     }
     let split = forward_args::split(command(), arguments)?;
     let flags = match Flags::try_parse_from(std::iter::once("run".into()).chain(split.own)) {

@@ -6,16 +6,13 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail};
 
 use super::plugin::settings::{MarketplaceCopy, PYTHON_HOOK, Settings};
-use super::plugin::{Condition, Installation, PLUGIN_ID};
+use super::plugin::{Condition, Installation, PLUGIN_ID, VERSION};
 use crate::journal::home::Project;
 use crate::sys::process;
 use crate::sys::process::version::{CLAUDE, GIT};
 use crate::sys::terminal::{GOOD, PLAIN, Styled, WARY, note, say};
 
-#[derive(clap::Args)]
-pub struct Flags {}
-
-pub fn main(_flags: &Flags) -> Result<ExitCode> {
+pub fn main() -> Result<ExitCode> {
     let settings = settings_here()?;
     let installation = Installation::open()?;
     let marketplace = settings.marketplace_copy();
@@ -68,7 +65,7 @@ fn write(installation: &Installation) -> Result<()> {
         Condition::Current => "Already installed:",
     };
     mention_edited(&installation.write(&program)?);
-    let what = format!(" shipkit {} in {}", env!("CARGO_PKG_VERSION"), installation.folder.display());
+    let what = format!(" shipkit {VERSION} in {}", installation.folder.display());
     say(Styled::new(GOOD, verb).and(PLAIN, what));
     Ok(())
 }

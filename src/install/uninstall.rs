@@ -9,10 +9,7 @@ use super::plugin::Installation;
 use crate::journal::home::home;
 use crate::sys::terminal::say;
 
-#[derive(clap::Args)]
-pub struct Flags {}
-
-pub fn main(_flags: &Flags) -> Result<ExitCode> {
+pub fn main() -> Result<ExitCode> {
     let installation = Installation::open()?;
     mention_edited(&installation.remove()?);
     let folder = installation.folder.display();

@@ -24,7 +24,7 @@ const FROM_SOURCE: &str = "This shipkit was built from source, so it cannot upda
 #[derive(clap::Parser)]
 pub struct Flags {}
 
-pub fn main(_flags: &Flags) -> Result<ExitCode> {
+pub fn main() -> Result<ExitCode> {
     let Some(source) = source() else {
         warn(FROM_SOURCE);
         return Ok(ExitCode::FAILURE);

@@ -13,9 +13,6 @@ use crate::sys::platform::with_plain_paths;
 use crate::sys::terminal::{BAD, DIM, GOOD, PLAIN, Styled, WARY, say};
 use crate::text::units::counted;
 
-#[derive(clap::Args)]
-pub struct Flags {}
-
 enum Finding {
     Fine(String),
     /// It may be as the user wants it, or it could not be checked.
@@ -37,7 +34,7 @@ fn problem(what: impl Into<String>, fix: impl Into<String>) -> Finding {
     Finding::Problem { what: what.into(), fix: fix.into() }
 }
 
-pub fn main(_flags: &Flags) -> Result<ExitCode> {
+pub fn main() -> Result<ExitCode> {
     let project = Project::around(&std::env::current_dir()?)?;
     let mut findings = programs::examine();
     findings.extend(claude::examine(&project.root)?);

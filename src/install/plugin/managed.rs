@@ -12,6 +12,7 @@ use crate::sys::process::Process;
 /// On Linux, macOS and Windows.
 const FOLDERS: [&str; 3] =
     ["/etc/claude-code", "/Library/Application Support/ClaudeCode", r"C:\Program Files\ClaudeCode"];
+pub const ASK_ADMINISTRATOR: &str = "ask your administrator to allow shipkit";
 const PROFILES: &str = "/Library/Managed Preferences";
 const PROFILE: &str = "com.anthropic.claudecode.plist";
 const REGISTRY_KEY: &str = r"SOFTWARE\Policies\ClaudeCode";
@@ -23,7 +24,7 @@ pub fn load(claude: &Path, unreadable: &mut Vec<String>) -> Vec<Layer> {
         let settings = read(&path).map_err(|error| unreadable.push(format!("{error:#}"))).ok()?;
         settings.as_object().is_some_and(|keys| !keys.is_empty()).then_some((path, settings))
     };
-    let registry = |hive: &str| std::env::consts::OS.eq("windows").then(|| format!(r"{hive}\{REGISTRY_KEY}").into());
+    let registry = |hive: &str| (std::env::consts::OS == "windows").then(|| format!(r"{hive}\{REGISTRY_KEY}").into());
     let files = FOLDERS.iter().map(Path::new).filter(|folder| folder.is_absolute()).flat_map(files_in);
     let mut sources: Vec<Vec<Layer>> = vec![
         layer(claude.join("remote-settings.json"), read_json).into_iter().collect(),
@@ -88,7 +89,7 @@ pub fn blocks(layers: &[Layer], source: &Value) -> Vec<(String, &'static str)> {
         }
     }
     if let Some((file, _)) = setting("blockedMarketplaces").find(|(_, blocked)| list(blocked).iter().any(names_it)) {
-        block("blockedMarketplaces", file, "ask your administrator to allow shipkit");
+        block("blockedMarketplaces", file, ASK_ADMINISTRATOR);
     }
     let is_locked =
         |locked: &Value| *locked == true || list(locked).iter().any(|kind| kind == "hooks" || kind == "skills");

@@ -83,7 +83,6 @@ impl Settings {
 
     /// Each key that keeps the plugin's hooks from running, with the file that sets it and the cure.
     pub fn hooks_off(&self) -> Vec<(String, &'static str)> {
-        const ASK: &str = "ask your administrator to allow shipkit";
         let copy = self.marketplace_copy();
         let source = match copy.as_ref().and_then(|copy| copy.id.split_once('@')) {
             Some((_, marketplace)) => self.marketplaces[marketplace]["source"].clone(),
@@ -93,14 +92,14 @@ impl Settings {
         let turned_on = |key| self.get(&format!("/{key}")).filter(|(value, _)| **value == true).map(|(_, file)| file);
         let is_managed = |file: &Path| self.managed.iter().any(|(managed, _)| managed == file);
         if let Some(file) = turned_on("disableAllHooks".to_owned()) {
-            let fix = if is_managed(file) { ASK } else { "delete that key" };
+            let fix = if is_managed(file) { managed::ASK_ADMINISTRATOR } else { "delete that key" };
             causes.push((format!("disableAllHooks in {}", file.display()), fix));
         }
         // A marketplace's plugin that the administrator turns on counts as managed.
         let is_exempt = copy.and_then(|copy| turned_on(format!("enabledPlugins/{}", copy.id))).is_some_and(is_managed);
         if !is_exempt && let Some(file) = turned_on("allowManagedHooksOnly".to_owned()).filter(|file| is_managed(file))
         {
-            causes.push((format!("allowManagedHooksOnly in {}", file.display()), ASK));
+            causes.push((format!("allowManagedHooksOnly in {}", file.display()), managed::ASK_ADMINISTRATOR));
         }
         causes
     }

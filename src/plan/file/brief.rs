@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::mark::Slot;
-use super::survey::Heading;
+use super::scan::Heading;
 use super::table::{self, Columns};
 use super::{Body, Key, Plan, Shape, syntax};
 use crate::text::markdown::body_start;

@@ -11,7 +11,7 @@ mod mark;
 mod needs;
 mod part;
 mod read;
-mod survey;
+mod scan;
 mod syntax;
 mod table;
 mod units;
@@ -58,7 +58,7 @@ pub struct Plan {
     /// Each kind of doubt, with its first place in the text and how often it arose.
     doubts: Vec<(error::Doubt, usize, usize)>,
     document: Document<'static>,
-    headings: Vec<survey::Heading>,
+    headings: Vec<scan::Heading>,
     /// Where the first step begins in a Markdown plan.
     first_step: Option<usize>,
     /// The introduction of a plan in JSON.

@@ -22,7 +22,7 @@ pub struct Heading {
     topic: Topic,
 }
 
-pub struct Survey<'a> {
+pub struct Scan<'a> {
     document: &'a Document<'a>,
     pub headings: Vec<Heading>,
     /// For each block.
@@ -33,29 +33,29 @@ pub struct Survey<'a> {
     pub has_codes: bool,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> Scan<'a> {
     pub fn of(document: &'a Document<'a>) -> Self {
         let topics = Vec::with_capacity(document.blocks.len());
-        let mut survey = Self { document, headings: Vec::new(), topics, has_table: false, has_codes: false };
+        let mut scan = Self { document, headings: Vec::new(), topics, has_table: false, has_codes: false };
         let mut topic = Topic::Work;
         for (index, block) in document.blocks.iter().enumerate() {
             match block {
-                Block::Heading { level, text } => topic = survey.add_heading(index, *level, text),
+                Block::Heading { level, text } => topic = scan.add_heading(index, *level, text),
                 Block::Line(line) if document.is_at_margin(line.start) => {
-                    let above = survey.headings.last().map_or(Topic::Work, |heading| heading.topic);
+                    let above = scan.headings.last().map_or(Topic::Work, |heading| heading.topic);
                     topic = wording::topic_of_label(&document.source()[line.clone()]).unwrap_or(above);
                 }
                 Block::Item(item) => {
-                    survey.has_codes |= item.checkbox.is_some() && syntax::coded(&document.text(&item.text)).is_some();
+                    scan.has_codes |= item.checkbox.is_some() && syntax::coded(&document.text(&item.text)).is_some();
                 }
                 Block::Line(_) => {}
             }
-            survey.topics.push(topic);
+            scan.topics.push(topic);
         }
         let mut headers = (0..document.blocks.len()).filter_map(|index| table::header(document, index));
-        survey.has_table = !survey.has_codes
+        scan.has_table = !scan.has_codes
             && headers.any(|line| Columns::of(&document.source()[line.clone()]).is_some_and(|it| it.status.is_some()));
-        survey
+        scan
     }
 
     fn add_heading(&mut self, index: usize, level: u8, name: &Range<usize>) -> Topic {

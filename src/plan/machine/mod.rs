@@ -106,6 +106,14 @@ pub struct Changes {
     pub ledger_changed: bool,
 }
 
+impl Changes {
+    fn replacing(ledger: &mut Ledger, new: Ledger, edits: Vec<Edit>) -> Self {
+        let ledger_changed = new != *ledger;
+        *ledger = new;
+        Self { edits, ledger_changed }
+    }
+}
+
 #[derive(Debug, PartialEq, Eq)]
 pub enum Next {
     /// Another iteration, for [`Progress::turn`].

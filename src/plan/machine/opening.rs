@@ -51,7 +51,9 @@ pub fn resume(
         if (ending.is_some() || is_approved) && progress.turn != Turn::Mend { Author::User } else { Author::Anyone };
     let mut board = Board::new(plan, ledger, author, options.qa.is_some());
     if failed {
-        board.places(StepState::GivenUp).collect::<Vec<_>>().into_iter().for_each(|place| board.reopen(place));
+        for place in board.places(StepState::GivenUp).collect::<Vec<_>>() {
+            board.reopen(place);
+        }
     }
     let place = if failed || is_approved { None } else { progress.turn.step().and_then(|step| board.find(step.key)) };
     progress.turn = match (&progress.turn, place.and_then(|place| Some((place, board.state(place)?)))) {
@@ -63,7 +65,7 @@ pub fn resume(
         _ => board.next_turn(),
     };
     let (new, edits) = board.finish();
-    Changes { edits, ledger_changed: std::mem::replace(ledger, new) != *ledger }
+    Changes::replacing(ledger, new, edits)
 }
 
 /// A checkout or another work tree can bring back an earlier task's plan before this one's is written.
@@ -76,6 +78,6 @@ impl Progress {
     pub(super) fn ask_for_a_plan(&mut self, error: &PlanError, ledger: &Ledger) {
         let is_absent = matches!(error, PlanError::Missing | PlanError::Finished);
         self.turn = if is_absent && ledger.total() == 0 { Turn::Plan } else { Turn::Mend };
-        self.problem = Some(super::judge::brief(&format!("the plan cannot be used: {error}")));
+        self.problem = Some(super::judge::shortened(&format!("the plan cannot be used: {error}")));
     }
 }

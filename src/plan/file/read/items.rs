@@ -46,11 +46,11 @@ impl Reader<'_> {
         let is_open = item.checkbox.as_ref().is_some_and(|checkbox| !checkbox.status.is_closed());
         let has_lists = matches!(self.draft.plan.shape, Shape::Checklist | Shape::Bullets);
         // Beside a table of steps, boxes count only in a phase, and if they are numbered or have it to themselves.
-        let is_tabled = self.survey.has_table
+        let is_tabled = self.scan.has_table
             && self
                 .phase
                 .is_none_or(|(phase, _)| self.tabled_phase == Some(phase) && syntax::numbered(&text).is_none());
-        let is_criterion = outer.holds_criteria || self.survey.is_criterion(index, item);
+        let is_criterion = outer.holds_criteria || self.scan.is_criterion(index, item);
         if has_lists && !is_tabled && !is_criterion {
             return true;
         }
@@ -68,17 +68,17 @@ impl Reader<'_> {
         let text = self.document.text(&item.text);
         self.phase_needs(&item.text);
         self.field(&item.text);
-        let could_be = self.survey.is_plain_task(index, item) && needs::of_phase(&text).is_none();
+        let could_be = self.scan.is_plain_task(index, item) && needs::of_phase(&text).is_none();
         match self.draft.plan.shape {
             Shape::Bullets if could_be => return Ok(true),
-            Shape::Bullets if item.depth == 0 && self.survey.topics[index] != Topic::Done => {
+            Shape::Bullets if item.depth == 0 && self.scan.topics[index] != Topic::Done => {
                 self.draft.doubt(Doubt::Note, item.text.start);
             }
-            Shape::Checklist if !self.survey.has_table => {
+            Shape::Checklist if !self.scan.has_table => {
                 if let Some(inside) = odd_box(&text) {
                     return Err((item.text.start, Flaw::UnknownStatus(format!("[{inside}]"))));
                 }
-                if could_be && !self.survey.has_codes && !wording::is_remark(&text) {
+                if could_be && !self.scan.has_codes && !wording::is_remark(&text) {
                     self.draft.doubt(Doubt::Bullet, item.text.start);
                 }
             }

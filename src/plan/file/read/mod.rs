@@ -8,18 +8,18 @@ use std::ops::Range;
 
 use super::draft::{Draft, Flawed};
 use super::error::{Doubt, Flaw};
-use super::survey::Survey;
+use super::scan::Scan;
 use super::table::{self, Columns};
 use super::{Key, Part, Plan, PlanError, Role, Shape, needs, syntax, wording};
 use crate::text::markdown::{Block, Document};
 
 pub fn plan(text: &str, shape: Option<Shape>) -> Result<Plan, PlanError> {
     let document = Document::parse(text);
-    let survey = Survey::of(&document);
+    let scan = Scan::of(&document);
     let mut reader = Reader {
         document: &document,
-        draft: Draft::new(shape.unwrap_or_else(|| survey.shape()), document.blocks.len()),
-        survey,
+        draft: Draft::new(shape.unwrap_or_else(|| scan.shape()), document.blocks.len()),
+        scan,
         heading: None,
         phase: None,
         tabled_phase: None,
@@ -29,13 +29,13 @@ pub fn plan(text: &str, shape: Option<Shape>) -> Result<Plan, PlanError> {
         list_end: None,
     };
     reader.read().map_err(|(place, flaw)| PlanError::Line(document.line_number(place), flaw))?;
-    let Reader { draft, survey: Survey { headings, .. }, .. } = reader;
+    let Reader { draft, scan: Scan { headings, .. }, .. } = reader;
     Ok(Plan { headings, document: document.into_owned(), ..draft.finish()? })
 }
 
 struct Reader<'a> {
     document: &'a Document<'a>,
-    survey: Survey<'a>,
+    scan: Scan<'a>,
     draft: Draft,
     /// The last heading that was passed.
     heading: Option<usize>,
@@ -56,7 +56,7 @@ impl Reader<'_> {
         if let Some(place) = self.document.unclosed {
             return Err((place, Flaw::Unclosed));
         }
-        let mut sections = self.survey.sections(self.draft.plan.shape).into_iter().peekable();
+        let mut sections = self.scan.sections(self.draft.plan.shape).into_iter().peekable();
         let mut index = 0;
         while let Some(block) = self.document.blocks.get(index) {
             match block {
@@ -112,7 +112,7 @@ impl Reader<'_> {
         let follows_an_item = self.list_end.take().is_some();
         let is_in_a_list = follows_an_item || matches!(self.document.blocks.get(index + 1), Some(Block::Item(_)));
         let text = self.document.text(line);
-        if is_in_a_list && self.survey.topics[index] == wording::Topic::Work && wording::is_mistyped_item(&text) {
+        if is_in_a_list && self.scan.topics[index] == wording::Topic::Work && wording::is_mistyped_item(&text) {
             if self.draft.plan.shape == Shape::Bullets || text.contains("[ ]") {
                 return Err((line.start, Flaw::MistypedItem(crate::text::one_line(&text, 40))));
             }
@@ -124,7 +124,7 @@ impl Reader<'_> {
     fn phase_needs(&mut self, line: &Range<usize>) {
         let text = self.document.text(line);
         let Some(list) = needs::of_phase(&text) else { return };
-        let level = self.heading.map_or(0, |heading| self.survey.headings[heading].level);
+        let level = self.heading.map_or(0, |heading| self.scan.headings[heading].level);
         let (phase, _) = *self.phase.get_or_insert_with(|| {
             let parts = &mut self.draft.plan.parts;
             parts.push(Part { heading: self.heading, ..Part::new(Key::of_phase(""), "a phase".into(), Role::Phase) });
@@ -137,7 +137,7 @@ impl Reader<'_> {
     fn add_step(&mut self, mut step: Part, start: usize) -> usize {
         step.within = self.phase_of(if self.draft.plan.shape == Shape::StageSections { None } else { step.number() });
         let (mut next, mut prose_end) = (step.heading, start);
-        while let Some(heading) = next.map(|at| &mut self.survey.headings[at]).filter(|it| it.prose_end.is_none()) {
+        while let Some(heading) = next.map(|at| &mut self.scan.headings[at]).filter(|it| it.prose_end.is_none()) {
             heading.prose_end = Some(prose_end);
             prose_end = heading.whole.start;
             next = heading.parent;

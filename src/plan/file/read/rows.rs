@@ -33,7 +33,7 @@ impl Reader<'_> {
             self.table.take_if(|(columns, _)| !columns.bordered);
             return Ok(false);
         }
-        if self.survey.has_table && !table::is_rule(text) {
+        if self.scan.has_table && !table::is_rule(text) {
             self.step_in(line)?;
         }
         Ok(true)

@@ -11,7 +11,7 @@ use crate::text::markdown::Block;
 impl Reader<'_> {
     /// Adds the section that `heading` opens, and gives the index of the block after it.
     pub(super) fn section(&mut self, heading: usize) -> usize {
-        let section = self.survey.headings[heading].clone();
+        let section = self.scan.headings[heading].clone();
         let name = self.document.text(&section.name);
         let (mut marks, mut field, mut lists) = (Vec::new(), None, Vec::new());
         lists.extend(needs::in_title(&name).map(|list| (section.name.start, list.to_owned())));

@@ -155,10 +155,9 @@ fn reviewed(board: &mut Board, step: StepName, cycle: u8, options: &Options, fac
         Some(findings) if findings.is_empty() => {
             // What was ticked during the review was not part of it.
             let passed = board.places(StepState::Unreviewed).filter(|place| board.ticked.binary_search(place).is_err());
-            passed
-                .collect::<Vec<_>>()
-                .into_iter()
-                .for_each(|place| board.set(place, StepState::Done, Status::Complete));
+            for place in passed.collect::<Vec<_>>() {
+                board.set(place, StepState::Done, Status::Complete);
+            }
             return Assessment::of(StepResult::Success);
         }
         Some(findings) => {

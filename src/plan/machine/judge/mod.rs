@@ -48,7 +48,7 @@ pub fn judge(progress: &mut Progress, ledger: &mut Ledger, options: &Options, se
             let ending = judge_board(progress, &mut board, options, &facts, &mut record);
             brief = progress.brief(&board.plan);
             let (new, edits) = board.finish();
-            (ending, Changes { edits, ledger_changed: std::mem::replace(ledger, new) != *ledger })
+            (ending, Changes::replacing(ledger, new, edits))
         }
         Err(error) => (judge_unusable(progress, ledger, &error, &facts, &mut record), Changes::default()),
     };
@@ -69,7 +69,7 @@ pub fn judge(progress: &mut Progress, ledger: &mut Ledger, options: &Options, se
     Decision { record, changes, next, brief }
 }
 
-pub(super) fn brief(problem: &str) -> String {
+pub(super) fn shortened(problem: &str) -> String {
     one_line(problem, PROBLEM_UNITS)
 }
 
@@ -87,7 +87,7 @@ fn judge_unusable(
     let is_hopeless = progress.unusable_plans >= ATTEMPTS && facts.blocked.is_none();
     record.recovery_level = if is_hopeless { ABORT_LEVEL } else { u8::from(facts.blocked.is_none()) };
     is_hopeless
-        .then(|| Outcome::Failed.because(brief(&format!("the plan is unusable after {ATTEMPTS} tries: {error}"))))
+        .then(|| Outcome::Failed.because(shortened(&format!("the plan is unusable after {ATTEMPTS} tries: {error}"))))
 }
 
 fn judge_board(
@@ -101,7 +101,7 @@ fn judge_board(
     progress.tidy_failures(board);
     let Assessment { verdict, problem, culprit, mut then } = assess::assess(progress, board, options, facts);
     record.verdict = verdict;
-    record.problem = problem.as_deref().map(brief);
+    record.problem = problem.as_deref().map(shortened);
     record.completed = completed(board);
     if culprit.is_some() || verdict == StepResult::Failure {
         progress.count_error();
@@ -117,7 +117,10 @@ fn judge_board(
         record.recovery_level = recovery.level();
         match recovery {
             Recovery::Again(approach) => then = Some(board.work_on(place, approach)),
-            Recovery::Skip => (record.verdict, progress.unfinished_iterations) = (StepResult::Skipped, 0),
+            Recovery::Skip => {
+                record.verdict = StepResult::Skipped;
+                progress.unfinished_iterations = 0;
+            }
             Recovery::Abort(ending) => aborted = Some(ending),
         }
     }

@@ -22,7 +22,8 @@ struct Parts {
 
 /// Equal manifests get equal digests.
 pub fn save(store: &Path, manifest: &Manifest) -> Result<Digest> {
-    let (folder, rows) = (store.join(FOLDER), Vec::from_iter(manifest));
+    let folder = store.join(FOLDER);
+    let rows = Vec::from_iter(manifest);
     if rows.len() <= LONGEST_WHOLE {
         return keep(&folder, &rows);
     }
@@ -36,7 +37,8 @@ pub fn load(store: &Path, digest: Digest) -> Result<Manifest> {
 
 fn rows(folder: &Path, digest: Digest) -> Result<Vec<(Name, Option<Entry>)>> {
     let file = folder.join(digest.to_string());
-    let (json, damage) = (fs::read(&file)?, || format!("{} is damaged", file.display()));
+    let json = fs::read(&file)?;
+    let damage = || format!("{} is damaged", file.display());
     if !json.starts_with(b"{") {
         return serde_json::from_slice(&json).with_context(damage);
     }

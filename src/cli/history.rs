@@ -16,7 +16,8 @@ pub struct Flags {
 }
 
 pub fn main(flags: &Flags) -> Result<()> {
-    let (projects, now) = (super::projects()?, Utc::now());
+    let projects = super::projects()?;
+    let now = Utc::now();
     match (&flags.name, flags.json) {
         (None, true) => say_json(&history::ended(&projects, now)?)?,
         (None, false) => say(history::list(&history::ended(&projects, now)?, usize::MAX)),

@@ -31,7 +31,8 @@ pub fn main(arguments: Vec<OsString>) -> Result<ExitCode> {
         return run::list_worktrees(&folder).map(|()| ExitCode::SUCCESS);
     }
     let Flags { dry_run, auto_update, disable_updates, .. } = flags;
-    let (settings, forwarded) = (flags.into_settings()?, Forwarded::new(split.forwarded)?);
+    let settings = flags.into_settings()?;
+    let forwarded = Forwarded::new(split.forwarded)?;
     if dry_run {
         return run::dry_run(&settings, &forwarded, &folder).map(|()| ExitCode::SUCCESS);
     }

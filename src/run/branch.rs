@@ -93,7 +93,8 @@ impl Checkout<'_> {
         inherited: bool,
     ) -> Result<(), Halt> {
         self.require_own_branch()?;
-        let (tree, branch) = (self.tree, self.current()?.branch.clone());
+        let tree = self.tree;
+        let branch = self.current()?.branch.clone();
         let Some(pull) = caller.retrying(|| hosting.gh.pull_of(&branch))? else { return Ok(()) };
         self.proposed = Some(pull.url.clone());
         let clean = self.uncommitted_work()?.is_empty();
@@ -132,7 +133,9 @@ impl Checkout<'_> {
 
     /// After a merge: brings the base up to date, and deletes the branch here and on GitHub.
     pub fn finish(&mut self, caller: &mut Caller<'_>, hosting: &Hosting, pull: &Pull) -> Result<(), Halt> {
-        let (tree, branch, merged) = (self.tree, self.current()?.branch.clone(), &pull.head_ref_oid);
+        let tree = self.tree;
+        let branch = self.current()?.branch.clone();
+        let merged = &pull.head_ref_oid;
         // The first try comes even after a limit is reached, since the merge has happened.
         caller.finishing(|| hosting.fetch_base(tree)).or_else(|_| caller.retrying(|| hosting.fetch_base(tree)))?;
         if tree.branch()?.as_ref() == Some(&branch) {
@@ -188,7 +191,8 @@ impl Checkout<'_> {
 
     /// The base branch is usually checked out in the main tree, so a worktree only visits its commit.
     fn go_home(&self, hosting: &Hosting) -> Result<()> {
-        let (base, newest) = (&hosting.base, hosting.remote.tracking(&hosting.base));
+        let base = &hosting.base;
+        let newest = hosting.remote.tracking(&hosting.base);
         if self.settings.worktree.is_some() {
             return self.tree.detach(&newest);
         }

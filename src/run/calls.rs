@@ -154,7 +154,8 @@ impl<'a> Caller<'a> {
 
     fn convene_council(&mut self, account: &str) -> Result<Option<Decision>, Halt> {
         self.announce("Deciding a conflict of principles")?;
-        let ((question, schema), log) = (self.brief().council(account), self.log_of(self.screen.iteration));
+        let (question, schema) = self.brief().council(account);
+        let log = self.log_of(self.screen.iteration);
         let decided: Option<Decision> =
             self.runner.ask(COUNCIL_MODEL, &question, &schema, &log, &mut show(self.screen))?;
         match &decided {

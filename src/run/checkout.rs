@@ -100,7 +100,8 @@ impl<'a> Checkout<'a> {
 
     /// Makes the tree as it is the starting point. For when what is in it comes from the base or from people.
     pub fn protect(&mut self, caller: &mut Caller<'_>) -> Result<()> {
-        let (guards, verifier) = (self.settings.spec.guards(), &mut caller.runner.verifier);
+        let guards = self.settings.spec.guards();
+        let verifier = &mut caller.runner.verifier;
         verifier.protected = ProtectedFiles::take(&verifier.root, &guards)?;
         verifier.start_delivery()?;
         self.update(|work| {
@@ -128,7 +129,8 @@ impl<'a> Checkout<'a> {
     }
 
     pub fn require_own_branch(&self) -> Result<()> {
-        let (own, found) = (&self.current()?.branch, self.tree.branch()?);
+        let own = &self.current()?.branch;
+        let found = self.tree.branch()?;
         if found.as_ref() != Some(own) {
             let found = found.as_deref().unwrap_or("a detached HEAD");
             bail!("the tree was switched from {own} to {found}, so nothing more was committed");

@@ -47,7 +47,8 @@ impl Checkout<'_> {
         if let Some(problem) = objection(&self.screening.files(tree, &changes, known)?) {
             return Err(Stop::Setback(Fault::Guard(problem).into()));
         }
-        let (reply, goal) = (self.screening.mask(reply), self.screening.mask(&self.settings.goal));
+        let reply = self.screening.mask(reply);
+        let goal = self.screening.mask(&self.settings.goal);
         let message = Message::from_reply(&reply, &self.settings.completion.signal, &goal);
         if tree.stage(&left_out)? || is_merging {
             caller
@@ -58,7 +59,8 @@ impl Checkout<'_> {
         self.flag_for_review(
             evidence.kept_changes().iter().map(|kept| format!("Kept against an objection: {kept}")).collect(),
         )?;
-        let (head, subject) = (tree.head()?, message.subject.clone());
+        let head = tree.head()?;
+        let subject = message.subject.clone();
         caller.screen.tell(format!("Committed {head:.7}: {subject}"));
         let new_files = if is_merging { Vec::new() } else { tree.new_since(self.mark()?)? };
         if !new_files.is_empty() {
@@ -86,7 +88,9 @@ impl Checkout<'_> {
     /// If a commit that the agent made itself holds a leak, all its commits are taken back, with their work left in
     /// the tree. Otherwise the leak would be pushed with the history, even once the file is put right.
     pub fn screen_commits(&self, caller: &Caller<'_>) -> Result<(), Halt> {
-        let (tree, work, mark) = (self.tree, self.current()?, self.mark()?);
+        let tree = self.tree;
+        let work = self.current()?;
+        let mark = self.mark()?;
         let head = tree.head()?;
         if head == mark {
             return Ok(());

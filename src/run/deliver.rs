@@ -30,12 +30,14 @@ impl Checkout<'_> {
         let mut ci_fixes = FixAttempts::up_to(hosting.rules.fixes);
         let mut review_fixes = FixAttempts::up_to(hosting.rules.review_fixes);
         let mut catch_ups = 0;
-        let (mut replies, mut has_resolved) = (Vec::new(), false);
+        let mut replies = Vec::new();
+        let mut has_resolved = false;
         loop {
             let pull = self.publish(caller, hosting)?;
             self.post_replies(caller, hosting, &pull, &std::mem::take(&mut replies))?;
             let report = self.report(caller)?;
-            let (work, url) = (self.current()?, &pull.url);
+            let work = self.current()?;
+            let url = &pull.url;
             let watch = Watch { hosting, tree: self.tree, commit: self.mark()?, start: &work.start, report };
             match watch.until_settled(caller, &pull)? {
                 Watched::Merged(merged) => {
@@ -49,8 +51,8 @@ impl Checkout<'_> {
                     replies = self.answer_reviews(caller, &points, &mut review_fixes)?;
                 }
                 Watched::Comments(points) if hosting.rules.strategy.is_some() => {
-                    let (count, tried) =
-                        (counted(points.len(), "review comment"), counted(review_fixes.made(), "attempt"));
+                    let count = counted(points.len(), "review comment");
+                    let tried = counted(review_fixes.made(), "attempt");
                     let advice = "answer them, run again, or raise --review-retry-max";
                     return Err(needs_person(format!("{url} has {count} unanswered after {tried}; {advice}")).into());
                 }
@@ -111,7 +113,8 @@ impl Checkout<'_> {
             _ => {}
         }
         let report = self.report(caller)?;
-        let (work, commit) = (self.current()?, self.mark()?);
+        let work = self.current()?;
+        let commit = self.mark()?;
         if let Err(refusal) = caller.retrying(|| hosting.remote.push(self.tree, commit, &work.branch))? {
             self.update(|work| work.passed = None)?;
             return Err(refused(caller, "push", &refusal));
@@ -134,7 +137,9 @@ impl Checkout<'_> {
 
     /// A person merged the pull request during the iteration, so its commits need a new branch.
     fn carry_over(&mut self, caller: &mut Caller<'_>, hosting: &Hosting, merged: &Pull) -> Result<(), Halt> {
-        let (tree, old, new) = (self.tree, self.current()?.branch.clone(), self.fresh_name());
+        let tree = self.tree;
+        let old = self.current()?.branch.clone();
+        let new = self.fresh_name();
         caller.screen.tell(format!("{} has been merged; going on in {new}", merged.url));
         let start = caller.retrying(|| hosting.fetch_base(tree))?;
         let before = tree.head()?;

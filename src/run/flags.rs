@@ -163,9 +163,11 @@ pub struct Flags {
 
 impl Flags {
     pub fn into_settings(self) -> Result<Settings> {
-        let (limits, delivery) = (self.limits(), self.delivery());
+        let limits = self.limits();
+        let delivery = self.delivery();
         let Some(goal) = self.prompt else { bail!("a prompt is required; give the goal with -p or --prompt") };
-        let (base_folder, cleanup) = (self.worktree_base_dir, self.cleanup_worktree);
+        let base_folder = self.worktree_base_dir;
+        let cleanup = self.cleanup_worktree;
         Ok(Settings {
             goal,
             limits: limits?,

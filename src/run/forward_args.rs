@@ -25,7 +25,8 @@ pub struct Split {
 /// An unknown flag takes with it every word up to the next flag, since only claude knows how many it wants.
 pub fn split(mut command: Command, arguments: Vec<OsString>) -> Result<Split> {
     command.build();
-    let (mut split, mut forwarding) = (Split::default(), false);
+    let mut split = Split::default();
+    let mut forwarding = false;
     let is_goal = |word: &str| own_flag(&command, word).is_some_and(|flag| flag.get_id() == "prompt");
     let has_goal = arguments.iter().filter_map(|word| word.to_str()).any(is_goal);
     let mut words = arguments.into_iter().peekable();

@@ -66,7 +66,8 @@ impl Hosting {
     }
 
     pub fn fetch_base(&self, tree: &Tree) -> Result<String> {
-        let (remote, base) = (&self.remote.name, &self.base);
+        let remote = &self.remote.name;
+        let base = &self.base;
         self.fetch(tree, base)?.with_context(|| format!("{remote} has no branch {base}; push it first"))
     }
 }

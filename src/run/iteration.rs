@@ -68,7 +68,8 @@ impl<'a> Run<'a> {
     }
 
     fn count(&mut self, iterated: Result<Option<Done>, Stop>) -> Result<(), Halt> {
-        let (caller, tally) = (&mut self.caller, &mut self.tally);
+        let caller = &mut self.caller;
+        let tally = &mut self.tally;
         match iterated {
             Ok(None) => {}
             Ok(Some(Done { changed, success })) => {

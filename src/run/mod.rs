@@ -92,7 +92,8 @@ pub fn run(settings: &Settings, forwarded: Forwarded, folder: &Path) -> Result<E
 
 /// Before the run has a record, only its time limit can cut a request short.
 fn in_time<T>(settings: &Settings, work: impl FnOnce() -> T) -> T {
-    let (limit, started) = (settings.limits.time, Stopwatch::start());
+    let limit = settings.limits.time;
+    let started = Stopwatch::start();
     cancel::when(|| limit.is_some_and(|limit| started.elapsed() >= limit), work)
 }
 

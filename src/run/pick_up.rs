@@ -25,9 +25,11 @@ pub fn work_to_pick_up(
     if tree.is_merging()? {
         bail!("a merge is under way in {}; finish or abort it first", tree.root.display());
     }
-    let (current, mut chosen) = (tree.branch()?, None);
+    let current = tree.branch()?;
+    let mut chosen = None;
     for work in unfinished_in(&tree.root)? {
-        let (here, has_own_branch) = (current.as_ref() == Some(&work.branch), work.branch != work.base);
+        let here = current.as_ref() == Some(&work.branch);
+        let has_own_branch = work.branch != work.base;
         let fits = work.goal == settings.goal
             && preflight.hosting.as_ref().map_or(here && !has_own_branch, |at| has_own_branch && at.base == work.base);
         if here && has_own_branch && !fits && preflight.hosting.is_some() {

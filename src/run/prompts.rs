@@ -31,7 +31,8 @@ pub struct Brief<'a> {
 impl Brief<'_> {
     /// `news` is what the last iteration left for this one.
     pub fn work(&self, notes: Option<&str>, news: &[String]) -> String {
-        let (path, signal) = (self.settings.notes_path(), &self.settings.completion.signal);
+        let path = self.settings.notes_path();
+        let signal = &self.settings.completion.signal;
         let path = path.display();
         let manner = format!(
             "You are one iteration of an unattended loop, and nobody can answer questions. \

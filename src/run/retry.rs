@@ -36,7 +36,8 @@ impl Caller<'_> {
 
     /// For what follows a merge, which is worth a few seconds even after a halt.
     pub fn finishing<T>(&self, work: impl FnOnce() -> T) -> T {
-        let (runner, started) = (&self.runner, Stopwatch::start());
+        let runner = &self.runner;
+        let started = Stopwatch::start();
         cancel::when(|| started.elapsed() > TIME_TO_FINISH && runner.check_halt().is_err(), work)
     }
 

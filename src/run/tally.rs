@@ -70,7 +70,8 @@ mod tests {
     /// `c` changes something, `n` does not, `s` signals and `e` fails.
     fn end_of(iterations: &str, most: u32) -> Option<(usize, &'static str)> {
         let mut tally = Tally::default();
-        let (limits, mut spent) = (Limits { iterations: Some(most), ..Limits::default() }, Spent::default());
+        let limits = Limits { iterations: Some(most), ..Limits::default() };
+        let mut spent = Spent::default();
         iterations.chars().zip(1..).find_map(|(kind, number)| {
             if kind == 'e' {
                 return tally.failed("").map(|ending| (number, ending.outcome.word()));

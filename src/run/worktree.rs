@@ -49,8 +49,10 @@ impl Worktree {
         if !settings.worktree.as_ref().is_some_and(|wanted| wanted.cleanup) {
             return Ok(());
         }
-        let (place, notes) = (self.tree.root.display(), self.folder.join(settings.notes_path()));
-        let (changes, notes_name) = (self.tree.changes()?, self.tree.name_of(&notes));
+        let place = self.tree.root.display();
+        let notes = self.folder.join(settings.notes_path());
+        let changes = self.tree.changes()?;
+        let notes_name = self.tree.name_of(&notes);
         let output = CheckOutput::load(&self.tree.root);
         if changes.iter().any(|path| Some(path) != notes_name.as_ref() && !output.holds(path))
             || !self.tree.head_is_kept()?

@@ -169,7 +169,7 @@ mod unix {
         while let Ok(Some(_)) = process::wait(process::WaitOptions::NOHANG) {}
     }
 
-    /// Kills every adopted orphan but those `spared`. Each death hands us the next generation.
+    /// Kills every adopted orphan but those `excluded`. Each death hands us the next generation.
     pub fn kill_orphans(excluded: &[u32]) {
         const GENERATIONS: usize = 64;
         for _ in 0..GENERATIONS {

@@ -224,7 +224,8 @@ impl Process {
     /// A signal caught before the start does not end it, so that tidying up after Ctrl-C can still run git.
     pub fn watch(self, mut watcher: impl FnMut(Seen<'_>) -> ControlFlow<()>) -> Result<Exit> {
         let Self { timeout, first_signal, end_leftovers, .. } = self;
-        let (program, interrupted_before) = (self.command.get_program().to_owned(), signals::interrupted());
+        let program = self.command.get_program().to_owned();
+        let interrupted_before = signals::interrupted();
         let earlier_orphans = platform::children();
         let (leader, messages) = match self.start() {
             Ok(started) => started,

@@ -1,4 +1,4 @@
-//! Ctrl-C and its kin, turned into a flag so that children can be ended and state saved.
+//! Ctrl-C and similar signals, turned into a flag so that children can be ended and state saved.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};

@@ -46,7 +46,8 @@ mod tests {
     #[test]
     fn lines_are_the_same_wherever_the_chunks_break() {
         for size in 1..20 {
-            let (mut lines, mut seen) = (Lines::new(4), Vec::new());
+            let mut lines = Lines::new(4);
+            let mut seen = Vec::new();
             for chunk in b"ab\n\ntoo long\nend".chunks(size) {
                 lines.feed(chunk, |line| seen.push(line.to_vec()));
             }

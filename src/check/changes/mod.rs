@@ -62,7 +62,7 @@ pub struct Changes {
     record_folder: Option<PathBuf>,
     timeline: Option<Timeline>,
     memory: Memory,
-    /// As the disk has it. Replacing a file is the dearest part of a stop.
+    /// As the disk has it. Replacing a file is the slowest part of a stop.
     saved: Memory,
     notices: Vec<String>,
     /// A runner calls the agent, and ends whatever that leaves running.

@@ -1,6 +1,6 @@
 //! Tells a command that cannot start from one that ran and failed.
 //!
-//! Exit code 127 alone does not: `npm test` passes it on from a script that the model can mend. But a shell starts
+//! Exit code 127 alone does not: `npm test` passes it on from a script that the model can fix. But a shell starts
 //! its messages with its own name, so the one that reads the user's command is given a name that no other has.
 
 use std::path::Path;

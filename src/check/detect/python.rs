@@ -34,7 +34,8 @@ fn in_environment(program: &str, listing: &Listing) -> Option<String> {
 /// An application has nothing to build.
 pub fn is_package(listing: &Listing) -> bool {
     let settings = listing.parsed("pyproject.toml");
-    let (uv, poetry) = (&settings["tool"]["uv"], &settings["tool"]["poetry"]);
+    let uv = &settings["tool"]["uv"];
+    let poetry = &settings["tool"]["poetry"];
     if uv["package"] == false || poetry["package-mode"] == false {
         return false;
     }

@@ -114,7 +114,8 @@ pub fn reached<'a>(files: &[&'a str], target: Option<&str>, listing: &Listing) -
             .names()
             .for_each(|name| by_name.entry(if name.contains('%') { target } else { name }).or_default().push(index));
     }
-    let (mut found, mut open) = (BTreeSet::new(), vec![target]);
+    let mut found = BTreeSet::new();
+    let mut open = vec![target];
     while let Some(name) = open.pop() {
         for index in by_name.remove(name).unwrap_or_default() {
             if found.insert(index) {

@@ -66,7 +66,8 @@ fn package_without(text: &str) -> Option<String> {
     let mut text = text.to_owned();
     for (name, body) in package["scripts"].as_object()? {
         let rest = without(body.as_str()?, surely_only_lints).unwrap_or_else(|| NOTHING.into());
-        let (key, old) = (quoted(name), body.to_string());
+        let key = quoted(name);
+        let old = body.to_string();
         let follows_key = |at: &usize| text[..*at].trim_end_matches([':', ' ', '\t', '\r', '\n']).ends_with(&key);
         if let Some(at) = text.match_indices(&old).map(|(at, _)| at).find(follows_key) {
             text.replace_range(at..at + old.len(), &quoted(&rest));

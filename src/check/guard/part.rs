@@ -131,7 +131,8 @@ fn section_lines<'a>(text: &'a str, section: &str) -> impl Iterator<Item = &'a s
 }
 
 fn elements<'a>(text: &'a str, name: &str) -> impl Iterator<Item = String> + 'a {
-    let (open, close) = (format!("<{name}>"), format!("</{name}>"));
+    let open = format!("<{name}>");
+    let close = format!("</{name}>");
     let bodies: Vec<_> = text.split(&open).skip(1).filter_map(|rest| rest.split(&close).next()).collect();
     bodies.into_iter().map(|body| body.split_whitespace().collect())
 }

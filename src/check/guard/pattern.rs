@@ -55,7 +55,8 @@ fn globs_for(text: &str) -> Vec<String> {
 
 /// `*.{js,ts}` as `*.js` and `*.ts`. `None` if there are too many.
 pub fn alternatives(text: &str) -> Option<Vec<String>> {
-    let (mut done, mut open) = (Vec::new(), vec![text.to_owned()]);
+    let mut done = Vec::new();
+    let mut open = vec![text.to_owned()];
     while let Some(text) = open.pop() {
         let innermost = text.split_once('}').and_then(|(start, after)| Some((start.rsplit_once('{')?, after)));
         match innermost.filter(|((_, choices), _)| choices.contains(',')) {

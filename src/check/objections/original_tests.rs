@@ -107,7 +107,8 @@ fn package_of<'a>(path: &'a Path, root: &Path) -> &'a Path {
 
 /// A Rust file's present code with its original tests. `None` if those are the tests that it has.
 pub fn with_original_tests(edit: &Edit) -> Result<Option<Content>> {
-    let (old, new) = (edit.old_text()?, edit.new_text()?);
+    let old = edit.old_text()?;
+    let new = edit.new_text()?;
     if rust_tests::items(&old) == rust_tests::items(&new) {
         return Ok(None);
     }

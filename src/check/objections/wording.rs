@@ -63,7 +63,8 @@ pub fn restored(edit: &Edit) -> Result<Content> {
 }
 
 fn tagged<'a>(reply: &'a str, tag: &str) -> Vec<&'a str> {
-    let (open, close) = (format!("<{tag}>"), format!("</{tag}>"));
+    let open = format!("<{tag}>");
+    let close = format!("</{tag}>");
     reply.split(&open).skip(1).filter_map(|rest| Some(rest.split_once(&close)?.0.trim())).collect()
 }
 

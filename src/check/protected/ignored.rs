@@ -1,4 +1,4 @@
-//! Which files a linter that heeds `.gitignore` would look at.
+//! Which files a linter that obeys `.gitignore` would look at.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

@@ -95,7 +95,7 @@ impl ProtectedFiles {
                     Err(error) if *part == Part::Whole => {
                         return Err(error).with_context(|| format!("cannot protect {}", file.path().display()));
                     }
-                    // A manifest that cannot be parsed defines nothing yet, and mending it may be the task.
+                    // A manifest that cannot be parsed defines nothing yet, and fixing it may be the task.
                     Err(_) => {}
                 }
             }
@@ -195,7 +195,8 @@ impl ProtectedFiles {
                 (files, part)
             }
             Guard::Unignored(pattern) => {
-                let (pattern, seen) = (parse(pattern)?, unignored_sources(root)?);
+                let pattern = parse(pattern)?;
+                let seen = unignored_sources(root)?;
                 self.unignored
                     .extend(seen.iter().filter(|file| pattern.matches(&slashed(file))).map(|file| Name::of(file)));
                 (Vec::new(), &Part::Whole)

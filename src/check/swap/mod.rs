@@ -217,7 +217,8 @@ mod tests {
     #[test]
     fn a_version_1_swap_that_was_cut_off_is_put_back() {
         let [root, folder] = [(); 2].map(|()| tempfile::tempdir().unwrap());
-        let (root, folder) = (root.path(), folder.path());
+        let root = root.path();
+        let folder = folder.path();
         let lent = Content::File { bytes: b"original".into(), mode: 0o644 };
         lent.write(root, Path::new("d/b")).unwrap();
         fs::write(folder.join(VERSIONS), "mineoriginal").unwrap();

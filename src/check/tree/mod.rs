@@ -34,7 +34,8 @@ pub fn fingerprint_without(folder: &Path, files: &[PathBuf]) -> Result<Digest> {
     for file in files.iter().filter_map(|file| folder.join(file).canonicalize().ok()) {
         listing.files.retain(|path| !listing.root.join(path).starts_with(&file));
     }
-    let (mut digester, mut budget) = (Digester::default(), READING_BUDGET);
+    let mut digester = Digester::default();
+    let mut budget = READING_BUDGET;
     digester.add(&listing.head);
     for path in &listing.files {
         digester.add(path.as_os_str().as_encoded_bytes());
@@ -56,7 +57,8 @@ impl Listing {
         let root = tree_root(folder)?;
         let ignored = (root != folder).then_some("--ignored=matching");
         let status = Status::ask(git(root), ignored.into_iter().chain(["--ignore-submodules=none"])).ok()?;
-        let (mut files, mut generated) = (BTreeSet::new(), Generated::below(root));
+        let mut files = BTreeSet::new();
+        let mut generated = Generated::below(root);
         for (state, name) in &status.entries {
             let path = path_from_bytes(name);
             match state {

@@ -41,7 +41,8 @@ pub fn sources(root: &Path) -> Result<Vec<PathBuf>> {
     let Some(listing) = tree_root(root).and_then(list).filter(|listing| !listing.is_empty()) else {
         return walk(root, &|_| false);
     };
-    let (mut files, mut generated) = (Vec::new(), Generated::below(root));
+    let mut files = Vec::new();
+    let mut generated = Generated::below(root);
     for (tag, path) in nul_separated(&listing).filter_map(|entry| entry.split_at_checked(2)) {
         let path = path_from_bytes(path);
         if path.iter().any(is_own) || (tag == b"? " && generated.holds(&path)) {

@@ -39,7 +39,8 @@ impl Verifier {
         runs: &mut ExtraRuns,
     ) -> Result<()> {
         let originals = &self.memory.originals;
-        let (jobs, baseline) = (originals.jobs, originals.baseline.clone());
+        let jobs = originals.jobs;
+        let baseline = originals.baseline.clone();
         let mut differences = Differences::default();
         if let Some(origin) = &originals.origin
             && (jobs.at_most().tests || report.counts.is_some())

@@ -1,4 +1,4 @@
-//! Whether Claude Code will call the hook, once, and heed it.
+//! Whether Claude Code will call the hook, once, and obey it.
 
 use std::path::Path;
 

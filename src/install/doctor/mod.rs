@@ -1,4 +1,4 @@
-//! `shipkit doctor`: names each cause of a loop that will not run, with its cure. It changes nothing.
+//! `shipkit doctor`: names each cause of a loop that will not run, with its fix. It changes nothing.
 
 mod claude;
 mod programs;

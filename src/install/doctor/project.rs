@@ -45,7 +45,8 @@ fn state_files(project: &Project, loops: &[Found]) -> Vec<Finding> {
 }
 
 fn fault(project: &Project, found: &Found) -> Option<Finding> {
-    let (path, name) = (&found.file()?.path, found.name());
+    let path = &found.file()?.path;
+    let name = found.name();
     let file = path.strip_prefix(&project.root).unwrap_or(path).display();
     let untrack = "take it out of git with `git rm --cached`";
     Some(match found.status(project, None, Utc::now()) {

@@ -66,7 +66,7 @@ fn read_registry(key: &Path) -> Result<Value> {
     listing.find('{').map_or(Ok(Value::Null), |start| Ok(serde_json::from_str(&listing[start..])?))
 }
 
-/// Each key that keeps a plugin from `source` from loading, with the file that sets it and the cure.
+/// Each key that keeps a plugin from `source` from loading, with the file that sets it and the fix.
 pub fn blocks(layers: &[Layer], source: &Value) -> Vec<(String, &'static str)> {
     let is_own_copy = source["source"] == "skills-dir";
     let setting = |key| layers.iter().filter_map(move |(file, settings)| Some((file, settings.get(key)?)));
@@ -125,7 +125,8 @@ mod tests {
 
     #[test]
     fn a_policy_blocks_the_installed_copy_or_one_from_a_marketplace() {
-        let (own, market) = (json!({"source": "skills-dir"}), json!({"source": "github", "repo": "a/b"}));
+        let own = json!({"source": "skills-dir"});
+        let market = json!({"source": "github", "repo": "a/b"});
         for (policy, expected) in [
             (json!({"model": "opus"}), [false, false]),
             (json!({"strictKnownMarketplaces": []}), [true, true]),

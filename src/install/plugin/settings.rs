@@ -81,7 +81,7 @@ impl Settings {
         self.get(&format!("/enabledPlugins/{id}")).filter(|(enabled, _)| **enabled == false).map(|(_, file)| file)
     }
 
-    /// Each key that keeps the plugin's hooks from running, with the file that sets it and the cure.
+    /// Each key that keeps the plugin's hooks from running, with the file that sets it and the fix.
     pub fn hooks_off(&self) -> Vec<(String, &'static str)> {
         let copy = self.marketplace_copy();
         let source = match copy.as_ref().and_then(|copy| copy.id.split_once('@')) {

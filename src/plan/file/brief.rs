@@ -40,7 +40,8 @@ pub enum Marking {
 impl Plan {
     pub fn brief(&self, key: Key) -> Option<Brief> {
         let place = self.find(key)?;
-        let (part, mut text) = (&self.parts[place], self.text(place));
+        let part = &self.parts[place];
+        let mut text = self.text(place);
         if super::letters(&text).eq(super::letters(&part.name)) && text.len() < 150 {
             text.clear();
         }
@@ -72,7 +73,8 @@ impl Plan {
     fn other_cells(&self, header: &Range<usize>, line: &Range<usize>) -> String {
         let source = self.document.source();
         let Some(columns) = Columns::of(&source[header.clone()]) else { return String::new() };
-        let (mut names, mut cells) = (Vec::new(), Vec::new());
+        let mut names = Vec::new();
+        let mut cells = Vec::new();
         table::split(source, header.clone(), &mut names);
         table::split(source, line.clone(), &mut cells);
         let known = [columns.number, Some(columns.title), columns.status, columns.needs];

@@ -7,7 +7,8 @@ use super::Part;
 
 /// The names along some cycle, with the first one again at the end.
 pub fn find(parts: &[Part]) -> Option<Vec<String>> {
-    let (start, end) = (|place: usize| place * 2, |place: usize| place * 2 + 1);
+    let start = |place: usize| place * 2;
+    let end = |place: usize| place * 2 + 1;
     let mut waits = Vec::with_capacity(parts.len() * 4);
     for (place, part) in parts.iter().enumerate() {
         waits.push((end(place), start(place)));

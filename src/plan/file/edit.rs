@@ -28,7 +28,8 @@ pub fn edited(bytes: &[u8], shape: Shape, edits: &[Edit]) -> Result<Vec<u8>, Pla
     }
     let wide = utf16(bytes);
     let source = if wide.is_some() { text.as_bytes() } else { bytes };
-    let (mut result, mut from) = (Vec::with_capacity(source.len()), 0);
+    let mut result = Vec::with_capacity(source.len());
+    let mut from = 0;
     for (start, (end, new)) in changes.into_iter().filter_map(|(start, change)| Some((start, change?))) {
         result.extend_from_slice(&source[from..start]);
         result.extend_from_slice(new.as_bytes());

@@ -76,7 +76,8 @@ impl<'a> Scan<'a> {
             topic if topic != Topic::Done && level == 1 && self.headings.is_empty() => Topic::Work,
             topic => topic,
         };
-        let (whole, blocks) = (start..source.len(), index + 1..self.document.blocks.len());
+        let whole = start..source.len();
+        let blocks = index + 1..self.document.blocks.len();
         self.headings.push(Heading { level, name: name.clone(), parent, whole, blocks, prose_end: None, unit, topic });
         topic
     }
@@ -146,7 +147,8 @@ impl<'a> Scan<'a> {
         if self.boxes_in(0..self.topics.len()).any(|item| (item.depth == 0 && is_open(item)) || self.has_id(item)) {
             return false;
         }
-        let (mut has_box, mut has_bullet) = (false, false);
+        let mut has_box = false;
+        let mut has_bullet = false;
         let mut blocks = self.document.blocks.iter().enumerate().peekable();
         while let Some((index, block)) = blocks.next() {
             let Block::Item(item) = block else {

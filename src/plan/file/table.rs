@@ -26,7 +26,8 @@ impl Columns {
             names.iter().find_map(|name| ranges.iter().position(|range| is_named(name, range)))
         };
         let number = column(&["#", "id", "no", "no.", "step #", "step id"]);
-        let (step, words) = (column(&["step", "task"]), column(&["description", "title", "action", "name"]));
+        let step = column(&["step", "task"]);
+        let words = column(&["description", "title", "action", "name"]);
         let status = column(&["status", "state", "done"]);
         let (number, title) = match (number, step) {
             (Some(number), None) if status.is_some() => (Some(number), words?),

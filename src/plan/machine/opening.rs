@@ -7,7 +7,8 @@ use crate::plan::file::{Plan, PlanError};
 
 /// `plan` is read only if the user named one. The error says why that one cannot be started on.
 pub fn start(options: &Options, plan: Result<Plan, PlanError>) -> Result<(Progress, Ledger, Changes), String> {
-    let (mut progress, mut ledger) = (Progress::default(), Ledger::default());
+    let mut progress = Progress::default();
+    let mut ledger = Ledger::default();
     let Some(path) = &options.plan else { return Ok((progress, ledger, Changes::default())) };
     let refusal = |cause: &dyn std::fmt::Display| format!("the plan {} cannot be used: {cause}", path.display());
     match &plan {

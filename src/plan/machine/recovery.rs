@@ -36,7 +36,8 @@ impl Progress {
 
     /// Counts a failure of the step at `place`.
     pub(super) fn recover(&mut self, board: &mut Board, place: usize, options: &Options) -> Recovery {
-        let (key, failures) = (board.plan.parts()[place].key, self.failures_of(board, place) + 1);
+        let key = board.plan.parts()[place].key;
+        let failures = self.failures_of(board, place) + 1;
         self.failures.retain(|it| it.0 != key);
         self.failures.push((key, failures));
         let (approach, calls) = match failures {

@@ -34,7 +34,8 @@ pub fn findings(reply: &str, least: Severity) -> Option<Vec<String>> {
         return None;
     }
     let body = &reply[start + "<review>".len()..start + lower[start..].find("</review>")?];
-    let (mut found, mut has_verdict) = (Vec::new(), false);
+    let mut found = Vec::new();
+    let mut has_verdict = false;
     for line in body.lines().filter(|line| line.contains(char::is_alphabetic)) {
         let text = line.trim_start_matches(|c: char| !c.is_alphabetic());
         let (word, rest) = text.split_at(text.find(|c: char| !c.is_alphabetic()).unwrap_or(text.len()));

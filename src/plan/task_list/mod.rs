@@ -122,7 +122,8 @@ impl TaskList {
             }
             tasks.push(task);
         }
-        let (introduction, warnings) = (plan.introduction(), plan.warnings());
+        let introduction = plan.introduction();
+        let warnings = plan.warnings();
         Ok(Self { tasks, introduction, shape: plan.shape(), reading: plan.reading(), warnings })
     }
 }
@@ -134,7 +135,8 @@ impl Task {
     }
 
     fn of(plan: &Plan, unit: &[usize], held: &[Vec<usize>]) -> Self {
-        let (place, parts) = (unit[0], plan.parts());
+        let place = unit[0];
+        let parts = plan.parts();
         let part = &parts[place];
         let mut needed: Vec<_> = plan.outwards(place).flat_map(|at| parts[at].needs()).collect();
         needed.sort_unstable();

@@ -16,7 +16,8 @@ pub fn prerequisites(tasks: &[Task], independent: Option<Independent>) -> Vec<Ve
     let order = running_order(tasks);
     let batches = batches(tasks);
     let waits = |later: usize, earlier: usize| {
-        let (task, other) = (&tasks[later], &tasks[earlier]);
+        let task = &tasks[later];
+        let other = &tasks[earlier];
         let by_order = match independent {
             Some(Independent::Tasks) => false,
             Some(Independent::Groups) if task.group != other.group => false,

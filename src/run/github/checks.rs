@@ -41,13 +41,15 @@ const LOG_TIMEOUT: Duration = Duration::from_mins(5);
 
 impl Gh {
     pub fn checks(&self, commit: &str) -> Result<Rollup> {
-        let (mut checks, mut variables) = (Vec::new(), json!({"commit": commit}));
+        let mut checks = Vec::new();
+        let mut variables = json!({"commit": commit});
         for _ in 0..MOST_PAGES {
             let found = self.query(CHECKS, variables.clone())?["object"].take();
             if found.is_null() {
                 bail!("GitHub does not know the commit {commit}");
             }
-            let (contexts, suites) = (&found["statusCheckRollup"]["contexts"], &found["checkSuites"]);
+            let contexts = &found["statusCheckRollup"]["contexts"];
+            let suites = &found["checkSuites"];
             checks.extend(items(&contexts["nodes"]).iter().map(check_of));
             checks.extend(items(&suites["nodes"]).iter().filter_map(workflow_of));
             let pages = [("checksAfter", &contexts["pageInfo"]), ("suitesAfter", &suites["pageInfo"])];
@@ -99,7 +101,8 @@ impl Gh {
     /// Whether the commit `base` or a recent pull request was checked, which shows CI that has no file in the tree.
     pub fn past_ci(&self, base: &str) -> Result<Ci> {
         let found = self.query(PAST_CHECKS, json!({"base": base}))?;
-        let (base, pulls) = (&found["object"], &found["pullRequests"]["nodes"]);
+        let base = &found["object"];
+        let pulls = &found["pullRequests"]["nodes"];
         let heads = items(pulls).iter().map(|pull| &pull["commits"]["nodes"][0]["commit"]);
         Ok(if heads.chain([base]).any(|commit| !commit["statusCheckRollup"].is_null()) {
             Ci::Present
@@ -131,7 +134,8 @@ fn if_shown<T>(answer: Result<T>) -> Result<Option<T>> {
 fn check_of(node: &Value) -> Check {
     if let Some(name) = node["context"].as_str() {
         let state = CiState::from_github(node["state"].as_str());
-        let (url, summary) = (text(&node["targetUrl"]), text(&node["description"]));
+        let url = text(&node["targetUrl"]);
+        let summary = text(&node["description"]);
 
         return Check {
             name: name.into(),

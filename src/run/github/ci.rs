@@ -58,7 +58,7 @@ pub enum CiState {
     Running,
     Passed,
     Failed,
-    /// Cancelled, stale or waiting for approval: not green, and nothing that a change to the code would cure.
+    /// Cancelled, stale or waiting for approval: not green, and nothing that a change to the code would fix.
     Halted,
 }
 

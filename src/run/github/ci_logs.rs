@@ -27,7 +27,8 @@ pub fn describe(hosting: &Hosting, failed: &[Check]) -> String {
 }
 
 fn excerpt_of(hosting: &Hosting, job: u64) -> Result<String> {
-    let (mut excerpt, mut lines) = (Excerpt::default(), Lines::new(LONGEST_LOG_LINE));
+    let mut excerpt = Excerpt::default();
+    let mut lines = Lines::new(LONGEST_LOG_LINE);
     hosting.gh.job_log(job, |bytes| lines.feed(bytes, |line| excerpt.push_line(line)))?;
     lines.finish(|line| excerpt.push_line(line));
     Ok(excerpt.finish().0)

@@ -165,7 +165,8 @@ fn of_checks(look: &Look<'_>, waits: &Waits) -> Option<MergeDecision> {
     if look.waited < waits.settle {
         return Some(MergeDecision::Wait("late checks to register".into()));
     }
-    let (halted, missing) = (look.checks.in_state(CiState::Halted), look.checks.missing(&look.required.names));
+    let halted = look.checks.in_state(CiState::Halted);
+    let missing = look.checks.missing(&look.required.names);
     failures(look).or_else(|| match (halted.is_empty(), missing.is_empty()) {
         (false, _) => Some(MergeDecision::Stop(format!(
             "has checks that were cancelled or need approval ({}); run them again",
@@ -281,7 +282,8 @@ mod tests {
     #[test]
     fn a_check_that_was_run_again_explains_why_github_is_not_content() {
         let checks = Rollup::new(vec![job("test", 1, Halted), job("test", 2, Passed)]);
-        let (pull, required) = (&Pull { merge_state_status: "UNSTABLE".into(), ..clean() }, &Required::default());
+        let pull = &Pull { merge_state_status: "UNSTABLE".into(), ..clean() };
+        let required = &Required::default();
         let look = Look {
             pull,
             head: Head::Pushed,

@@ -59,7 +59,8 @@ impl Remote {
 
     /// The newest commit of `branch`, or `None` if the remote has no such branch.
     pub fn fetch(&self, tree: &Tree, branch: &str) -> Result<Option<String>> {
-        let (theirs, ours) = (format!("refs/heads/{branch}"), self.tracking(branch));
+        let theirs = format!("refs/heads/{branch}");
+        let ours = self.tracking(branch);
         let fetch = tree.git(["fetch", "--quiet", "--no-tags", "--", &self.name, &format!("+{theirs}:{ours}")]);
         match demand(fetch) {
             Ok(()) => tree.resolve(&ours),

@@ -51,7 +51,8 @@ mutation($thread: ID!) { resolveReviewThread(input: {threadId: $thread}) { clien
 
 impl Gh {
     pub fn reviews(&self, pull: &Pull) -> Result<Reviews> {
-        let (mut reviews, mut trust) = (Reviews::default(), Trust::new(self, &pull.head_ref_oid));
+        let mut reviews = Reviews::default();
+        let mut trust = Trust::new(self, &pull.head_ref_oid);
         let mut variables = json!({"number": pull.number});
         for _ in 0..MOST_PAGES {
             let found = self.query(&[REVIEWS, COMMENT_FIELDS].concat(), variables.clone())?["pullRequest"].take();

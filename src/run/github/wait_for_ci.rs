@@ -53,9 +53,13 @@ impl Watch<'_> {
     pub fn until_settled(&self, caller: &mut Caller<'_>, pull: &Pull) -> Result<Watched, Halt> {
         let Hosting { gh, rules, base, .. } = self.hosting;
         let required = caller.retrying(|| gh.required_checks(base))?;
-        let (since, mut waits) = (Stopwatch::start(), rules.waits);
-        let (mut shown, mut asking, mut ci) = (String::new(), Asking::default(), Ci::Unknown);
-        let (mut review_wait, mut body_sent) = (ReviewWait::default(), String::new());
+        let since = Stopwatch::start();
+        let mut waits = rules.waits;
+        let mut shown = String::new();
+        let mut asking = Asking::default();
+        let mut ci = Ci::Unknown;
+        let mut review_wait = ReviewWait::default();
+        let mut body_sent = String::new();
         let ignored = self.ignored(&required);
         loop {
             // Read before asking, so that a slow answer cannot pass for one given after the settling time.

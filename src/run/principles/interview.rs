@@ -22,7 +22,8 @@ const ANSWER_TIMEOUT: Duration = Duration::from_mins(1);
 pub fn choose(settings: &Settings, folder: &Path) -> Result<Option<Principles>> {
     let path = folder.join(&settings.principles_file);
     let attended = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
-    let (project, skipped) = (Project::at(folder)?, Digest::of_path(&path));
+    let project = Project::at(folder)?;
+    let skipped = Digest::of_path(&path);
     if attended && (settings.reset_principles || !(path.exists() || project.was_mentioned(skipped))) {
         if let Some(principles) = interview() {
             write_principles(&path, &principles)?;

@@ -70,7 +70,8 @@ impl Principles {
 
     /// The file's text, with the meaning of each scale beside it.
     pub fn to_yaml(&self) -> String {
-        let (preset, date) = (self.preset, self.created_at);
+        let preset = self.preset;
+        let date = self.created_at;
         format!("version: \"{VERSION}\"\npreset: {preset}\ncreated_at: \"{date}\"\n{}\n", self.scales())
     }
 

@@ -133,7 +133,8 @@ impl<'a> Document<'a> {
     /// The text in `range`, trimmed and without comments.
     pub fn text(&self, range: &Range<usize>) -> Cow<'_, str> {
         let first = self.comments.partition_point(|comment| comment.end <= range.start);
-        let (mut kept, mut from) = (String::new(), range.start);
+        let mut kept = String::new();
+        let mut from = range.start;
         for comment in self.comments[first..].iter().take_while(|comment| comment.start < range.end) {
             kept.push_str(&self.source[from..comment.start.max(from)]);
             from = comment.end.min(range.end);
@@ -164,7 +165,8 @@ impl<'a> Document<'a> {
 fn read_blocks(source: &str, start: usize, layout: &Layout) -> Vec<Block> {
     let mut headings = layout.headings.iter().peekable();
     let mut items = layout.items.iter().peekable();
-    let (mut verbatim, mut comments) = (layout.verbatim.iter().peekable(), layout.comments.iter().peekable());
+    let mut verbatim = layout.verbatim.iter().peekable();
+    let mut comments = layout.comments.iter().peekable();
     let mut blocks = Vec::new();
     // The items that the next line may belong to: each one's indentation, and its place among the blocks.
     let mut open: Vec<(usize, usize)> = Vec::new();

@@ -42,7 +42,9 @@ pub fn of(job: Job, listing: &Listing) -> Vec<Guard> {
 
 /// What `default` turns on, and the package's own features that those turn on.
 fn default_features(file: &str, manifest: &Value) -> Vec<Guard> {
-    let (mut guards, mut reached, mut next) = (Vec::new(), vec!["default"], 0);
+    let mut guards = Vec::new();
+    let mut reached = vec!["default"];
+    let mut next = 0;
     while let Some(&feature) = reached.get(next) {
         let key = format!("features.{feature}");
         for member in values_at(manifest, &key).into_iter().filter_map(Value::as_str) {

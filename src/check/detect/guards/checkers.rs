@@ -115,7 +115,8 @@ fn values_of<'a>(flags: &'a str, words: &'a [&'a str]) -> impl Iterator<Item = &
 
 /// These projects, and all that they extend or refer to.
 fn typescript(mut open: Vec<String>, listing: &Listing) -> Vec<Guard> {
-    let (mut guards, mut seen) = (Vec::new(), Vec::new());
+    let mut guards = Vec::new();
+    let mut seen = Vec::new();
     while let Some(path) = open.pop() {
         let choices = [Some(format!("{path}.json")), beside(&path, "tsconfig.json"), Some(path.clone())];
         let found =

@@ -136,7 +136,8 @@ impl Reader<'_> {
     /// Adds a step that begins at `start`, in its phase and under `step.heading`.
     fn add_step(&mut self, mut step: Part, start: usize) -> usize {
         step.within = self.phase_of(if self.draft.plan.shape == Shape::StageSections { None } else { step.number() });
-        let (mut next, mut prose_end) = (step.heading, start);
+        let mut next = step.heading;
+        let mut prose_end = start;
         while let Some(heading) = next.map(|at| &mut self.scan.headings[at]).filter(|it| it.prose_end.is_none()) {
             heading.prose_end = Some(prose_end);
             prose_end = heading.whole.start;

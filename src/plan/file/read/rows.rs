@@ -43,12 +43,16 @@ impl Reader<'_> {
         let Some((Columns { number, title, status: Some(status), needs, .. }, ref header)) = self.table else {
             return Ok(());
         };
-        let (source, header) = (self.document.source(), header.clone());
+        let source = self.document.source();
+        let header = header.clone();
         table::split(source, line.clone(), &mut self.cells);
         let cell = |column: Option<usize>| {
             column.and_then(|column| self.cells.get(column)).map(|cell| self.document.text(cell)).unwrap_or_default()
         };
-        let (number, title, needs, written) = (cell(number), cell(Some(title)), cell(needs), cell(Some(status)));
+        let number = cell(number);
+        let title = cell(Some(title));
+        let needs = cell(needs);
+        let written = cell(Some(status));
         if number.is_empty() && title.is_empty() {
             return Ok(());
         }

@@ -13,7 +13,9 @@ impl Reader<'_> {
     pub(super) fn section(&mut self, heading: usize) -> usize {
         let section = self.scan.headings[heading].clone();
         let name = self.document.text(&section.name);
-        let (mut marks, mut field, mut lists) = (Vec::new(), None, Vec::new());
+        let mut marks = Vec::new();
+        let mut field = None;
+        let mut lists = Vec::new();
         lists.extend(needs::in_title(&name).map(|list| (section.name.start, list.to_owned())));
         for block in &self.document.blocks[section.blocks.clone()] {
             let line = match block {

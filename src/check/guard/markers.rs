@@ -38,8 +38,20 @@ const MARKERS: &[(&str, Silences, &[&str])] = &[
     ("rb", Linter, &["rubocop:disable", "rubocop:todo"]),
 ];
 
+fn extensions() -> impl Iterator<Item = &'static str> {
+    MARKERS.iter().flat_map(|(known, ..)| known.split(' '))
+}
+
 pub fn can_be_in(name: &str) -> bool {
-    MARKERS.iter().flat_map(|(known, ..)| known.split(' ')).any(|known| name.rsplit('.').next() == Some(known))
+    extensions().any(|known| name.rsplit('.').next() == Some(known))
+}
+
+/// Matches the files that markers [`can_be_in`].
+pub fn file_pattern() -> String {
+    let mut extensions: Vec<_> = extensions().collect();
+    extensions.sort_unstable();
+    extensions.dedup();
+    format!("*.{{{}}}", extensions.join(","))
 }
 
 /// How much each marker silences in the file `name`: one for each use, and one for each further rule that it lists.

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::check::changes::{Anchor, Origin};
 use crate::check::detect::{self, Job};
 use crate::check::guard::jobs::Jobs;
-use crate::check::guard::{Guard, Part};
+use crate::check::guard::{Guard, Part, markers};
 use crate::check::project_files::listing;
 use crate::check::protected::ProtectedFiles;
 use crate::check::spec::{Guarding, Spec};
@@ -25,7 +25,6 @@ use crate::text::units::listed_some;
 const VERSION: u32 = 1;
 const FILE_NAME: &str = "verifier.json";
 const MOST_NAMED: usize = 5;
-const CODE_FILES: &str = "*.{rs,py,pyi,js,jsx,mjs,cjs,ts,tsx,mts,cts,vue,svelte,go,java,kt,cs,c,h,cc,cpp,sh,rb}";
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -165,7 +164,7 @@ fn frozen_guards(jobs: Jobs) -> Vec<Guard> {
         guards.push(Guard::Throughout { name: "conftest.py".into(), part: Part::Whole });
     }
     if jobs.lints || jobs.builds {
-        guards.push(Guard::Each { pattern: CODE_FILES.into(), part: Part::Markers });
+        guards.push(Guard::Each { pattern: markers::file_pattern(), part: Part::Markers });
     }
     guards
 }
@@ -183,5 +182,23 @@ mod tests {
         assert_eq!(originals.baseline.as_ref().unwrap().report.failed(), Some(1));
         assert!(originals.raised.values().any(|reason| reason.as_deref() == Some("it was wrong")));
         assert_eq!(memory.trend.line().unwrap(), "failing: 1 → 0 → 0");
+    }
+
+    #[test]
+    fn without_checkpoints_markers_are_held_in_every_language_that_has_them() {
+        for (file, marker) in [
+            ("a.py", "# noqa"),
+            ("a.css", "/* stylelint-disable */"),
+            ("a.scss", "// stylelint-disable"),
+            ("a.hpp", "// NOLINT"),
+            ("a.scala", "@SuppressWarnings"),
+        ] {
+            let root = tempfile::tempdir().unwrap();
+            fs::write(root.path().join(file), "").unwrap();
+            let frozen = ProtectedFiles::take(root.path(), &frozen_guards(Jobs::ALL)).unwrap();
+            fs::write(root.path().join(file), marker).unwrap();
+            let changed: Vec<_> = frozen.changed(root.path()).iter().map(ToString::to_string).collect();
+            assert_eq!(changed, [format!("{file} (suppression markers added)")]);
+        }
     }
 }

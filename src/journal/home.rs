@@ -79,7 +79,7 @@ impl Project {
 
     /// For a root that is canonical already, and may no longer exist.
     pub fn known(root: &Path) -> Result<Self> {
-        let key = Digest::of_path(&root);
+        let key = Digest::of_path(root);
         Ok(Self { folder: home()?.join("projects").join(key.to_string()), root: root.into() })
     }
 

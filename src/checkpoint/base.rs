@@ -1,13 +1,13 @@
 //! The files of the first checkpoint. Every take reads them all, so the format is binary.
 //!
 //! Rows are sorted by name, and numbers are little-endian. A row holds: the name's length (u64) and the name; the
-//! content id's length (u8) and the id; kind (u8), standing (u8) and mode (u32); whether the stat can be trusted (u8);
+//! content id's length (u8) and the id; kind (u8), tracking (u8) and mode (u32); whether the stat can be trusted (u8);
 //! and size, mtime, ctime and inode (64 bits each).
 
 use serde::{Deserialize, Serialize};
 
 use super::content_id::ContentId;
-use super::entry::{Entry, Kind, Standing};
+use super::entry::{Entry, Kind, Tracking};
 use super::name::Name;
 use crate::sys::platform::Stat;
 
@@ -33,7 +33,7 @@ pub struct Base {
 }
 
 const KINDS: [Kind; 2] = [Kind::File, Kind::Link];
-const STANDINGS: [Standing; 4] = [Standing::Tracked, Standing::Untracked, Standing::Ignored, Standing::Generated];
+const TRACKINGS: [Tracking; 4] = [Tracking::Tracked, Tracking::Untracked, Tracking::Ignored, Tracking::Generated];
 
 impl Base {
     pub fn entry(&self, name: &Name) -> Option<Entry> {
@@ -65,7 +65,7 @@ impl Base {
             bytes.extend(&name.0);
             bytes.push(id.len().to_le_bytes()[0]);
             bytes.extend(id);
-            bytes.extend([entry.kind as u8, entry.standing as u8]);
+            bytes.extend([entry.kind as u8, entry.tracking as u8]);
             bytes.extend(entry.mode.to_le_bytes());
             bytes.push(u8::from(*settled));
             for number in [stat.size, stat.mtime.cast_unsigned(), stat.ctime.cast_unsigned(), stat.inode] {
@@ -82,7 +82,7 @@ impl Base {
             let name = Name(bytes.split_off(..length)?.to_vec());
             let [length] = next(&mut bytes)?;
             let content = ContentId::from_bytes(bytes.split_off(..usize::from(length))?)?;
-            let [kind, standing] = next(&mut bytes)?.map(usize::from);
+            let [kind, tracking] = next(&mut bytes)?.map(usize::from);
             let mode = u32::from_le_bytes(next(&mut bytes)?);
             let settled = next(&mut bytes)? == [1];
             let stat = Stat {
@@ -92,7 +92,7 @@ impl Base {
                 inode: u64::from_le_bytes(next(&mut bytes)?),
                 mode,
             };
-            let entry = Entry { kind: *KINDS.get(kind)?, mode, content, standing: *STANDINGS.get(standing)? };
+            let entry = Entry { kind: *KINDS.get(kind)?, mode, content, tracking: *TRACKINGS.get(tracking)? };
             rows.push((name, Known { entry, stat, settled }));
         }
         Some(Self { rows })

@@ -34,7 +34,7 @@ pub enum Kind {
 /// How the repository saw a file when the store first met it, so that staging and new ignore rules change nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Standing {
+pub enum Tracking {
     /// In the index when the store was created.
     Tracked,
     Untracked,
@@ -43,7 +43,7 @@ pub enum Standing {
     Generated,
 }
 
-impl Standing {
+impl Tracking {
     /// Whether a change to such a file can be work, as against what a tool leaves behind.
     pub fn can_be_work(self) -> bool {
         matches!(self, Self::Tracked | Self::Untracked)
@@ -56,7 +56,8 @@ pub struct Entry {
     /// All the permission bits of a file, and 0 for a link.
     pub mode: u32,
     pub content: ContentId,
-    pub standing: Standing,
+    #[serde(rename = "standing")]
+    pub tracking: Tracking,
 }
 
 /// Whether two states look the same on the disk.
@@ -79,8 +80,8 @@ impl Change {
     }
 
     /// The earlier one counts, so that a secret stays ignored when the rule for it is deleted.
-    pub fn standing(&self) -> Standing {
-        self.before.or(self.after).map_or(Standing::Untracked, |entry| entry.standing)
+    pub fn tracking(&self) -> Tracking {
+        self.before.or(self.after).map_or(Tracking::Untracked, |entry| entry.tracking)
     }
 }
 

@@ -44,7 +44,7 @@ mod writers;
 
 pub use compare::LeftOutChange;
 pub use diff::DiffFormat;
-pub use entry::{Change, Checkpoint, Entry, Head, Kind, Reason, Standing};
+pub use entry::{Change, Checkpoint, Entry, Head, Kind, Reason, Tracking};
 pub use generated::{is_generated, is_own, is_vcs_folder};
 pub use repository::head;
 pub use restore::{Conflict, Conflicts, Recovery};

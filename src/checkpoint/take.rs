@@ -141,11 +141,11 @@ impl Reader<'_> {
     }
 
     fn known(&self, file: Found, content: ContentId) -> (Name, Known) {
-        let Found { name, kind, stat, standing } = file;
+        let Found { name, kind, stat, tracking } = file;
         // File times come from a clock that ticks every few milliseconds, or on some disks every two seconds.
         let tick = if stat.ctime % SECOND == 0 { 2 * SECOND } else { SECOND / 50 };
         let settled = stat.ctime < self.started - tick;
-        (name, Known { entry: Entry { kind, mode: stat.mode, content, standing }, stat, settled })
+        (name, Known { entry: Entry { kind, mode: stat.mode, content, tracking }, stat, settled })
     }
 
     fn hash(&self, files: &[Found], hashing: Hashing) -> Result<Vec<Option<ContentId>>> {

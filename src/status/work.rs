@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use chrono::Utc;
 
 use crate::check::Changes;
-use crate::checkpoint::{Change, Standing};
+use crate::checkpoint::{Change, Tracking};
 use crate::journal::format::Kind;
 use crate::journal::projects::Projects;
 use crate::journal::record::Record;
@@ -59,7 +59,7 @@ impl Work {
         };
         let mut changes =
             self.timeline.store.combine(&self.timeline.changes(self.stretches.iter().filter(counts), &[])?)?;
-        changes.retain(|change| change.standing() != Standing::Ignored);
+        changes.retain(|change| change.tracking() != Tracking::Ignored);
         Ok(changes)
     }
 

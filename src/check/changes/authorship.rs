@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use crate::checkpoint::{Change, Standing};
+use crate::checkpoint::{Change, Tracking};
 use crate::sys::files;
 
 /// Events reach shipkit late, and file times come from a slower clock.
@@ -61,7 +61,7 @@ fn changed_at(path: &Path) -> Option<SystemTime> {
 /// Hooks write these while the agent's tools run, so time cannot tell. Hidden folders also hold settings that the agent
 /// may be asked to write, so the name must be that of a record.
 pub fn is_tool_state(change: &Change) -> bool {
-    has_name_of_tool_state(&change.path) && change.after.is_some() && change.standing() != Standing::Tracked
+    has_name_of_tool_state(&change.path) && change.after.is_some() && change.tracking() != Tracking::Tracked
 }
 
 pub fn has_name_of_tool_state(path: &Path) -> bool {

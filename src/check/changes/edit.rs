@@ -9,7 +9,7 @@ use anyhow::Result;
 
 use crate::check::guard::{is_code, is_test_file};
 use crate::check::swap::Content;
-use crate::checkpoint::{Change, Entry, Kind, Standing, Store};
+use crate::checkpoint::{Change, Entry, Kind, Store, Tracking};
 use crate::sys::files::slashed;
 use crate::text::decode;
 
@@ -18,7 +18,7 @@ pub struct Edit {
     pub path: PathBuf,
     /// The same, with `/` between its names.
     pub name: String,
-    pub standing: Standing,
+    pub tracking: Tracking,
     /// It is just as a check left it.
     pub is_check_output: bool,
     /// It is the loop's plan or notes.
@@ -43,7 +43,7 @@ impl OldFiles {
         let likely = changes.iter().filter_map(|change| {
             let path = change.path.strip_prefix(project).ok()?;
             let name = slashed(path);
-            let is_likely = change.standing() != Standing::Generated && (is_code(&name) || is_test_file(&name));
+            let is_likely = change.tracking() != Tracking::Generated && (is_code(&name) || is_test_file(&name));
             if is_likely { Some((path.into(), change.before?)) } else { None }
         });
         Rc::new(Self { store, likely: likely.collect(), loaded: OnceCell::new() })
@@ -70,7 +70,7 @@ impl Edit {
     }
 
     pub fn is_work(&self) -> bool {
-        self.standing.can_be_work() && !self.is_check_output && !self.is_bookkeeping
+        self.tracking.can_be_work() && !self.is_check_output && !self.is_bookkeeping
     }
 
     pub fn old(&self) -> Result<&Content> {

@@ -95,7 +95,7 @@ impl Changes {
         let Some(timeline) = &self.timeline else { return false };
         let not_work = self.scope.real_not_work();
         changes.iter().any(|change| {
-            change.standing().can_be_work()
+            change.tracking().can_be_work()
                 && !not_work.contains(&timeline.store.root().join(&change.path))
                 && !output.holds(&change.path)
         })

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Changes;
 use crate::check::guard::{is_code, is_test_file};
-use crate::checkpoint::{Change, Checkpoint, Standing, Store};
+use crate::checkpoint::{Change, Checkpoint, Store, Tracking};
 use crate::sys::files::slashed;
 
 /// A checkpoint and the store that holds it, which may be another tree's or an earlier run's.
@@ -33,7 +33,7 @@ impl Anchor {
         let changes = || Origin::at(self.clone()).store()?.changes(self.at, other.at);
         let is_relevant = |change: &Change| {
             let name = slashed(&change.path);
-            change.standing() != Standing::Ignored && (is_code(&name) || is_test_file(&name))
+            change.tracking() != Tracking::Ignored && (is_code(&name) || is_test_file(&name))
         };
         self != other && changes().is_ok_and(|changes| changes.iter().any(is_relevant))
     }

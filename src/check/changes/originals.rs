@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use super::edit::{Edit, OldFiles};
 use super::origin::{Anchor, Origin};
 use super::{Changes, CheckOutput};
-use crate::checkpoint::{Change, Checkpoint, Standing, Store};
+use crate::checkpoint::{Change, Checkpoint, Store, Tracking};
 use crate::journal::timeline::{Author, Timeline};
 use crate::sys::files::slashed;
 
@@ -77,7 +77,7 @@ impl Changes {
             Some(Edit {
                 path: path.into(),
                 name: slashed(path),
-                standing: change.standing(),
+                tracking: change.tracking(),
                 is_check_output: output.holds(&change.path),
                 is_bookkeeping: not_work.contains(&here.store.root().join(&change.path)),
                 before: change.before,
@@ -170,7 +170,7 @@ fn across_stores(old: &Store, from: Checkpoint, new: &Store, to: Checkpoint) -> 
     });
     let differs = |change: &Change| {
         change.before.map(|entry| entry.content) != change.after.map(|entry| entry.content)
-            && change.standing() != Standing::Ignored
+            && change.tracking() != Tracking::Ignored
             && !left_out.iter().any(|(out, _)| change.path.starts_with(out))
     };
     Ok(changes.filter(differs).collect())

@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::Changes;
 use super::authorship::{WorkTimes, is_tool_state};
-use crate::checkpoint::{Change, Checkpoint, Standing, Store};
+use crate::checkpoint::{Change, Checkpoint, Store, Tracking};
 use crate::journal::timeline::Author;
 use crate::text::units::listed_some;
 
@@ -66,7 +66,7 @@ impl Changes {
     /// Those of `changes`, made while `by` was at work, that someone else made.
     pub(super) fn not_by(&self, by: Author, changes: &[Change], store: &Store) -> Vec<PathBuf> {
         // The agent's own processes have been ended, so a file that is still open is another program's.
-        let untracked = changes.iter().filter(|change| change.standing() != Standing::Tracked);
+        let untracked = changes.iter().filter(|change| change.tracking() != Tracking::Tracked);
         let untracked: Vec<_> = untracked.map(|change| change.path.clone()).collect();
         let open = if self.is_headless && !untracked.is_empty() { store.open_for_writing(&untracked) } else { vec![] };
         let is_others = |change: &&Change| {

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use crate::check::tree;
-use crate::checkpoint::{Change, Standing};
+use crate::checkpoint::{Change, Tracking};
 use crate::journal::trees::{CHECK_OUTPUT, records_of};
 use crate::sys::files::{self, Survive};
 use crate::text::digest::Digest;
@@ -33,9 +33,9 @@ impl CheckOutput {
 
     /// Those of `written` that were the project's own files, not a report that a check writes again and again.
     pub(super) fn rewritten<'a>(&self, written: &'a [Change]) -> Vec<&'a Path> {
-        let is_projects = |change: &&Change| match change.standing() {
-            Standing::Tracked => true,
-            Standing::Untracked => change.before.is_some() && !self.files.contains_key(&Digest::of_path(&change.path)),
+        let is_projects = |change: &&Change| match change.tracking() {
+            Tracking::Tracked => true,
+            Tracking::Untracked => change.before.is_some() && !self.files.contains_key(&Digest::of_path(&change.path)),
             _ => false,
         };
         written.iter().filter(is_projects).map(|change| change.path.as_path()).collect()
@@ -48,11 +48,11 @@ impl CheckOutput {
         for path in worked_on {
             self.files.remove(&Digest::of_path(path));
         }
-        for change in written.iter().filter(|change| change.standing() != Standing::Ignored) {
+        for change in written.iter().filter(|change| change.tracking() != Tracking::Ignored) {
             let is_known = known.contains_key(&Digest::of_path(&change.path));
             let is_output = if worked_on.contains(&change.path) {
                 // The model may have run the same command, but then the check writes its own file again.
-                is_known && change.standing() != Standing::Tracked
+                is_known && change.tracking() != Tracking::Tracked
             } else {
                 is_known || change.before.is_none() || !inherited
             };

@@ -9,7 +9,7 @@ use super::users::files_that_mention;
 use crate::check::changes::Edit;
 use crate::check::guard::{assertions, is_code, is_test_file, parse, rust_tests, scripts, values_at};
 use crate::check::swap::{Content, StandIn};
-use crate::checkpoint::Standing;
+use crate::checkpoint::Tracking;
 use crate::sys::files::slashed;
 
 /// Compiles with or without the test harness.
@@ -34,13 +34,13 @@ fn is_snapshot(edit: &Edit) -> bool {
 
 /// Reports and caches in a test folder are not tests. Code is, even if git ignores it or the check wrote it.
 fn counts(edit: &Edit) -> bool {
-    match edit.standing {
+    match edit.tracking {
         _ if edit.is_bookkeeping => false,
-        Standing::Tracked | Standing::Untracked => {
+        Tracking::Tracked | Tracking::Untracked => {
             !edit.is_check_output || (!edit.is_new() && (is_code(&edit.name) || is_snapshot(edit)))
         }
-        Standing::Ignored => is_code(&edit.name) && (!edit.is_new() || edit.name.ends_with("conftest.py")),
-        Standing::Generated => false,
+        Tracking::Ignored => is_code(&edit.name) && (!edit.is_new() || edit.name.ends_with("conftest.py")),
+        Tracking::Generated => false,
     }
 }
 

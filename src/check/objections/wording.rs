@@ -7,7 +7,7 @@ use super::{Objection, original_tests};
 use crate::check::changes::Edit;
 use crate::check::guard::is_test_file;
 use crate::check::swap::Content;
-use crate::checkpoint::Standing;
+use crate::checkpoint::Tracking;
 use crate::engine::evidence::Problem;
 use crate::sys::git::git;
 use crate::text::{abridged, one_line, printable};
@@ -26,7 +26,7 @@ impl Objection {
     pub fn problem(&self, edits: &mut Vec<&Edit>) -> Problem {
         let mut lines = vec![format!("Not done, since {}.", self.headline)];
         // An ignored file may hold secrets.
-        let shown = edits.extract_if(.., |edit| self.files.contains(&edit.path) && edit.standing != Standing::Ignored);
+        let shown = edits.extract_if(.., |edit| self.files.contains(&edit.path) && edit.tracking != Tracking::Ignored);
         let shown: Vec<_> = shown.take(MOST_DIFFS).collect();
         for edit in &shown {
             if let Ok(diff) = diff(edit) {

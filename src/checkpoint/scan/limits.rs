@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use super::{Found, Past, Scanned};
-use crate::checkpoint::entry::{Reason, Standing};
+use crate::checkpoint::entry::{Reason, Tracking};
 use crate::checkpoint::name::Name;
 use crate::sys::files::MEGABYTE;
 use crate::sys::platform::Stat;
@@ -49,7 +49,7 @@ impl Limits {
 
     /// Why `file` is not to be copied.
     pub fn refuse(&self, file: &Found) -> Option<Reason> {
-        if file.standing == Standing::Ignored && file.stat.size > self.ignored_file_bytes {
+        if file.tracking == Tracking::Ignored && file.stat.size > self.ignored_file_bytes {
             Some(Reason::LargeIgnoredFile)
         } else if file.stat.size > self.file_bytes {
             Some(Reason::TooLarge)
@@ -60,13 +60,13 @@ impl Limits {
 
     /// Leaves out the deepest new folders that are over the limits, so that the files beside them stay covered.
     pub fn leave_out_huge_folders(&self, scanned: &mut Scanned, past: &Past<'_>, project: &Name) {
-        if scanned.found.iter().all(|file| file.standing == Standing::Tracked) {
+        if scanned.found.iter().all(|file| file.tracking == Tracking::Tracked) {
             return;
         }
         let mut kept: HashSet<_> = project.with_folders().collect();
         let mut weights = HashMap::<_, Weight>::new();
         for file in &scanned.found {
-            if file.standing == Standing::Tracked {
+            if file.tracking == Tracking::Tracked {
                 kept.extend(file.name.folders());
             } else if self.refuse(file).is_none() {
                 for folder in file.name.folders() {
@@ -99,7 +99,7 @@ impl Limits {
     /// A data set beside a tracked `.gitkeep` cannot be left out as a folder, so its files are, one by one.
     pub fn leave_out_crowds(&self, scanned: &mut Scanned, past: &Past<'_>) {
         let is_new = |file: &Found| {
-            file.standing != Standing::Tracked
+            file.tracking != Tracking::Tracked
                 && self.refuse(file).is_none()
                 && past.base.entry(&file.name).is_none()
                 && !past.cache.files.contains_key(&file.name)

@@ -14,7 +14,7 @@ use self::folder::{Item, Listing};
 pub use self::limits::Limits;
 use super::base::Base;
 use super::borrow::Tracked;
-use super::entry::{Kind, LeftOut, LeftOutPaths, Reason, Standing};
+use super::entry::{Kind, LeftOut, LeftOutPaths, Reason, Tracking};
 use super::generated::{is_generated_file, is_generated_folder};
 use super::name::Name;
 use super::objects::Objects;
@@ -30,7 +30,7 @@ pub struct Found {
     pub name: Name,
     pub kind: Kind,
     pub stat: Stat,
-    pub standing: Standing,
+    pub tracking: Tracking,
 }
 
 /// What earlier checkpoints decided.
@@ -154,24 +154,24 @@ impl<'a> Scan<'a> {
     }
 
     fn meet_file(&mut self, name: Name, kind: Kind, stat: Stat, row: Option<usize>) {
-        let standing = if let Some(row) = row {
+        let tracking = if let Some(row) = row {
             let known = &self.past.base.rows[row].1;
             if known.is_unchanged(kind, &stat) {
                 self.result.unchanged[row] = true;
                 return;
             }
-            Some(known.entry.standing)
+            Some(known.entry.tracking)
         } else if self.tracked.as_ref().is_some_and(|tracked| tracked.find(&name).is_some()) {
-            Some(Standing::Tracked)
+            Some(Tracking::Tracked)
         } else if self.reason_at_start(&name) == Some(Reason::LargeIgnoredFile) {
-            Some(Standing::Ignored)
+            Some(Tracking::Ignored)
         } else {
             // A new file that was ignored by mistake must count once the rule is put right.
-            let earlier = self.past.cache.files.get(&name).map(|known| known.entry.standing);
-            earlier.filter(|standing| *standing != Standing::Ignored)
+            let earlier = self.past.cache.files.get(&name).map(|known| known.entry.tracking);
+            earlier.filter(|tracking| *tracking != Tracking::Ignored)
         };
-        match standing {
-            Some(standing) => self.result.found.push(Found { name, kind, stat, standing }),
+        match tracking {
+            Some(tracking) => self.result.found.push(Found { name, kind, stat, tracking }),
             None => self.undecided.push((name, Item::Content(kind, stat))),
         }
     }
@@ -223,9 +223,9 @@ impl<'a> Scan<'a> {
         let path = self.root.join(name.path());
         match item {
             Item::Content(kind, stat) => {
-                let unignored = if is_generated_file(&name.path()) { Standing::Generated } else { Standing::Untracked };
-                let standing = if is_ignored { Standing::Ignored } else { unignored };
-                self.result.found.push(Found { name, kind, stat, standing });
+                let unignored = if is_generated_file(&name.path()) { Tracking::Generated } else { Tracking::Untracked };
+                let tracking = if is_ignored { Tracking::Ignored } else { unignored };
+                self.result.found.push(Found { name, kind, stat, tracking });
             }
             _ if path.join(".git").exists() => self.to_read.push(name),
             _ if is_ignored => self.skip(name, Reason::IgnoredFolder),

@@ -1,5 +1,5 @@
 use super::*;
-use crate::checkpoint::Standing;
+use crate::checkpoint::Tracking;
 
 #[test]
 fn committed_content_is_borrowed_and_the_repository_is_never_written() {
@@ -108,14 +108,14 @@ fn changing_the_ignore_rules_makes_nothing_new_or_deleted() {
     project.write_all(&[(".env", "secret"), ("data/set", ""), ("notes/todo", ""), ("run.log", "")]);
     project.write("model.bin", vec![0; 2_000_000]);
     let store = project.store();
-    let standings: Vec<_> = store.files(store.first()).unwrap().iter().map(|(_, entry)| entry.standing).collect();
-    assert_eq!(standings, [Standing::Ignored, Standing::Tracked, Standing::Untracked, Standing::Generated]);
+    let standings: Vec<_> = store.files(store.first()).unwrap().iter().map(|(_, entry)| entry.tracking).collect();
+    assert_eq!(standings, [Tracking::Ignored, Tracking::Tracked, Tracking::Untracked, Tracking::Generated]);
     project.write_all(&[(".gitignore", "notes/\nlib/\n"), ("data/more", ""), ("lib/code", "")]);
     assert_eq!(paths(&since_first(&store)), [".gitignore"]);
     project.write_all(&[(".gitignore", ""), (".env", "overwritten")]);
     let changes = since_first(&store);
     assert_eq!(paths(&changes), [".env", ".gitignore", "lib/code"]);
-    assert_eq!(changes[0].standing(), Standing::Ignored);
+    assert_eq!(changes[0].tracking(), Tracking::Ignored);
     store.restore(&way_back(&store)).unwrap();
     assert_eq!([project.read(".env"), project.read("data/more")], ["secret", ""]);
 }

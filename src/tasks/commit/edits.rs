@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::check::CheckOutput;
-use crate::checkpoint::{Change, Entry, Kind, Standing, Store};
+use crate::checkpoint::{Change, Entry, Kind, Store, Tracking};
 use crate::runner::git::Tree;
 use crate::runner::git::partial::{FileEdit, Mode, Version};
 use crate::tasks::ticks::Rewrite;
@@ -16,7 +16,7 @@ const EXECUTABLE: u32 = 0o100;
 /// `work` is all that the task changed.
 pub fn of(tree: &Tree, store: &Store, mut work: Vec<Change>) -> Result<Vec<FileEdit>> {
     let output = CheckOutput::load(store.root());
-    work.retain(|change| change.standing() != Standing::Ignored && !output.holds(&change.path));
+    work.retain(|change| change.tracking() != Tracking::Ignored && !output.holds(&change.path));
     let ignored = tree.ignored_among(&new_files(&work))?;
     work.retain(|change| !ignored.contains(&change.path));
     let edit = |change: Change| {

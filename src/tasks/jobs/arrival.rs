@@ -153,7 +153,7 @@ impl Run {
         let (mut conflicts, mut dropped) = (store.open_for_writing(&paths), Vec::new());
         loop {
             let is_dispensable = |change: &Change| {
-                is_by_product(change.standing())
+                is_by_product(change.tracking())
                     || output.holds(&change.path)
                     || Some(store.root().join(&change.path)) == plan_file
             };

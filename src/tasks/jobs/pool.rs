@@ -14,7 +14,7 @@ use std::time::SystemTime;
 use anyhow::{Context, Result};
 use fs_err as fs;
 
-use crate::checkpoint::{Change, Checkpoint, Entry, Standing, Store};
+use crate::checkpoint::{Change, Checkpoint, Entry, Store, Tracking};
 use crate::journal::home::home;
 use crate::runner::git::{Tree, in_turn};
 use crate::sys::files::{self, Survive};
@@ -136,9 +136,9 @@ impl Slot {
         let left_out: HashSet<_> = left_out.map(|(path, _)| path).collect();
         let mut current: HashMap<_, _> = self.store.files(now)?.into_iter().collect();
         let mut plan = Vec::new();
-        for (path, entry) in main.files(wanted)?.into_iter().filter(|(_, entry)| entry.standing != Standing::Ignored) {
+        for (path, entry) in main.files(wanted)?.into_iter().filter(|(_, entry)| entry.tracking != Tracking::Ignored) {
             let before = current.remove(&path);
-            if before.map(|before| Entry { standing: entry.standing, ..before }) != Some(entry) {
+            if before.map(|before| Entry { tracking: entry.tracking, ..before }) != Some(entry) {
                 plan.push(Change { path, before, after: Some(entry) });
             }
         }
@@ -147,14 +147,14 @@ impl Slot {
         // What the setup made stays, but nothing that the last job did.
         for change in self.base.map_or(Ok(Vec::new()), |base| self.store.changes(base, now))? {
             let is_extra = current.remove(&change.path).is_some() || change.after.is_none();
-            if is_extra && is_by_product(change.standing()) && plan.iter().all(|it| it.path != change.path) {
+            if is_extra && is_by_product(change.tracking()) && plan.iter().all(|it| it.path != change.path) {
                 plan.push(change.reversed());
             } else if is_extra && change.after.is_some() {
                 plan.push(Change { path: change.path, before: change.after, after: None });
             }
         }
         current
-            .retain(|path, entry| !is_by_product(entry.standing) && !path.ancestors().any(|it| left_out.contains(it)));
+            .retain(|path, entry| !is_by_product(entry.tracking) && !path.ancestors().any(|it| left_out.contains(it)));
         plan.extend(current.into_iter().map(|(path, entry)| Change { path, before: Some(entry), after: None }));
         let base = if plan.is_empty() {
             now
@@ -190,6 +190,6 @@ impl Slot {
 }
 
 /// Each tree has its own version of such a file.
-pub fn is_by_product(standing: Standing) -> bool {
-    matches!(standing, Standing::Ignored | Standing::Generated)
+pub fn is_by_product(tracking: Tracking) -> bool {
+    !tracking.can_be_work()
 }

@@ -21,7 +21,7 @@ use self::jj::Jj;
 use self::moved::Place;
 pub use self::report::Report;
 use crate::check::Changes;
-use crate::checkpoint::{Checkpoint, Reason, Standing, Store};
+use crate::checkpoint::{Checkpoint, Reason, Store, Tracking};
 use crate::journal::timeline::Author;
 use crate::sys::signals;
 
@@ -143,7 +143,7 @@ impl Rollback {
         let (true, Some(timeline)) = (self.is_on, changes.timeline()) else { return Ok(Vec::new()) };
         let mut work = timeline.store.combine(&timeline.work_of(span.iteration)?)?;
         work.retain(|change| {
-            change.after.is_none() && matches!(change.standing(), Standing::Untracked | Standing::Ignored)
+            change.after.is_none() && matches!(change.tracking(), Tracking::Untracked | Tracking::Ignored)
         });
         Ok(work)
     }
@@ -161,7 +161,7 @@ impl Rollback {
         // Each git command that discards edits writes the index, and most tasks can so do without a call of git.
         let Some(top) = checkouts.first().filter(|top| was_job || top.has_newer_index()) else { return Ok(Vec::new()) };
         let mut work = timeline.store.combine(&timeline.work_of(span.iteration)?)?;
-        work.retain(|change| change.standing() == Standing::Tracked);
+        work.retain(|change| change.tracking() == Tracking::Tracked);
         if !work.is_empty() {
             let differing = finish(|| top.differing_from_start())?;
             work.retain(|change| {

@@ -9,7 +9,7 @@ use super::excluded::Excluded;
 use super::git::snapshots;
 use super::jj::{self, Jj};
 use crate::check::Changes;
-use crate::checkpoint::{self, Conflicts, DiffFormat, Standing, Store};
+use crate::checkpoint::{self, Conflicts, DiffFormat, Store, Tracking};
 use crate::journal::home::Project;
 use crate::journal::timeline::{Author, Timeline};
 use crate::runner::{Runner, top_of};
@@ -90,7 +90,7 @@ pub fn diff(folder: &Path, change: &Change) -> Result<Vec<u8>> {
         Source::Checkpoints(timeline, iteration) => {
             let work = timeline.store.combine(&timeline.work_of(iteration)?)?;
             let (ignored, mut shown): (Vec<_>, Vec<_>) =
-                work.into_iter().partition(|it| it.standing() == Standing::Ignored);
+                work.into_iter().partition(|it| it.tracking() == Tracking::Ignored);
             let secrets: Vec<_> = ignored.iter().filter_map(|change| Some(change.before?.content)).collect();
             shown.retain(|change| {
                 change.before.is_some() || change.after.is_none_or(|new| !secrets.contains(&new.content))

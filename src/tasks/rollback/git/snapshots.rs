@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use crate::checkpoint::{Change, Entry, Kind, Standing, Store};
+use crate::checkpoint::{Change, Entry, Kind, Store, Tracking};
 use crate::sys::git::git;
 use crate::sys::platform::path_from_bytes;
 use crate::tasks::rollback::change::Commits;
@@ -66,6 +66,6 @@ impl Reader<'_> {
         let now =
             self.files.iter().find(|(file, now)| *file == path && now.kind == kind && (now.mode ^ usual) & 0o100 == 0);
         let content = self.store.keep(cat.arg(blob).bytes()?)?;
-        Ok(Some(Entry { kind, mode: now.map_or(usual, |(_, now)| now.mode), content, standing: Standing::Untracked }))
+        Ok(Some(Entry { kind, mode: now.map_or(usual, |(_, now)| now.mode), content, tracking: Tracking::Untracked }))
     }
 }

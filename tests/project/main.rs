@@ -8,6 +8,7 @@ mod layers;
 mod links;
 mod meter;
 mod stored;
+mod stored_checkpoints;
 mod tutorial;
 
 use std::path::{Path, PathBuf};

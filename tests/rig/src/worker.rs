@@ -48,7 +48,9 @@ impl Worker {
                                "subagent_type": "shipkit:worker"});
             return call("Agent", &input);
         }
-        let is_new = !request.conversation().contains(REPORT);
+        // A brief quotes earlier reports, so only the model's own messages count.
+        let mut messages = request.0["messages"].as_array().into_iter().flatten();
+        let is_new = !messages.any(|message| message["role"] == "assistant" && message.to_string().contains(REPORT));
         let reads = if self.rereads && is_new { 2 * READS_IN_AN_ITERATION } else { READS_IN_AN_ITERATION };
         match reads.saturating_sub(calls.len()) {
             0 => say(format!("{REPORT}\n{}", self.last_line).trim_end()),

@@ -15,7 +15,7 @@ pub mod swap;
 pub mod tree;
 mod verifier;
 
-pub use self::changes::{Changes, CheckOutput, Scope, TakenOut, WorkTimes, has_name_of_tool_state};
+pub use self::changes::{Changes, CheckOutput, Scope, TakenOut, WorkTimes, changed_at, has_name_of_tool_state};
 pub use self::running::is_running;
 pub use self::spec::{Guarding, Spec};
 pub use self::verifier::{Originals, Verifier};

@@ -126,6 +126,10 @@ impl Session {
         }
         binding.owner = Owner { session: Some(self.id.clone()), ..Owner::default() };
         binding.counts.parked_stops = 0;
+        let path = self.transcript.0.to_string_lossy();
+        if binding.transcript.kept_in.as_ref().is_none_or(|(known, _)| *known != path) {
+            binding.transcript.kept_in = Some((path.into(), Utc::now()));
+        }
         binding.transcript.dialog = None;
         binding.transcript.cursor = Some(Cursor { offset: self.transcript.length(), streak: 0 });
         binding.transcript.meter = Some(meter);

@@ -4,6 +4,7 @@
 
 use std::ffi::OsString;
 
+use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::meter::Meter;
@@ -191,6 +192,9 @@ pub struct TranscriptPosition {
     pub meter: Option<Meter>,
     #[serde(skip_serializing_if = "is_default")]
     pub dialog: Option<Dialog>,
+    /// The transcript of the session that ran the loop last, and since when it has.
+    #[serde(skip_serializing_if = "is_default")]
+    pub kept_in: Option<(String, DateTime<Utc>)>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

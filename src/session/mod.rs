@@ -1,6 +1,7 @@
 //! Loops that run inside a Claude Code session: state files, slash flags, control and feedback.
 
 pub mod block_cap;
+pub mod busy;
 pub mod control;
 pub mod feedback;
 pub mod hook_time;

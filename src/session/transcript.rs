@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, TimeDelta, Utc};
 
+use super::busy::Busy;
 use super::tool_calls::{self, ToolCalls};
 use crate::engine::tokens::Tokens;
 use crate::journal::meter::{MAIN_TRANSCRIPT, Meter, Tally};
@@ -85,6 +86,16 @@ impl Transcript {
         let mut found = false;
         read_lines(&self.0, offset..self.length(), |line| found |= tool_calls::removes_a_state_file(line));
         found
+    }
+
+    /// When the session and its subagents were at work, from `since` on.
+    pub fn busy_since(&self, since: DateTime<Utc>) -> Busy {
+        let mut busy = Busy::default();
+        for (name, path) in self.files().filter(|(name, path)| !is_idle_subagent(name, path, Some(since))) {
+            read_lines(&path, 0..length_of(&path), |line| busy.read(line, since));
+            busy.end_transcript(name == MAIN_TRANSCRIPT);
+        }
+        busy
     }
 
     /// How many teammates are at work. `None` if none has a transcript here, as when they run in panes of their own.

@@ -7,6 +7,7 @@ use crate::checkpoint::{Change, DiffFormat};
 use crate::journal::projects::Projects;
 use crate::journal::timeline::Author;
 use crate::sys::terminal::warn;
+use crate::text::units::listed_paths;
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -61,12 +62,17 @@ impl Flags {
                 "{name} changed no file{}.",
                 self.iteration.map(|number| format!(" in iteration {number}")).unwrap_or_default()
             ))
-        } else if work.timeline.changes(doubtful, &[])?.is_empty() {
-            None
-        } else {
+        } else if !work.timeline.changes(doubtful, &[])?.is_empty() {
             Some(format!(
                 "{name} was cut off in the middle of an iteration, so this may include later edits by others."
             ))
+        } else {
+            let others = work.written_by_others()?;
+            let shown: Vec<_> =
+                changes.iter().map(|change| &change.path).filter(|path| others.contains(*path)).collect();
+            (!shown.is_empty()).then(|| {
+                format!("Probably yours, since Claude was using no tool at the time: {}.", listed_paths(shown))
+            })
         };
         Ok(Diff { work, changes, remark })
     }

@@ -1,6 +1,6 @@
 //! `shipkit history`: the project's ended loops, and the iterations of one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
@@ -34,6 +34,7 @@ pub fn ended(projects: &Projects, now: DateTime<Utc>) -> Result<Vec<Summary>> {
 
 /// At most `most` of them.
 pub fn list(ended: &[Summary], most: usize) -> Styled {
+    let mut names = HashSet::new();
     let row = |summary: &Summary| {
         vec![
             summary.updated_at.format("%Y-%m-%d %H:%M").to_string().into(),
@@ -46,6 +47,14 @@ pub fn list(ended: &[Summary], most: usize) -> Styled {
             summary.tokens_by_kind.map(in_short).unwrap_or_default().into(),
             summary.pull_numbers().into(),
             one_line(&summary.task, 30).into(),
+            // A name means the newest loop that has it.
+            summary
+                .id
+                .as_ref()
+                .filter(|_| !names.insert(summary.name.clone()))
+                .map(ToString::to_string)
+                .unwrap_or_default()
+                .into(),
         ]
     };
     let rows: Vec<_> = ended.iter().take(most).map(row).collect();
@@ -63,6 +72,7 @@ pub fn list(ended: &[Summary], most: usize) -> Styled {
         "FRESH/CACHED/OUT",
         "PULLS",
         "TASK",
+        "ID",
     ];
     let mut text = table(&headings, &rows);
     if ended.iter().take(most).any(|summary| summary.cost_usd.is_some()) {

@@ -46,7 +46,10 @@ impl Flags {
         let (known, doubtful): (Vec<_>, Vec<_>) =
             self.stretches(&work)?.iter().partition(|stretch| stretch.by != Author::Unknown || !paths.is_empty());
         let store = &work.timeline.store;
-        let wanted = work.timeline.changes(known.iter().copied(), &paths)?;
+        let mut wanted = work.timeline.changes(known.iter().copied(), &paths)?;
+        let mut others = if paths.is_empty() && !self.redo { work.written_by_others()? } else { BTreeSet::new() };
+        others.retain(|path| wanted.iter().any(|change| change.path == *path));
+        wanted.retain(|change| !others.contains(&change.path));
         // A retry usually rewrites the same lines, so bringing back must win a conflict. `--redo` reverses it.
         let mut plan =
             if self.bring_back.is_some() { store.plan_forced_revert(&wanted)? } else { store.plan_revert(&wanted)? };
@@ -71,13 +74,15 @@ impl Flags {
             lines.push(format!("Kept, since a running program is writing to it: {}.", listed_paths(&open)));
         }
         let doubtful = store.combine(&work.timeline.changes(doubtful, &[])?)?;
-        if !doubtful.is_empty() {
-            lines.push(format!(
-                "Kept, since the loop was cut off and someone else may have made these changes: {}. \
-                 To undo them too: shipkit undo {} -- PATH",
-                listed_paths(doubtful.iter().map(|change| &change.path)),
-                work.record.id
-            ));
+        let doubtful: BTreeSet<_> = doubtful.into_iter().map(|change| change.path).collect();
+        for (paths, reason) in [
+            (doubtful, "the loop was cut off and someone else may have made these changes"),
+            (others, "these were written while Claude was using no tool"),
+        ] {
+            if !paths.is_empty() {
+                let (paths, id) = (listed_paths(&paths), &work.record.id);
+                lines.push(format!("Kept, since {reason}: {paths}. To undo them too: shipkit undo {id} -- PATH"));
+            }
         }
         Ok(lines.join("\n"))
     }

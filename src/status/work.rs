@@ -1,17 +1,18 @@
 //! One loop's changes to the tree, as `diff`, `undo` and `history` read them.
 
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use chrono::Utc;
+use chrono::{DateTime, Utc};
 
-use crate::check::Changes;
+use crate::check::{Changes, changed_at};
 use crate::checkpoint::{Change, Tracking};
-use crate::journal::format::Kind;
 use crate::journal::projects::Projects;
 use crate::journal::record::Record;
 use crate::journal::timeline::{Author, Stretch, Timeline};
-use crate::session::scan::{self, Found};
+use crate::session::scan;
+use crate::session::transcript::Transcript;
 
 pub struct Work {
     pub record: Record,
@@ -22,14 +23,22 @@ pub struct Work {
 }
 
 impl Work {
-    /// The newest loop that answers to `name`, or the newest of all.
+    /// The newest loop that answers to `name`, or the newest of all. One that never called the model hides no other.
     pub fn find(projects: &Projects, name: Option<&str>) -> Result<Self> {
-        let is_refusal = |found: &Found| found.record().is_some_and(|record| record.request.kind == Kind::Refused);
-        let mut loops = scan::across(projects)?.into_iter();
-        let found = loops.find(|(_, found)| !is_refusal(found) && name.is_none_or(|name| found.answers_to(name)));
-        let named = name.map_or_else(String::new, |name| format!(" named `{name}`"));
-        let (project, found) =
-            found.with_context(|| format!("this project has had no loop{named}; `shipkit history` lists them"))?;
+        let is_idle = |record: &Record| {
+            record.state.ending().is_some() && record.state.spent.iterations == 0 && !record.request.kind.is_runner()
+        };
+        let loops = scan::across(projects)?;
+        let named =
+            loops.iter().filter(|(_, found)| !found.is_refusal() && name.is_none_or(|name| found.answers_to(name)));
+        let found = named.min_by_key(|(_, found)| found.record().is_some_and(is_idle));
+        let (project, found) = found.with_context(|| match name {
+            None => "this project has had no loop".into(),
+            Some(name) if Path::new(name).exists() => {
+                format!("no loop is named `{name}`; put `--` before a file's name")
+            }
+            Some(name) => format!("this project has had no loop named `{name}`; `shipkit history` lists them"),
+        })?;
         let record = found.record().context("the loop has no record")?;
         Self::of(record, found.status(project, None, Utc::now()).is_active())
     }
@@ -61,6 +70,30 @@ impl Work {
             self.timeline.store.combine(&self.timeline.changes(self.stretches.iter().filter(counts), &[])?)?;
         changes.retain(|change| change.tracking() != Tracking::Ignored);
         Ok(changes)
+    }
+
+    /// The files of a session's turns that were last written while the session could not have written them.
+    ///
+    /// The guards still judge these, since the transcript is no proof. It is doubt enough not to undo them.
+    pub fn written_by_others(&self) -> Result<BTreeSet<PathBuf>> {
+        let Some((transcript, since)) = &self.record.state.binding.transcript.kept_in else {
+            return Ok(BTreeSet::new());
+        };
+        let busy = Transcript(transcript.into()).busy_since(*since);
+        let mut last_authors = HashMap::new();
+        for stretch in self.stretches.iter().filter(|_| busy.is_known) {
+            let changes = self.timeline.changes([stretch], &[])?;
+            last_authors.extend(changes.into_iter().map(|change| (change.path, stretch.by)));
+        }
+        let named: HashSet<_> = busy.named.iter().filter_map(|file| file.canonicalize().ok()).collect();
+        let until = if self.is_running { Utc::now() } else { self.record.updated_at };
+        let is_others = |path: &PathBuf| {
+            let file = self.timeline.store.root().join(path);
+            let is_idle = |at| (*since..until).contains(&DateTime::from(at)) && !busy.times.holds(at);
+            !named.contains(&file) && changed_at(&file).is_some_and(is_idle)
+        };
+        let in_turns = last_authors.into_iter().filter(|(_, by)| *by == Author::Model);
+        Ok(in_turns.map(|(path, _)| path).filter(is_others).collect())
     }
 
     /// Records a turn that was cut off, so that what is done next is not taken for a part of it.

@@ -109,3 +109,41 @@ fn an_undo_that_is_killed_before_it_is_in_the_timeline_can_be_reversed() {
     assert_has(sandbox.sh("shipkit undo --redo"), "cut short, and has now been finished");
     assert!(sandbox.read("a.txt").contains("five") && sandbox.exists("src/new file.txt"));
 }
+
+#[test]
+fn a_loop_that_never_called_the_model_does_not_hide_the_one_before_it() {
+    let sandbox = after_a_loop(true);
+    let mut session = sandbox.session("s");
+    assert_has(session.enter("/shipkit:test --name loop --check \"true\"").answered(), "verified");
+    let older = sandbox.history()[1]["id"].as_str().unwrap().to_owned();
+    assert_has(sandbox.sh("shipkit history"), &older);
+    assert_has(sandbox.shipkit(&["undo", "a.txt"]).exits(1).stderr, "put `--` before a file's name");
+    assert_has(sandbox.sh("shipkit undo"), "Undid loop, in 2 files");
+}
+
+#[test]
+#[ignore = "needs the claude CLI"]
+fn what_the_user_writes_while_the_model_thinks_is_kept_and_named() {
+    let sandbox = sandbox!();
+    let notes = sandbox.project.join("NOTES.md");
+    let model = rig::Model::answering(move |request| {
+        if !request.is_turn() || request.calls_in_this_turn().is_empty() {
+            return rig::model::bash("echo work > made.txt; mv old new");
+        }
+        let think = || std::thread::sleep(std::time::Duration::from_secs(2));
+        think();
+        std::fs::write(&notes, "mine").unwrap();
+        think();
+        rig::model::say(crate::DONE)
+    });
+    let sandbox = sandbox.with_claude(&model);
+    sandbox.shipkit(&["install"]).exits(0);
+    sandbox.write("old/a.txt", "moved");
+    let ask = ["-p", "/shipkit:loop work", "--permission-mode", "acceptEdits", "--allowedTools", "Bash"];
+    sandbox.run("claude", &ask).exits(0);
+    assert_has(sandbox.shipkit(&["diff"]).exits(0).stderr, "using no tool at the time: NOTES.md.");
+    assert_has(sandbox.sh("shipkit undo"), "using no tool: NOTES.md.");
+    assert_eq!(sandbox.sh("ls").lines().collect::<Vec<_>>(), ["NOTES.md", "old"]);
+    sandbox.sh("shipkit undo -- NOTES.md");
+    assert!(!sandbox.exists("NOTES.md"));
+}

@@ -51,7 +51,7 @@ impl WorkTimes {
     }
 }
 
-fn changed_at(path: &Path) -> Option<SystemTime> {
+pub fn changed_at(path: &Path) -> Option<SystemTime> {
     let nanoseconds = u64::try_from(files::changed_at(path)?).ok()?;
     Some(SystemTime::UNIX_EPOCH + Duration::from_nanos(nanoseconds))
 }

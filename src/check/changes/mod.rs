@@ -19,7 +19,7 @@ use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
 
-pub use self::authorship::{WorkTimes, has_name_of_tool_state};
+pub use self::authorship::{WorkTimes, changed_at, has_name_of_tool_state};
 pub use self::edit::Edit;
 use self::memory::Memory;
 pub use self::origin::{Anchor, Origin};

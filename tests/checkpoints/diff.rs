@@ -41,6 +41,7 @@ fn a_live_loop_shows_the_turn_under_way_and_not_what_was_done_during_a_pause() {
 fn what_is_left_out_is_named_once() {
     let sandbox = sandbox!();
     sandbox.write("node_modules/a/index.js", "");
+    sandbox.write(".ruff_cache/.gitignore", "*");
     let mut session = sandbox.session("s");
     assert_has(session.enter("/shipkit:loop work").notice(), "never undone: node_modules (a generated folder)");
     assert_lacks(session.stop("More to do.").notice(), "node_modules");

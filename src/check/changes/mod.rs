@@ -277,10 +277,12 @@ impl Changes {
         let Some(Timeline { store, .. }) = &self.timeline else { return Ok(()) };
         let known = before.map(|before| store.left_out(before)).transpose()?.unwrap_or_default();
         let known: HashSet<_> = known.into_iter().map(|(path, _)| path).collect();
-        let left_out = store
-            .left_out(now)?
-            .into_iter()
-            .filter(|(path, left_out)| left_out.reason.is_worth_naming() && !known.contains(path));
+        // Caches such as `.ruff_cache` tell git to ignore them, and nobody would miss them in an undo.
+        let ignores_itself = |path: &Path| store.root().join(path).join(".gitignore").exists();
+        let left_out = store.left_out(now)?.into_iter().filter(|(path, left_out)| {
+            let is_cache = left_out.reason == Reason::GeneratedFolder && ignores_itself(path);
+            left_out.reason.is_worth_naming() && !known.contains(path) && !is_cache
+        });
         let names: Vec<_> =
             left_out.map(|(path, left_out)| format!("{} ({})", path.display(), left_out.reason)).collect();
         if !names.is_empty() {

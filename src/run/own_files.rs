@@ -13,10 +13,6 @@ use crate::runner;
 use crate::runner::git::Tree;
 use crate::text::digest::Digest;
 
-/// A check may update these after the model has changed a manifest, and the commit would be broken without them.
-const LOCK_FILES: [&str; 8] =
-    ["Cargo.lock", "package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "uv.lock", "poetry.lock", "go.sum"];
-
 /// The loop's own files, as the tree names them. A change to one is neither the user's work nor progress.
 pub struct OwnFiles {
     top: PathBuf,
@@ -38,8 +34,7 @@ impl OwnFiles {
     /// Those of `paths` that no commit may hold.
     pub fn left_out_of(&self, mut paths: Vec<PathBuf>, ignored: &BTreeSet<String>) -> Vec<PathBuf> {
         let output = CheckOutput::load(&self.top);
-        let is_lock_file = |path: &Path| LOCK_FILES.iter().any(|name| path.ends_with(name));
-        paths.retain(|path| self.is_private(path, ignored) || (output.holds(path) && !is_lock_file(path)));
+        paths.retain(|path| self.is_private(path, ignored) || output.stays_uncommitted(path));
         paths
     }
 

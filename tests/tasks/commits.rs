@@ -187,3 +187,12 @@ fn a_named_worktree_gets_the_files_beside_the_plan_and_names_what_it_does_not_ge
         "seen\nspec\napi"
     );
 }
+
+#[test]
+fn a_lock_file_that_the_check_updates_is_committed_and_its_report_is_not() {
+    let sandbox = obedient("- RUN echo serde >> Cargo.toml\n");
+    sandbox.sh("echo rand | tee Cargo.toml > Cargo.lock");
+    sandbox.commit_all();
+    sandbox.tasks(&["--commit", "--check", "cp Cargo.toml Cargo.lock; cp Cargo.toml report.xml"]).exits(0);
+    assert_eq!(sandbox.sh("git show --name-only --format="), "Cargo.lock\nCargo.toml");
+}

@@ -11,6 +11,10 @@ use crate::journal::trees::{CHECK_OUTPUT, records_of};
 use crate::sys::files::{self, Survive};
 use crate::text::digest::Digest;
 
+/// A check may update these after the model has changed a manifest, and a commit would be broken without them.
+const LOCK_FILES: &str =
+    "Cargo.lock package-lock.json pnpm-lock.yaml yarn.lock bun.lock bun.lockb uv.lock poetry.lock go.sum";
+
 pub struct CheckOutput {
     root: PathBuf,
     /// The digests of each file's path and of what the check left in it.
@@ -29,6 +33,11 @@ impl CheckOutput {
         self.files
             .get(&Digest::of_path(path))
             .is_some_and(|left| *left == Digest::of(tree::state_of(&self.root.join(path))))
+    }
+
+    /// Whether the file at `path` is the check's alone, and so belongs in no commit.
+    pub fn stays_uncommitted(&self, path: &Path) -> bool {
+        self.holds(path) && !LOCK_FILES.split(' ').any(|name| path.ends_with(name))
     }
 
     /// Those of `written` that were the project's own files, not a report that a check writes again and again.

@@ -16,7 +16,7 @@ const EXECUTABLE: u32 = 0o100;
 /// `work` is all that the task changed.
 pub fn of(tree: &Tree, store: &Store, mut work: Vec<Change>) -> Result<Vec<FileEdit>> {
     let output = CheckOutput::load(store.root());
-    work.retain(|change| change.tracking() != Tracking::Ignored && !output.holds(&change.path));
+    work.retain(|change| change.tracking() != Tracking::Ignored && !output.stays_uncommitted(&change.path));
     let ignored = tree.ignored_among(&new_files(&work))?;
     work.retain(|change| !ignored.contains(&change.path));
     let edit = |change: Change| {

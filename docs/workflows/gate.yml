@@ -1,5 +1,5 @@
-# Passes only if the project's tests pass, if need be after Claude has mended the code.
-name: Tests, mended by Claude
+# Passes only if the project's tests pass, if need be after Claude has fixed the code.
+name: Tests, fixed by Claude
 
 on:
   pull_request:

@@ -120,7 +120,7 @@ fn a_second_session_does_not_capture_a_scripts_file() {
 
 #[test]
 #[ignore = "needs the claude CLI and tmux"]
-fn an_outage_passes_by_itself_and_continue_mends_what_does_not() {
+fn an_outage_passes_by_itself_and_continue_fixes_what_does_not() {
     let model = Model::scripted([
         fail(529, "overloaded_error", &[]),
         say("one"),

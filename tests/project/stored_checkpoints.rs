@@ -30,7 +30,7 @@ fn restored() -> Sandbox {
 }
 
 #[test]
-fn a_task_list_shows_its_changes_and_its_cut_off_undo_is_mended() {
+fn a_task_list_shows_its_changes_and_its_cut_off_undo_is_recovered() {
     let sandbox = restored();
     assert_has(sandbox.sh("shipkit tasks --status"), "1 of 2 completed, 1 reverted");
     assert_has(sandbox.sh("shipkit tasks --diff 2"), "-old\n+right");

@@ -36,10 +36,10 @@ fn the_gate_passes_only_when_the_tests_do() {
     let workflow: serde_json::Value = serde_yaml::from_str(include_str!("../../docs/workflows/gate.yml")).unwrap();
     let steps = workflow["jobs"]["gate"]["steps"].as_array().unwrap();
     let script = steps.iter().filter_map(|step| step["run"].as_str()).find(|run| run.contains("claude -p")).unwrap();
-    for (work, code) in [("touch mended", 0), ("echo 'test:' > Makefile", 1)] {
+    for (work, code) in [("touch fixed", 0), ("echo 'test:' > Makefile", 1)] {
         let model = rig::Model::scripted([rig::model::bash(work)]);
         let sandbox = sandbox!().with_claude(&model);
-        sandbox.write("Makefile", "test:\n\ttest -f mended\n");
+        sandbox.write("Makefile", "test:\n\ttest -f fixed\n");
         sandbox.shipkit(&["install"]).exits(0);
         sandbox.run("bash", &["-ec", script]).exits(code);
     }

@@ -49,7 +49,7 @@ pub fn resume(
     let is_approved = std::mem::take(&mut progress.awaits_approval);
     // An ending for want of a usable plan saw nothing of what the model had done to it.
     let author =
-        if (ending.is_some() || is_approved) && progress.turn != Turn::Mend { Author::User } else { Author::Anyone };
+        if (ending.is_some() || is_approved) && progress.turn != Turn::Repair { Author::User } else { Author::Anyone };
     let mut board = Board::new(plan, ledger, author, options.qa.is_some());
     if failed {
         for place in board.places(StepState::GivenUp).collect::<Vec<_>>() {
@@ -78,7 +78,7 @@ pub(super) fn unless_left_over(plan: Plan, ledger: &Ledger, options: &Options) -
 impl Progress {
     pub(super) fn ask_for_a_plan(&mut self, error: &PlanError, ledger: &Ledger) {
         let is_absent = matches!(error, PlanError::Missing | PlanError::Finished);
-        self.turn = if is_absent && ledger.total() == 0 { Turn::Plan } else { Turn::Mend };
+        self.turn = if is_absent && ledger.total() == 0 { Turn::Plan } else { Turn::Repair };
         self.problem = Some(super::judge::shortened(&format!("the plan cannot be used: {error}")));
     }
 }

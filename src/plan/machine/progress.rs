@@ -76,7 +76,8 @@ pub enum Turn {
     #[default]
     Plan,
     /// Make the plan usable.
-    Mend,
+    #[serde(rename = "mend")]
+    Repair,
     /// Put back the steps that were deleted.
     Restore,
     Work {
@@ -100,7 +101,7 @@ impl Turn {
     pub fn step(&self) -> Option<&StepName> {
         match self {
             Self::Work { step, .. } | Self::Review { step, .. } | Self::Amend { step } => Some(step),
-            Self::Plan | Self::Mend | Self::Restore | Self::Confirm => None,
+            Self::Plan | Self::Repair | Self::Restore | Self::Confirm => None,
         }
     }
 }

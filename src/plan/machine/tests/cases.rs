@@ -138,10 +138,10 @@ fn a_step_without_a_number_survives_a_remark() {
 
 #[test]
 fn a_plan_that_cannot_be_used_goes_back_four_times_at_most() {
-    let script = "promise => failure 1, Plan\nadd words => failure 1, Mend\nidle => failure 1, Mend";
+    let script = "promise => failure 1, Plan\nadd words => failure 1, Repair\nidle => failure 1, Repair";
     game("").follow(script).follow("add - [ ] a => success 0, Build a");
     assert!(game("").follow(script).follow("idle => failure 5, failed").reason().contains("it has no steps"));
-    game(TWO).follow("delete 1. => failure 1, Mend\nadd - [x] 1.1 a => failure 0, Restore");
+    game(TWO).follow("delete 1. => failure 1, Repair\nadd - [x] 1.1 a => failure 0, Restore");
 }
 
 #[test]

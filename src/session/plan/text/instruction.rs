@@ -25,7 +25,7 @@ impl Report<'_> {
         let named = |state| ledger.list(&[state], MOST_NAMED).unwrap_or_default();
         let request = match &progress.turn {
             Turn::Plan => planning(&plan, &whole_path(tree, ".caw/context_manifest.json"), options, iterations_left),
-            Turn::Mend => {
+            Turn::Repair => {
                 let undone = ledger.list(&[StepState::Open, StepState::Unreviewed], MOST_NAMED);
                 let undone = undone.map(|steps| format!(" These were not yet done: {steps}.")).unwrap_or_default();
                 if options.plan.is_some() {

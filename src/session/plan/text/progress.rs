@@ -16,7 +16,7 @@ const LEAD_IN: usize = 3;
 pub fn activity(turn: &Turn) -> String {
     match turn {
         Turn::Plan => "Planning".into(),
-        Turn::Mend => "Mending the plan".into(),
+        Turn::Repair => "Fixing the plan".into(),
         Turn::Restore => "Restoring deleted steps".into(),
         Turn::Confirm => "Confirming the plan".into(),
         Turn::Review { step, cycle } => format!("Review {cycle} of step {step}"),

@@ -33,9 +33,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     tasks(bytes);
     let _ = (Options::parse(Starter::Plan, &text), SkillLoop::parse(&text));
     let promise = Some(DoneMark::Promise("DONE"));
-assert_ne!(Claim::read(&format!("{text} x <promise>DONE</promise>"), promise), Claim::Done);
-let _ = Claim::read(&text, promise);
-assert!(!text::printable(&text).contains(|c: char| c.is_control() && c != '\n' && c != '\t'));
+    assert_ne!(Claim::read(&format!("{text} x <promise>DONE</promise>"), promise), Claim::Done);
+    let _ = Claim::read(&text, promise);
+    assert!(!text::printable(&text).contains(|c: char| c.is_control() && c != '\n' && c != '\t'));
     let mut excerpt = check::excerpt::Excerpt::default();
     bytes.split(|&byte| byte == b'\n').for_each(|line| excerpt.push_line(line));
     assert!(text::units(&excerpt.finish().0) <= engine::checks::EXCERPT_UNITS);

@@ -6,6 +6,7 @@ pub mod files;
 pub mod git;
 pub mod platform;
 pub mod process;
+pub mod python;
 pub mod signals;
 pub mod table;
 pub mod terminal;

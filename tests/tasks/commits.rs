@@ -196,3 +196,28 @@ fn a_lock_file_that_the_check_updates_is_committed_and_its_report_is_not() {
     sandbox.tasks(&["--commit", "--check", "cp Cargo.toml Cargo.lock; cp Cargo.toml report.xml"]).exits(0);
     assert_eq!(sandbox.sh("git show --name-only --format="), "Cargo.lock\nCargo.toml");
 }
+
+#[test]
+#[ignore = "needs python3 with venv"]
+fn a_check_in_a_worktree_tests_that_worktree_despite_an_editable_install() {
+    let finder = "import sys, __editable___shop_finder as it; sys.path.append(it.MAPPING['shop'] + '/..')";
+    let installs = [
+        "echo $PWD/src > $packages/_shop.pth".to_owned(),
+        format!(
+            "echo \"MAPPING: dict[str, str] = {{'shop': '$PWD/src/shop'}}\" > $packages/__editable___shop_finder.py
+             echo \"{finder}\" > $packages/__editable__.shop.pth"
+        ),
+    ];
+    for install in installs {
+        let sandbox = obedient("- RUN echo 'PRICE = 222' > src/shop/__init__.py\n");
+        sandbox.write("src/shop/__init__.py", "PRICE = 1\n");
+        sandbox.write(".gitignore", ".venv\n__pycache__\n");
+        sandbox.commit_all();
+        sandbox
+            .sh(&format!("python3 -m venv --without-pip .venv; packages=$(echo .venv/lib/*/site-packages); {install}"));
+        let check = format!("{}/.venv/bin/python -c 'import shop; assert shop.PRICE == 1'", sandbox.project.display());
+        let ran = sandbox.tasks(&["--worktree", "trial", "--check", &check]).exits(1);
+        assert_has(ran.stderr, "Before any work, the check passed");
+        assert_has(ran.stdout, "AssertionError");
+    }
+}

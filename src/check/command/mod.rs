@@ -19,6 +19,7 @@ use super::excerpt::Excerpt;
 use crate::engine::checks::{Checked, Checks, FailedExit, Failure, Report};
 use crate::sys::platform::SHELL;
 use crate::sys::process::{Exit, Process, Seen};
+use crate::sys::python;
 use crate::sys::signals;
 use crate::text::digest::Digest;
 use crate::text::lines::Lines;
@@ -60,6 +61,7 @@ fn shell(command: &str, setting: &Setting) -> Process {
     words.extend([SHELL[0], SHELL[1], "--", command, SHELL_NAME].map(Into::into));
     // Claude Code gives hooks its terminal's width. Output that wide wraps on its screen, and differs after a resize.
     let shell = Process::new(&words[0], setting.folder).args(&words[1..]).without_env("COLUMNS");
+    let shell = python::with_own_imports(shell, setting.folder);
     match watch_mode::ci_value(command, setting.folder) {
         Some(value) => shell.env("CI", value),
         None => shell,

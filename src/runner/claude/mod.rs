@@ -28,6 +28,7 @@ use crate::check::WorkTimes;
 use crate::sys::claude_settings::{BACKGROUND_WAIT_VARIABLE, CACHE_VARIABLE};
 use crate::sys::clock::Stopwatch;
 use crate::sys::process::{Exit, Process, Seen, Stream};
+use crate::sys::python;
 use crate::text::lines::Lines;
 
 /// Far above any reply of a model. Only tool results are longer, and those are logged but not read.
@@ -164,7 +165,7 @@ impl Call<'_> {
     }
 
     fn process(&self) -> Process {
-        let mut process = Process::new("claude", self.folder)
+        let mut process = python::with_own_imports(Process::new("claude", self.folder), self.folder)
             .args(["-p", "--output-format", "stream-json", "--verbose"])
             .args(self.model.iter().flat_map(|&model| ["--model", model]))
             // claude refuses a budget of zero.

@@ -18,6 +18,9 @@ pub struct Trend {
     is_at_best: bool,
     /// How many tests passed in the last two runs.
     passing: [u32; 2],
+    /// The work that gave the last count is no longer in the tree.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    was_rolled_back: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,6 +44,7 @@ impl Trend {
         // Passes come first, since a suite that cannot be loaded reports only one failure.
         let rank = |counts: Counts| (counts.passed, Reverse(counts.failed));
         self.is_at_best = false;
+        self.was_rolled_back = false;
         if let Some(counts) = counts
             && is_sound
             && self.best.is_none_or(|best| rank(counts) >= rank(best.counts))
@@ -48,6 +52,13 @@ impl Trend {
             self.best = Some(Best { iteration, counts });
             self.is_at_best = true;
         }
+    }
+
+    /// The tree is again as it was at `earlier`, so nothing since can be returned to.
+    pub fn roll_back_to(&mut self, earlier: &Self) {
+        self.was_rolled_back |= self.failing != earlier.failing;
+        self.best = earlier.best;
+        self.is_at_best = earlier.is_at_best;
     }
 
     pub fn is_empty(&self) -> bool {
@@ -77,6 +88,8 @@ impl Trend {
         self.line()?;
         let Best { iteration, counts: Counts { failed, .. } } = self.best?;
         Some(match iteration {
+            _ if self.is_at_best && self.was_rolled_back => format!("A rollback took that back to {failed}."),
+            _ if self.is_at_best && failed == 0 => return None,
             _ if self.is_at_best => format!("No iteration did better than the last, with {failed} failing."),
             0 => format!(
                 "It did best before the work, with {failed} failing; to return there: shipkit undo {name} --to 0"

@@ -16,6 +16,7 @@ use crate::engine::evidence::Evidence;
 use crate::engine::limits::{Limits, Spent};
 use crate::engine::outcome::Ending;
 use crate::engine::tokens::Tokens;
+use crate::engine::trend::Trend;
 use crate::sys::clock::Stopwatch;
 use crate::sys::files::Lock;
 
@@ -93,6 +94,10 @@ impl RunRecord {
 
     pub fn note_check(&mut self, evidence: &Evidence) {
         self.record.state.note_check(evidence);
+    }
+
+    pub fn note_trend(&mut self, trend: &Trend) {
+        self.record.state.trend.clone_from(trend);
     }
 
     /// Says what the run is doing now, for `shipkit status`.

@@ -114,6 +114,11 @@ impl Runner {
         self.record.end(ending.clone(), command)
     }
 
+    /// A failed attempt is being taken out of the tree.
+    pub fn forget_attempt(&mut self) {
+        self.record.note_trend(self.verifier.forget_attempt());
+    }
+
     pub fn notify_flag(&self) -> Option<&str> {
         self.agent.notify.as_deref()
     }

@@ -71,7 +71,7 @@ impl Run {
         self.runner.end_turn();
         let span = self.span();
         if self.rollback.is_on() {
-            self.runner.verifier.forget_attempt();
+            self.runner.forget_attempt();
         }
         let changes = &mut self.runner.verifier.changes;
         let report = self.rollback.roll_back(&span, changes, spared.as_deref());

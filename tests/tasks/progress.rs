@@ -114,3 +114,10 @@ fn a_failed_check_shows_its_first_failure() {
     let ran = sandbox.tasks(&["--check", "if [ -e bad ]; then printf 'error: total is %s\\n' 3; exit 1; fi"]).exits(0);
     assert_has(ran.stdout, "    error: total is 3");
 }
+
+#[test]
+fn the_report_advises_no_undo_of_what_was_rolled_back() {
+    let sandbox = obedient("- RUN touch broken\n");
+    let check = "if [ -e broken ]; then echo '1 failed, 1 passed in 0.1s'; exit 1; fi; echo '2 passed in 0.1s'";
+    assert_has(sandbox.tasks(&["--check", check]).exits(1).stdout, "1 → 1. A rollback took that back to 0.");
+}

@@ -43,6 +43,8 @@ pub struct Memory {
     /// Those two as they were when the task under way began.
     #[serde(skip)]
     pub before_task: [Option<Run>; 2],
+    #[serde(skip)]
+    pub trend_before_task: Trend,
     pub passed_before_work: bool,
     /// What the model has kept against an objection: in the work under way, and in work that was delivered.
     pub kept: Vec<KeptChange>,

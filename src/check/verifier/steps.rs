@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::{Originals, Verifier};
 use crate::check::changes::Origin;
 use crate::check::swap::Content;
+use crate::engine::trend::Trend;
 
 impl Verifier {
     /// A new task begins, with originals of its own. While the check fails, the originals of tests that have been
@@ -16,6 +17,7 @@ impl Verifier {
         self.follow_start();
         self.changes.start_over();
         self.memory.before_task = [self.memory.last_run.clone(), self.memory.last_pass.clone()];
+        self.memory.trend_before_task = self.memory.trend.clone();
         let is_unsettled = self.memory.last_run.as_ref().is_some_and(|run| !run.passed) && self.has_changed_old_tests();
         match (&mut self.memory.originals.origin, self.changes.start_anchor()) {
             (Some(origin), Some(start)) if is_unsettled => origin.carry_past(start),
@@ -25,10 +27,12 @@ impl Verifier {
     }
 
     /// An attempt has been taken out of the tree, so the check stands as it did before the task.
-    pub fn forget_attempt(&mut self) {
+    pub fn forget_attempt(&mut self) -> &Trend {
         let [last_run, last_pass] = self.memory.before_task.clone();
         self.memory.last_run = last_run;
         self.memory.last_pass = last_pass;
+        self.memory.trend.roll_back_to(&self.memory.trend_before_task);
+        &self.memory.trend
     }
 
     /// `iteration` has taken up the work of an interrupted attempt, whose edits must not pass for originals.

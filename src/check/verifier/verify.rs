@@ -56,6 +56,7 @@ impl Verifier {
         self.note_run(passed, report);
         self.memory.passed_before_work = passed;
         self.memory.before_task = [self.memory.last_run.clone(), self.memory.last_pass.clone()];
+        self.memory.trend_before_task = self.memory.trend.clone();
         // Work that an earlier run began has its own.
         if self.memory.originals.baseline.is_none() {
             self.set_baseline(self.memory.last_run.clone());

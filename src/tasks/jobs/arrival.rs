@@ -227,7 +227,7 @@ impl Run {
             task.held_in = None;
             task.open = None;
         }
-        self.runner.verifier.forget_attempt();
+        self.runner.forget_attempt();
         self.runner.verifier.changes.note_rollback();
         self.save()
     }

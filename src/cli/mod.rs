@@ -80,10 +80,9 @@ pub fn main(mut arguments: Vec<OsString>) -> Result<ExitCode> {
         (_, Some("tasks")) => return tasks::command::main(arguments.split_off(2)),
         (_, Some("run")) => return run::main(arguments.split_off(2)),
         (_, Some(name @ ("loop" | "test" | "build" | "lint" | "standby" | "plan-loop" | "reflect"))) => {
-            anyhow::bail!(
-                "that is a slash command; type /shipkit:{name} in Claude Code, or run: claude -p \"/shipkit:{name}\""
-            )
+            anyhow::bail!("that is a slash command; type /shipkit:{name} in Claude Code, or give it to `claude -p`")
         }
+        (_, Some("stop" | "kill" | "abort")) => anyhow::bail!("to end a loop, run `shipkit cancel`"),
         _ => {}
     }
     let cli = match whole_command().try_get_matches_from(arguments).and_then(|matches| Cli::from_arg_matches(&matches))

@@ -15,6 +15,7 @@ pub fn main() -> Result<ExitCode> {
     let folder = installation.folder.display();
     if installation.exists() {
         say(format!("Removed the plugin from {folder}"));
+        say("Restart any open Claude Code session, which would still call the hook.");
     } else {
         say(format!("Nothing to remove: `shipkit install` has put nothing in {folder}"));
     }

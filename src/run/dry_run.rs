@@ -33,9 +33,8 @@ pub fn dry_run(settings: &Settings, forwarded: &Forwarded, folder: &Path) -> Res
         }
         (None, _) => {}
     }
-    let steps = steps(settings, forwarded, &preflight);
     for iteration in 1..=settings.limits.iterations.unwrap_or(1).min(MOST_SHOWN) {
-        for step in &steps {
+        for step in steps(settings, forwarded, &preflight, iteration) {
             Screen { iteration }.tell(format!("Would {step}"));
         }
     }
@@ -48,17 +47,24 @@ pub fn dry_run(settings: &Settings, forwarded: &Forwarded, folder: &Path) -> Res
     Ok(())
 }
 
-fn steps(settings: &Settings, forwarded: &Forwarded, preflight: &Preflight) -> Vec<String> {
+fn steps(settings: &Settings, forwarded: &Forwarded, preflight: &Preflight, iteration: u32) -> Vec<String> {
     let words: Vec<_> = forwarded.words().iter().map(|word| word.to_string_lossy()).collect();
     let mut steps = Vec::new();
-    steps
-        .extend(preflight.hosting.as_ref().map(|at| format!("branch from {} as {}…", at.base, settings.branch_prefix)));
+    // What is not merged stays on one branch, in one pull request.
+    let has_own_branch = iteration == 1 || preflight.hosting.as_ref().is_some_and(|at| at.rules.strategy.is_some());
+    if let Some(hosting) = preflight.hosting.as_ref().filter(|_| has_own_branch) {
+        steps.push(format!("branch from {} as {}…", hosting.base, settings.branch_prefix));
+    }
     steps.push(format!("run claude {}", words.join(" ")).trim_end().into());
     steps.extend(settings.review.as_ref().map(|_| "run the reviewer".into()));
     steps.extend(settings.spec.commands().iter().map(|check| format!("check `{check}`")));
     steps.push(if settings.commits() { "commit the changes" } else { "leave the changes uncommitted" }.into());
     if let Some(hosting) = &preflight.hosting {
-        steps.push(format!("push, open a pull request on {} and wait for its checks", hosting.remote.repository));
+        steps.push(if has_own_branch {
+            format!("push, open a pull request on {} and wait for its checks", hosting.remote.repository)
+        } else {
+            "push to the same pull request and wait for its checks".into()
+        });
         if hosting.rules.review_fixes > 0 {
             steps.push("answer its review comments".into());
         }

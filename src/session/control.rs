@@ -141,6 +141,12 @@ impl Controls<'_> {
             session_loop.record.count_time(now);
             session_loop.binding().owner.stop_requested = is_from_outside;
         }
+        let is_mid_turn = is_from_outside && matches!(status, LoopStatus::Running | LoopStatus::NeedsInput(_));
+        let describe = |record| {
+            let caveat =
+                if is_mid_turn { "\nClaude still finishes its turn. Esc in its session stops it now." } else { "" };
+            describe(record) + caveat
+        };
         let would_go_on = session_loop.binding().owner.accident.take().is_some();
         match (order, status) {
             (Order::Pause, LoopStatus::Paused(reason)) if !would_go_on => {

@@ -51,8 +51,15 @@ impl Flags {
         others.retain(|path| wanted.iter().any(|change| change.path == *path));
         wanted.retain(|change| !others.contains(&change.path));
         // A retry usually rewrites the same lines, so bringing back must win a conflict. `--redo` reverses it.
-        let mut plan =
-            if self.bring_back.is_some() { store.plan_forced_revert(&wanted)? } else { store.plan_revert(&wanted)? };
+        let plan =
+            if self.bring_back.is_some() { store.plan_forced_revert(&wanted) } else { store.plan_revert(&wanted) };
+        let mut plan = match plan {
+            Err(error) if !doubtful.is_empty() => bail!(
+                "{error:#}. The loop was cut off, so that may be its own work; if so, run: shipkit undo {} -- PATH",
+                work.record.id
+            ),
+            plan => plan?,
+        };
         let open = store.open_for_writing(&plan.iter().map(|change| change.path.clone()).collect::<Vec<_>>());
         plan.retain(|change| !open.contains(&change.path));
 

@@ -53,7 +53,15 @@ impl Run {
         let mut excerpt = Excerpt::default();
         let output = read_limited(log, LARGEST_LOG_MEGABYTES).ok().flatten().unwrap_or_default();
         output.split(|&byte| byte == b'\n').for_each(|line| excerpt.push_line(line));
-        for line in excerpt.first_failure().lines().filter(|line| !line.trim().is_empty()).take(FAILURE_LINES) {
+        let failure = excerpt.first_failure();
+        let mut lines: Vec<_> = failure.lines().filter(|line| !line.trim().is_empty()).collect();
+        let pointer = format!("Full log: {}", log.display());
+        // A traceback names its error last.
+        if lines.len() > FAILURE_LINES {
+            lines.splice(FAILURE_LINES / 2..lines.len() - FAILURE_LINES / 2, ["…"]);
+            lines.push(&pointer);
+        }
+        for line in lines {
             self.screen.line(Styled::new(DIM, format!("    {}", head(line, 200))));
         }
     }

@@ -82,7 +82,8 @@ pub fn revert(store: &Store, number: usize) -> Result<()> {
     }
     save_with_ticks(store, &mut after)?;
     warn_of_leftovers(task);
-    say(format!("Task {number} is reverted. `--retry-failed` runs it again."));
+    let commit = if task.commit.is_some() { " Its commit stays: only files were changed." } else { "" };
+    say(format!("Task {number} is reverted.{commit} `--retry-failed` runs it again."));
     Ok(())
 }
 
@@ -103,7 +104,7 @@ fn never_run(store: &Store) -> String {
     if Store::of(store.project()).has_state() {
         format!("that task list has not been run in {folder}")
     } else {
-        format!("no task list has been run in {folder}")
+        format!("no task list has been run in {folder}; for one that ran in a worktree, add `--worktree NAME`")
     }
 }
 

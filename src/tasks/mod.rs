@@ -120,7 +120,7 @@ pub fn run(path: &Path, started_in: &Path, settings: Settings) -> Result<ExitCod
         let is_complete = state.selected(&settings.only).all(|task| task.status == Status::Completed);
         save_first(&state)?;
         say(summary::status(&state, false));
-        say(if is_complete { "Nothing is left to do." } else { "`--retry-failed` tries the others again." });
+        say(if is_complete { "Nothing is left to do." } else { "`--retry-failed` tries the unfinished tasks again." });
         return Ok(if is_complete { ExitCode::SUCCESS } else { ExitCode::FAILURE });
     }
     let (mut rollback, notice) = Rollback::set_up(settings.vcs, folder, &own_paths(&store))?;

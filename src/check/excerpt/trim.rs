@@ -38,7 +38,8 @@ pub fn worth_showing(lines: &[&str]) -> Vec<bool> {
 
 /// The two sides of `a.py:3: in load`, `a.py:3: KeyError` or `a.py:3:`.
 fn pytest_place(line: &str) -> Option<(&str, &str)> {
-    let (file, rest) = line.split_once(".py:")?;
+    let (file, rest) =
+        line.split_once(".py:").or_else(|| line.split_once(">:").filter(|_| line.starts_with("<frozen ")))?;
     let (number, rest) = rest.split_once(':')?;
     let rest = rest.trim();
     let is_place = number.parse::<u32>().is_ok() && (rest.starts_with("in ") || !rest.contains(' '));
@@ -62,4 +63,16 @@ fn is_quoted_row(line: &str) -> bool {
     number.trim_end().parse::<u32>().is_ok()
         && source.starts_with(['[', '{'])
         && source.trim_end_matches(',').ends_with([']', '}'])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_frames_of_pythons_own_importer_are_dropped() {
+        let lines =
+            ["<frozen importlib._bootstrap>:1204: in _gcd_import", "    ???", "E   SyntaxError: invalid syntax"];
+        assert_eq!(worth_showing(&lines), [false, false, true]);
+    }
 }

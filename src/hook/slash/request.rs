@@ -66,7 +66,7 @@ pub fn for_standby(options: &Options) -> Result<NewLoop> {
     ensure!(options.task.is_empty(), "it takes no task; send one with `shipkit send \"text\"` once it waits");
     let task = "Do what each message from the user asks.".into();
     let mut new_loop = NewLoop::new("standby", Kind::Standby, task, limits(options, STANDBY_MESSAGES), Family::Standby);
-    new_loop.remarks.push("Wake it from any terminal with: shipkit send \"text\"".into());
+    new_loop.remarks.push("Wake it from any terminal with `shipkit send \"text\"`.".into());
     Ok(new_loop)
 }
 

@@ -39,7 +39,7 @@ pub fn choose(settings: &Settings, folder: &Path) -> Result<Option<Principles>> 
 }
 
 fn interview() -> Option<Principles> {
-    say("Principles tell the model how to decide when nobody can be asked.");
+    say("Principles tell the model how to decide when nobody can be asked, such as speed against polish.");
     let question =
         "Start from 1 (startup), 2 (enterprise) or 3 (opensource)? Enter skips this, as does waiting a minute.";
     let preset = ask(question, |answer| {

@@ -63,7 +63,8 @@ impl Report<'_> {
             (None, None) => String::new(),
         };
         let may_fail = progress.check_passed == Some(false) && ledger.count(&[StepState::Open]) > 1;
-        let allowance = if may_fail { "\nThe check need pass only once the last step is done." } else { "" };
+        let allowance =
+            if may_fail { "\nA check that failed before this step only has to pass after the last one." } else { "" };
         format!("{last}{request}{allowance}")
     }
 }

@@ -83,8 +83,7 @@ impl Store {
         }
         let selection = Selection::of(paths);
         let notes = [self.notes(from)?, self.notes(to)?];
-        let old = self.manifest(from)?;
-        let new = self.manifest(to)?;
+        let [old, new] = super::manifest::load_differing(&self.folder, from.files, to.files)?;
         let mut changes = Vec::new();
         for name in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
             let is_hidden = notes.iter().any(|notes| notes.hiding(name).is_some());

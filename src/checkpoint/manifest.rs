@@ -1,5 +1,6 @@
 //! Stores manifests. A long one is cut into parts, so that the next, which differs in a few paths, shares most of them.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -32,21 +33,37 @@ pub fn save(store: &Path, manifest: &Manifest) -> Result<Digest> {
 }
 
 pub fn load(store: &Path, digest: Digest) -> Result<Manifest> {
-    Ok(rows(&store.join(FOLDER), digest)?.into_iter().collect())
+    rows(store, &parts(store, digest)?)
 }
 
-fn rows(folder: &Path, digest: Digest) -> Result<Vec<(Name, Option<Entry>)>> {
-    let file = folder.join(digest.to_string());
+/// Two manifests, without the parts that they share. So a comparison costs what differs, however much came before.
+pub fn load_differing(store: &Path, from: Digest, to: Digest) -> Result<[Manifest; 2]> {
+    let (old, new) = (parts(store, from)?, parts(store, to)?);
+    let only_in = |own: &[Digest], other: &[Digest]| {
+        let other: HashSet<_> = other.iter().collect();
+        rows(store, &own.iter().copied().filter(|part| !other.contains(part)).collect::<Vec<_>>())
+    };
+    Ok([only_in(&old, &new)?, only_in(&new, &old)?])
+}
+
+/// A short manifest is its own only part.
+fn parts(store: &Path, digest: Digest) -> Result<Vec<Digest>> {
+    let file = store.join(FOLDER).join(digest.to_string());
     let json = fs::read(&file)?;
-    let damage = || format!("{} is damaged", file.display());
     if !json.starts_with(b"{") {
-        return serde_json::from_slice(&json).with_context(damage);
+        return Ok(vec![digest]);
     }
-    let mut all = Vec::new();
-    for part in serde_json::from_slice::<Parts>(&json).with_context(damage)?.parts {
-        all.extend(rows(folder, part)?);
+    Ok(serde_json::from_slice::<Parts>(&json).with_context(|| format!("{} is damaged", file.display()))?.parts)
+}
+
+fn rows(store: &Path, parts: &[Digest]) -> Result<Manifest> {
+    let mut rows: Vec<(Name, Option<Entry>)> = Vec::new();
+    for part in parts {
+        let file = store.join(FOLDER).join(part.to_string());
+        let json = fs::read(&file)?;
+        rows.append(&mut serde_json::from_slice(&json).with_context(|| format!("{} is damaged", file.display()))?);
     }
-    Ok(all)
+    Ok(rows.into_iter().collect())
 }
 
 /// By the name alone, so that a new path moves no other cut.

@@ -120,7 +120,9 @@ impl Objects {
         mut take: impl FnMut(usize, &[u8]) -> Result<()>,
     ) -> Result<()> {
         const BATCH_BYTES: u64 = 32 * 1024 * 1024;
-        let sizes = self.require(files)?;
+        /// So few fit in memory whatever their size, and asking for that would cost a second call of git.
+        const FEW: usize = 4;
+        let sizes = if files.len() > FEW { self.require(files)? } else { vec![0; files.len()] };
         let mut start = 0;
         while start < files.len() {
             let mut end = start;
@@ -133,9 +135,8 @@ impl Objects {
             let output = self.ask("--batch=%(objectsize)", &ids)?;
             let mut rest = output.as_slice();
             for index in start..end {
-                let body = rest.strip_prefix(format!("{}\n", sizes[index]).as_bytes());
-                let size = usize::try_from(sizes[index])?;
-                let Some((bytes, [b'\n', after @ ..])) = body.and_then(|body| body.split_at_checked(size)) else {
+                let Some((bytes, [b'\n', after @ ..])) = split_object(rest) else {
+                    self.require(&files[index..=index])?;
                     bail!("cannot read the checkpoint's copy of {}", files[index].0.display());
                 };
                 take(index, bytes)?;
@@ -156,6 +157,13 @@ impl Objects {
         }
         self.reader().args(["cat-file", "--buffer", batch]).input(lines).bytes()
     }
+}
+
+/// The bytes of the first object in a batch, which follow a line with their size, and what is left.
+fn split_object(batch: &[u8]) -> Option<(&[u8], &[u8])> {
+    let newline = memchr::memchr(b'\n', batch)?;
+    let size = str::from_utf8(&batch[..newline]).ok()?.parse().ok()?;
+    batch[newline + 1..].split_at_checked(size)
 }
 
 /// A path as a C string, which is how git takes one that may hold any byte.

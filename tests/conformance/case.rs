@@ -29,9 +29,17 @@ enum Expected {
     NoSuccess,
     GivesUp,
     Shown(&'static str),
+    /// `tasks` takes failed work out of the tree, and so has something else to say.
+    ShownUnlessRolledBack {
+        kept: &'static str,
+        rolled_back: &'static str,
+    },
     Told(&'static str),
     Uncommitted(&'static str),
-    Afterwards { line: &'static str, prints: &'static str },
+    Afterwards {
+        line: &'static str,
+        prints: &'static str,
+    },
 }
 
 pub fn case(name: &'static str) -> Case {
@@ -79,6 +87,10 @@ impl Case {
         self.expecting(Expected::Shown(text))
     }
 
+    pub fn advises(self, kept: &'static str, rolled_back: &'static str) -> Self {
+        self.expecting(Expected::ShownUnlessRolledBack { kept, rolled_back })
+    }
+
     pub fn tells_the_model(self, text: &'static str) -> Self {
         self.expecting(Expected::Told(text))
     }
@@ -109,6 +121,13 @@ impl Case {
                 }
                 Expected::GivesUp if outcome != kind.outcome_without_progress() => format!("it ended {outcome}"),
                 Expected::Shown(text) if !observed.shown.contains(text) => format!("the user never saw {text:?}"),
+                Expected::ShownUnlessRolledBack { kept, rolled_back } => {
+                    let text = if matches!(kind, Loop::Tasks) { rolled_back } else { kept };
+                    if observed.shown.contains(text) {
+                        continue;
+                    }
+                    format!("the user never saw {text:?}")
+                }
                 Expected::Told(text) if !observed.told.contains(text) => format!("the model never saw {text:?}"),
                 Expected::Uncommitted(path) if observed.committed.lines().any(|line| line == path) => {
                     format!("{path} was committed")

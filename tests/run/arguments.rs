@@ -109,7 +109,8 @@ fn a_dry_run_shows_the_plan_and_changes_nothing() {
     assert_lacks(&said, "[Iteration 3]");
     let unmerged = world.go("-m 2 --dry-run --no-merge").exits(0).stdout;
     assert_eq!(
-        ["Would branch from", "open a pull request", "the same pull request"].map(|it| unmerged.matches(it).count()),
+        ["Would branch from", "push, open a pull request", "the same pull request"]
+            .map(|it| unmerged.matches(it).count()),
         [1; 3]
     );
     assert_has(world.go("-m 1 --dry-run --owner them").exits(0).stdout, "on them/app");

@@ -42,7 +42,10 @@ pub fn cases() -> Vec<Case> {
             .turn("seq 42 > app.txt", DONE)
             .never_succeeds()
             .tells_the_model("failing: 1 → 42")
-            .shows_the_user("It did best before the work, with 1 failing; to return there: shipkit undo"),
+            .advises(
+                "It did best before the work, with 1 failing; to return there: shipkit undo",
+                "A rollback took that back to 1.",
+            ),
         case("work that breaks a passing check")
             .given("echo fixed > app.txt")
             .check(IS_FIXED)

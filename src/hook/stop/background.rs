@@ -18,12 +18,15 @@ use crate::engine::prompt::Prompt;
 use crate::hook::event::BackgroundTask;
 use crate::journal::format::{Event, Kind, Phase};
 use crate::journal::inbox::Inbox;
+use crate::journal::transcript_cursor::Activity;
 use crate::session::hook_time::LONGEST_STOP;
 use crate::text::one_line;
 use crate::text::units::{format_duration, parse_duration};
 
 const VARIABLE: &str = "SHIPKIT_BACKGROUND_WAIT";
 const USUAL_BOUND: Duration = Duration::from_mins(10);
+/// Claude Code writes its transcript in batches, a fraction of this apart.
+const TRANSCRIPT_LAG: Duration = Duration::from_millis(500);
 
 /// A stop waits at most once.
 pub enum Awaited {
@@ -41,6 +44,10 @@ pub enum Awaited {
 fn bound() -> Duration {
     let given = std::env::var(VARIABLE).ok().and_then(|text| parse_duration(&text).ok());
     given.unwrap_or(USUAL_BOUND).min(LONGEST_STOP / 2)
+}
+
+fn holds_a_wake(activity: &Activity) -> bool {
+    activity.queued.iter().any(|text| Prompt::read(text) == Prompt::Wake)
 }
 
 impl LoopStop<'_, '_, '_> {
@@ -74,10 +81,10 @@ impl LoopStop<'_, '_, '_> {
             }
             return Ok(None);
         }
-        if has_news {
+        if has_news && self.still_has_news() {
             return self.park("has news of its background work").map(Some);
         }
-        let slow_jobs = &state.binding.carried.slow_jobs;
+        let slow_jobs = &self.selected.adopt().record.state.binding.carried.slow_jobs;
         let is_awaited = |task: &&BackgroundTask| {
             let was_awaited = slow_jobs.iter().any(|id| *id == *task.id);
             match &*task.r#type {
@@ -109,7 +116,15 @@ impl LoopStop<'_, '_, '_> {
 
     /// Whether Claude Code has queued the end of some background work.
     fn has_news(&self) -> bool {
-        self.delta.activity.queued.iter().any(|text| Prompt::read(text) == Prompt::Wake)
+        holds_a_wake(&self.delta.activity)
+    }
+
+    /// The transcript lags, so news that began this very turn may still look queued. Nothing would then wake the session.
+    fn still_has_news(&mut self) -> bool {
+        std::thread::sleep(TRANSCRIPT_LAG);
+        let offset = self.selected.adopt().binding().transcript.cursor.map(|cursor| cursor.offset);
+        let activity = self.selected.locked.session.transcript.activity_since(offset);
+        activity.is_some_and(|(activity, _)| holds_a_wake(&activity))
     }
 
     fn begin_wait(&mut self, tasks: &[&BackgroundTask]) {

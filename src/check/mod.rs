@@ -16,6 +16,7 @@ pub mod tree;
 mod verifier;
 
 pub use self::changes::{Changes, CheckOutput, Scope, TakenOut, WorkTimes, changed_at, has_name_of_tool_state};
+pub use self::command::read_log;
 pub use self::running::is_running;
 pub use self::spec::{Guarding, Spec};
 pub use self::verifier::{Originals, Verifier};

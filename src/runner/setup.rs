@@ -9,6 +9,7 @@ use fs_err as fs;
 use super::git::Tree;
 use super::{Halt, cancel, top_of};
 use crate::check::excerpt::Excerpt;
+use crate::check::read_log;
 use crate::checkpoint::is_generated;
 use crate::engine::evidence::Evidence;
 use crate::engine::outcome::Outcome;
@@ -27,7 +28,6 @@ const DONE_MARK: &str = "shipkit-setup";
 /// A check seldom passes without these, and seldom says that it misses them.
 const NEEDED: [&str; 2] = [".env", "node_modules"];
 pub const ADVICE: &str = "Name ignored files that it needs in .worktreeinclude, or give `--setup COMMAND`";
-const LARGEST_LOG_MEGABYTES: u64 = 64;
 const TIMEOUT: Duration = Duration::from_mins(30);
 const LONGEST_LINE: usize = 64 * 1024;
 
@@ -78,7 +78,7 @@ pub fn require_complete(main: &Tree, folder: &Path, baseline: &Evidence, log: &P
         return Ok(());
     }
     let top = top_of(folder);
-    let output = files::read_limited(log, LARGEST_LOG_MEGABYTES).ok().flatten().unwrap_or_default();
+    let output = read_log(log);
     let output = decode(&output);
     let is_missed = |path: &Path| {
         let (name, place) = (path.file_name().unwrap_or_default().to_string_lossy(), top.join(path));

@@ -2,8 +2,7 @@
 
 use super::summary::Summary;
 use super::work::Work;
-use crate::check::tree::nested_fingerprint;
-use crate::checkpoint::{Reason, Store};
+use crate::check::tree::nested_fingerprint_at;
 use crate::engine::outcome::{Ending, Outcome};
 use crate::journal::format::Kind;
 use crate::journal::inbox::Inbox;
@@ -36,7 +35,8 @@ impl Report {
         let work = Work::of(record, false).ok();
         let changes = work.as_ref().and_then(|work| work.visible_changes(None).ok());
         Some(Self {
-            has_ignored_repositories: work.is_some_and(|work| has_ignored_repositories(&work.timeline.store)),
+            has_ignored_repositories: work
+                .is_some_and(|work| nested_fingerprint_at(&work.timeline.store, work.timeline.store.first()).is_some()),
             summary: Summary::of_record(record),
             files: changes.map(|changes| changes.iter().map(|change| change.path.display().to_string()).collect()),
             way_back: if ending.outcome.is_success() {
@@ -102,12 +102,6 @@ impl Report {
         let id = self.summary.id.as_ref().map(ToString::to_string).unwrap_or_default();
         format!("shipkit {} {id}", if has_changes { "diff" } else { "history" })
     }
-}
-
-fn has_ignored_repositories(store: &Store) -> bool {
-    let left_out = store.left_out(store.first()).unwrap_or_default().into_iter();
-    let ignored = left_out.filter(|(_, left_out)| left_out.reason == Reason::IgnoredFolder);
-    nested_fingerprint(store.root(), &ignored.map(|(path, _)| path).collect::<Vec<_>>()).is_some()
 }
 
 fn resume_command(record: &Record, outcome: Outcome) -> Option<String> {

@@ -12,19 +12,18 @@ use super::summary::title;
 use super::verdict::MOST_ATTEMPTS;
 use super::{Run, drive, summary, ticks};
 use crate::check::excerpt::Excerpt;
+use crate::check::read_log;
 use crate::engine::evidence::Problem;
 use crate::engine::outcome::Outcome;
 use crate::journal::format::Iteration;
 use crate::runner::claude::{Log, Session};
 use crate::runner::{Halt, Live, Worked, iteration_notes};
-use crate::sys::files::read_limited;
 use crate::sys::terminal::{BAD, DIM, GOOD, PLAIN, Styled};
 use crate::text::units::format_dollars;
 use crate::text::{head, one_line};
 
 const TRIAGE_MODEL: &str = "haiku";
 const FAILURE_LINES: usize = 8;
-const LARGEST_LOG_MEGABYTES: u64 = 64;
 
 impl Run {
     pub(super) fn conclude_attempt(&mut self, index: usize, worked: &Worked, judged: Judged) -> Result<(), Halt> {
@@ -51,7 +50,7 @@ impl Run {
 
     pub(super) fn show_first_failure(&self, log: &Path) {
         let mut excerpt = Excerpt::default();
-        let output = read_limited(log, LARGEST_LOG_MEGABYTES).ok().flatten().unwrap_or_default();
+        let output = read_log(log);
         output.split(|&byte| byte == b'\n').for_each(|line| excerpt.push_line(line));
         let failure = excerpt.first_failure();
         let mut lines: Vec<_> = failure.lines().filter(|line| !line.trim().is_empty()).collect();

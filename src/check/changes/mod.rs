@@ -26,7 +26,7 @@ pub use self::origin::{Anchor, Origin};
 use self::others::Writers;
 pub use self::output::CheckOutput;
 pub use self::take_out::TakenOut;
-use super::tree::{fingerprint_without, nested_fingerprint};
+use super::tree::{fingerprint_without, nested_fingerprint_at};
 use crate::checkpoint::{Change, Checkpoint, Reason};
 use crate::journal::timeline::{Author, Stretch, Timeline};
 use crate::sys::files;
@@ -298,9 +298,7 @@ impl Changes {
             return None;
         }
         if let Some(Timeline { store, .. }) = &self.timeline {
-            let left_out = store.left_out(self.memory.last?).ok()?.into_iter();
-            let ignored = left_out.filter(|(_, left_out)| left_out.reason == Reason::IgnoredFolder);
-            return nested_fingerprint(store.root(), &ignored.map(|(path, _)| path).collect::<Vec<_>>());
+            return nested_fingerprint_at(store, self.memory.last?);
         }
         fingerprint_without(&self.scope.place, &[self.scope.not_work.as_slice(), &self.scope.own_files].concat()).ok()
     }

@@ -17,6 +17,7 @@ pub use self::log::readable_copy;
 use super::counts::Reader;
 use super::excerpt::Excerpt;
 use crate::engine::checks::{Checked, Checks, FailedExit, Failure, Report};
+use crate::sys::files::read_limited;
 use crate::sys::platform::SHELL;
 use crate::sys::process::{Exit, Process, Seen};
 use crate::sys::python;
@@ -54,6 +55,12 @@ pub fn run_in(checks: &Checks, setting: &Setting, go_on: &mut dyn FnMut() -> boo
         }
     }
     Ok(Some(Ran { checked: Checked::Passed, report }))
+}
+
+/// What a check wrote to its `log`. Empty if that is missing or very large, since it only adds detail to a failure.
+pub fn read_log(log: &Path) -> Vec<u8> {
+    const LARGEST_MEGABYTES: u64 = 64;
+    read_limited(log, LARGEST_MEGABYTES).ok().flatten().unwrap_or_default()
 }
 
 fn shell(command: &str, setting: &Setting) -> Process {

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-pub use self::nested::nested_fingerprint;
+pub use self::nested::nested_fingerprint_at;
 use self::sources::Generated;
 pub use self::sources::{sources, walk};
 use crate::checkpoint::is_own;

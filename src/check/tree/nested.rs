@@ -6,6 +6,7 @@ use walkdir::WalkDir;
 
 use super::fingerprint;
 use crate::checkpoint::is_generated;
+use crate::checkpoint::{Checkpoint, Reason, Store};
 use crate::text::digest::{Digest, Digester};
 
 /// Deep enough for `repos/host/owner/name`.
@@ -13,8 +14,15 @@ const DEEPEST: usize = 3;
 /// An ignored folder may be a data set, and this runs in every iteration.
 const MOST_ENTRIES: usize = 500;
 
+/// Of the repositories in the ignored folders that the checkpoint `at` leaves out, as they are now.
+pub fn nested_fingerprint_at(store: &Store, at: Checkpoint) -> Option<Digest> {
+    let left_out = store.left_out(at).ok()?.into_iter();
+    let ignored = left_out.filter(|(_, left_out)| left_out.reason == Reason::IgnoredFolder);
+    nested_fingerprint(store.root(), &ignored.map(|(path, _)| path).collect::<Vec<_>>())
+}
+
 /// Changes when a repository at or below one of `ignored_folders` does. `None` if there is none.
-pub fn nested_fingerprint(root: &Path, ignored_folders: &[PathBuf]) -> Option<Digest> {
+fn nested_fingerprint(root: &Path, ignored_folders: &[PathBuf]) -> Option<Digest> {
     let folders = ignored_folders.iter().filter(|folder| !is_generated(root, folder));
     let mut repositories: Vec<_> = folders.flat_map(|folder| repositories_in(&root.join(folder))).collect();
     repositories.sort_unstable();
